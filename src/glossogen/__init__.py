@@ -1,0 +1,1 @@
+"""Find out how LLM agents behave when they must work together."""

@@ -1,0 +1,39 @@
+"""Everything that a scenario is written with."""
+
+from glossogen.authoring.drawing import Unplayable, draw_certified, weighted
+from glossogen.authoring.judging import Judge
+from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, KnobGroup, RoundNumbers, weight_problems
+from glossogen.authoring.pieces import Budget, Channel, Result, Seat, team_channels
+from glossogen.authoring.programs import Player
+from glossogen.authoring.rotation import Rotation, RotationKnobs
+from glossogen.authoring.scenario import Scenario
+from glossogen.authoring.table import Table, Turn, Wake
+from glossogen.authoring.tools import Refused, tool
+from glossogen.models.values import Message
+
+__all__ = [
+    "BaseKnobs",
+    "Budget",
+    "Channel",
+    "Judge",
+    "JudgeKnobs",
+    "KnobGroup",
+    "Message",
+    "Player",
+    "Refused",
+    "Result",
+    "Rotation",
+    "RotationKnobs",
+    "RoundNumbers",
+    "Scenario",
+    "Seat",
+    "Table",
+    "Turn",
+    "Unplayable",
+    "Wake",
+    "draw_certified",
+    "team_channels",
+    "tool",
+    "weight_problems",
+    "weighted",
+]

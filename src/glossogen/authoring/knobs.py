@@ -1,0 +1,136 @@
+"""The settings that every scenario shares."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
+
+RoundNumbers = Annotated[list[PositiveInt], AfterValidator(lambda rounds: sorted(set(rounds)))]
+
+
+class KnobGroup(BaseModel):
+    """Settings that a user writes. Unknown names, NaN and infinities are refused."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _keep_true_from_becoming_one(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
+        validated = validate(value)
+        if isinstance(value, bool) and not isinstance(validated, bool):
+            raise ValueError("expected a number, not true or false")
+        return validated
+
+
+class ModelOverride(KnobGroup):
+    model: str | None = None
+    provider: str | None = None
+
+
+class Compaction(KnobGroup):
+    enabled: bool = False
+    token_threshold: PositiveInt = 50_000
+
+
+class _ScheduledEvent(BaseModel):
+    model_config = KnobGroup.model_config
+
+    at_round: int = Field(ge=2)
+
+
+class SetPostmortem(_ScheduledEvent):
+    type: Literal["set_postmortem"]
+    enabled: Literal[False]
+
+
+class InjectCase(_ScheduledEvent):
+    type: Literal["inject_case"]
+    payload: dict[str, Any]
+
+
+class BaseKnobs(KnobGroup):
+    """Subclass it with a scenario's own knobs, each with a description."""
+
+    round_count: int = Field(ge=1, le=100_000, description="How many rounds are played.")
+    max_round_duration_seconds: float = Field(
+        gt=0, description="A round's time limit. Retries, judging and pauses do not count."
+    )
+    seed: int = Field(default=42, ge=-(2**63), lt=2**63, description="Fixes every case and all noise.")
+    model_overrides: dict[str, ModelOverride] = Field(
+        default={}, description="A model or provider for single seats, by seat id."
+    )
+    postmortem_enabled: bool = Field(default=False, description="Hold a free discussion after each round.")
+    postmortem_disabled_at_start: bool = Field(
+        default=False, description="Hold no discussions, whatever postmortem_enabled says."
+    )
+    postmortem_duration_seconds: float = Field(default=120.0, gt=0, description="A discussion's time limit.")
+    channel_noise_level: float = Field(
+        default=0.0, ge=0, le=1, description="The chance that a character on a task channel is corrupted."
+    )
+    noise_replacement_mode: Literal["mask", "random_letter"] = Field(
+        default="mask", description="A corrupted character becomes `_`, or another letter."
+    )
+    agent_max_tokens: PositiveInt = Field(default=16_384, description="The most tokens in one reply.")
+    compaction: Compaction = Field(
+        default=Compaction(), description="Summarise a seat's history once it passes the threshold."
+    )
+    replace_agent_default_channel_visibility: dict[str, bool] = Field(
+        default={}, description="Whether a replacement agent inherits a channel's history. Unlisted: it does."
+    )
+    scheduled_events: list[Annotated[SetPostmortem | InjectCase, Field(discriminator="type")]] = Field(
+        default=[], description="Changes made at the start of given rounds."
+    )
+    virtual_clock: bool = Field(
+        default=False, description="Order replies by simulated latency, so that server speed never matters."
+    )
+    virtual_base_latency_s: float = Field(
+        default=1.0, ge=0, le=600, description="Simulated seconds that every reply takes."
+    )
+    virtual_output_tokens_per_second: float = Field(
+        default=50.0, gt=0, description="The simulated writing speed."
+    )
+
+    def problems(self) -> Iterator[str]:
+        """Yield one line for each rule between knobs that is broken. Start with `super().problems()`."""
+        for event in self.scheduled_events:
+            if event.at_round > self.round_count:
+                yield f"scheduled_events: at_round {event.at_round} is past round_count {self.round_count}"
+        injected = [event.at_round for event in self.scheduled_events if isinstance(event, InjectCase)]
+        if len(injected) != len(set(injected)):
+            yield "scheduled_events: two cases are injected into one round"
+
+    def warnings(self) -> Iterator[str]:
+        """Yield one line for each value that is allowed but may not do what the user expects."""
+        yield from ()
+
+    @model_validator(mode="after")
+    def _refuse_problems(self) -> Self:
+        if problems := list(self.problems()):
+            raise ValueError("\n".join(problems))
+        return self
+
+
+class JudgeKnobs(BaseKnobs):
+    """The knobs of a scenario that calls `self.judge`."""
+
+    judge_model: str = Field(description="The model that judges submissions.")
+    judge_provider: str = Field(description="The judge's provider, or `rules` for the offline judge.")
+
+
+def weight_problems(name: str, values: Sequence[object], weights: Sequence[object]) -> Iterator[str]:
+    """Check a pair of knobs called `<name>_values` and `<name>_weights`."""
+    if not values:
+        yield f"{name}_values must not be empty"
+    elif len(values) != len(weights):
+        yield f"{name}_weights needs one weight for each of the {len(values)} {name}_values"

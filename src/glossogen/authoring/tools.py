@@ -1,0 +1,82 @@
+"""Methods that agents can call."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar, get_type_hints, overload
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from glossogen.models.values import ToolSpec
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+class Refused(Exception):
+    """Raise it in a tool to tell the agent no. Any other exception is a bug, and stops the run."""
+
+
+@overload
+def tool(method: F, /) -> F: ...
+@overload
+def tool(*, name: str) -> Callable[[F], F]: ...
+def tool(method: F | None = None, /, *, name: str | None = None) -> F | Callable[[F], F]:
+    """Mark `method(self, seat, ...)` as a tool. The agent reads its docstring and fills its other arguments.
+
+    It may be `async`, and returns text or a dict that is sent as JSON.
+    """
+
+    def mark(marked: F) -> F:
+        marked.__dict__["tool_name"] = name or marked.__name__
+        return marked
+
+    return mark(method) if method else mark
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A marked method, ready to be described and called."""
+
+    spec: ToolSpec
+    run: Callable[..., object]
+    arguments: type[BaseModel]
+
+    @classmethod
+    def of(cls, method: Callable[..., object]) -> "Tool":
+        spec, arguments = _describe(getattr(method, "__func__", method))
+        return cls(spec, method, arguments)
+
+    def parse(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return dict(self.arguments.model_validate(arguments))
+        except ValidationError as error:
+            faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+            takes = ", ".join(self.arguments.model_fields) or "no arguments"
+            raise Refused(f"Bad arguments. {'; '.join(faults)}. {self.spec.name} takes: {takes}.") from None
+
+
+class _UntitledSchema(GenerateJsonSchema):
+    """Titles repeat the names, and would be paid for in every request."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+@cache
+def _describe(function: Callable[..., object]) -> tuple[ToolSpec, type[BaseModel]]:
+    name = getattr(function, "tool_name", None)
+    description = inspect.getdoc(function)
+    if not name or not description:
+        raise TypeError(f"{function.__qualname__} needs @tool and a docstring to be a seat's tool")
+    hints = get_type_hints(function, include_extras=True)
+    _self, _seat, *parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        each.name: (hints.get(each.name, Any), ... if each.default is each.empty else each.default)
+        for each in parameters
+    }
+    arguments = create_model(name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+    schema = arguments.model_json_schema(schema_generator=_UntitledSchema)
+    del schema["title"]
+    return ToolSpec(name=name, description=description, parameters=schema), arguments

@@ -1,0 +1,1 @@
+"""Finding scenarios and presets, and reading the files that users write."""

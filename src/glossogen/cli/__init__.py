@@ -1,0 +1,1 @@
+"""Arguments and terminal output. Commands import what they need when called, so that --help is quick."""

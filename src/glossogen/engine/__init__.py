@@ -1,0 +1,1 @@
+"""The deterministic state machine that plays a scenario: no IO, no wall clock, no global randomness."""

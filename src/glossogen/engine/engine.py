@@ -1,0 +1,182 @@
+"""The state machine: `step` takes one logged input and returns the events that follow from it."""
+
+from collections.abc import Mapping
+
+from glossogen.authoring.requests import TurnRequest, VerdictRequest
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.authoring.tools import Refused
+from glossogen.engine.phases import Phases
+from glossogen.engine.schedule import Due, Schedule
+from glossogen.engine.seating import Occupied, RunningTurn, SeatState
+from glossogen.engine.turns import play_turn
+from glossogen.engine.waking import reasons_to_wake, shown, wake
+from glossogen.engine.world import Busy, World
+from glossogen.models.event import (
+    Input,
+    JudgeVerdictReceived,
+    LlmResponseReceived,
+    SettingsChanged,
+    SimulationStarted,
+)
+from glossogen.models.event_base import EventBase
+
+
+class Engine:
+    """After each step, `turn_requests` and `verdict_request` say which inputs it is waiting for."""
+
+    def __init__(self, scenario: AnyScenario) -> None:
+        self.scenario = scenario
+        self.verdict_request: VerdictRequest | None = None
+        self.finished = False
+        self._world = World(scenario)
+        self._schedule = Schedule(self._world)
+        self._phases: Phases
+        self._judged: tuple[SeatState, RunningTurn]
+        self._max_turns = 0
+        self._requests_made = 0
+        self._now = 0.0
+
+    @property
+    def turn_requests(self) -> Mapping[str, TurnRequest]:
+        """By seat, oldest first."""
+        return self._schedule.in_flight
+
+    @property
+    def message_count(self) -> int:
+        return self._world.message_count
+
+    def undelivered(self, seat_id: str) -> list[dict[str, object]]:
+        """What is left in a seat's inbox. After the last round, no model is paid to read it."""
+        return [shown(item) for item in self._world.states[seat_id].inbox]
+
+    def step(self, event: Input) -> list[EventBase]:
+        world = self._world
+        world.timestamp = event.timestamp
+        if isinstance(event, LlmResponseReceived):
+            self._schedule.arrive(event)
+        elif isinstance(event, JudgeVerdictReceived):
+            self._take_verdict(event)
+        elif isinstance(event, SimulationStarted):
+            self._max_turns = event.limits.max_agent_turns
+            self._phases = Phases(world, event.players)
+            self._phases.seat_everyone()
+        elif isinstance(event, SettingsChanged):
+            self._max_turns = event.limits.max_agent_turns
+            self.scenario.knobs = self.scenario.knobs_class().model_validate(event.scenario_config)
+            self.finished = False
+        while self.verdict_request is None and self._advance():
+            pass
+        outputs, world.outputs = world.outputs, []
+        return outputs
+
+    def _advance(self) -> bool:
+        """Do the one next thing. False when that needs an input."""
+        world, schedule = self._world, self._schedule
+        if world.phase.trigger:
+            self._close_phase(world.phase.trigger)
+        elif world.phase.kind == "between" and self.scenario.round_number < world.knobs.round_count:
+            self._phases.begin_round()
+        elif self._ask_ready_seats():
+            pass
+        elif due := schedule.pop():
+            self._apply(due)
+        elif schedule.in_flight:
+            return False
+        elif world.phase.kind == "between":
+            self.finished = True
+            return False
+        elif schedule.has_pending:
+            world.clock = max(world.clock, schedule.deadline)
+            world.end_round(f"{world.phase.kind}_timeout")
+        else:
+            self._idle()
+        return True
+
+    def _ask_ready_seats(self) -> bool:
+        world, asked = self._world, False
+        if world.phase.kind == "between":
+            return False
+        for state in world.states.values():
+            if state.request or state.occupied or state.seat.status == "away" or self._is_capped(state):
+                continue
+            if state.wait:
+                if not (reasons := reasons_to_wake(world, state, state.wait)):
+                    continue
+                wake(world, state, state.wait, reasons, self._now)
+            self._ask(state)
+            asked = True
+        return asked
+
+    def _is_capped(self, state: SeatState) -> bool:
+        return state.turns_this_phase >= self._max_turns
+
+    def _ask(self, state: SeatState) -> None:
+        self._requests_made += 1
+        state.turns_this_phase += 1
+        state.request = self._schedule.in_flight[state.seat.id] = TurnRequest(
+            number=self._requests_made,
+            seat=state.seat,
+            round_number=self.scenario.round_number,
+            phase=self._world.phase.index,
+            started_at=state.free_at,
+            may_act=not state.has_unseen_briefing,
+            briefing=state.briefing,
+            facts=state.facts,
+            heard=state.heard,
+            answers=state.answers,
+        )
+        state.facts, state.heard, state.answers = {}, [], []
+
+    def _apply(self, due: Due) -> None:
+        world, state = self._world, self._world.states[due.seat_id]
+        self._now = state.free_at = due.at
+        world.clock = max(world.clock, due.at)
+        if due.reply:
+            assert state.request
+            self._resume(state, play_turn(world, state, state.request, due.reply))
+        elif state.occupied:
+            self._resume(state, state.occupied.turn)
+        elif state.wait:
+            wake(world, state, state.wait, ["timeout"], due.at)
+
+    def _resume(self, state: SeatState, turn: RunningTurn, value: object = None) -> None:
+        """Run a turn until it ends or one of its tools awaits something."""
+        self._world.acting_seat = state.seat.id
+        state.occupied = None
+        try:
+            awaited = turn.throw(value) if isinstance(value, Refused) else turn.send(value)
+        except StopIteration:
+            state.request = None
+            return
+        if isinstance(awaited, VerdictRequest):
+            self.verdict_request, self._judged = awaited, (state, turn)
+        elif isinstance(awaited, Busy):
+            state.occupied = Occupied(turn, round(state.free_at + awaited.seconds, 9))
+        else:
+            raise TypeError("a tool may await only self.judge() and self.table.busy()")
+
+    def _take_verdict(self, event: JudgeVerdictReceived) -> None:
+        if self.verdict_request is None:
+            raise ValueError("a verdict came without being asked for")
+        verdict = self.verdict_request.judge.verdict.model_validate(event.verdict)
+        self.verdict_request = None
+        self._resume(*self._judged, verdict)
+
+    def _idle(self) -> None:
+        world = self._world
+        states = world.states.values()
+        cut_short = any(
+            self._is_capped(state) and (not state.wait or reasons_to_wake(world, state, state.wait))
+            for state in states
+        )
+        if world.phase.kind == "round":
+            self.scenario.on_idle()
+        if world.phase.trigger or not self._ask_ready_seats():
+            world.phase.trigger = "max_agent_turns" if cut_short else world.phase.trigger or "all_agents_idle"
+
+    def _close_phase(self, trigger: str) -> None:
+        for state in self._world.states.values():
+            while state.occupied:
+                self._resume(state, state.occupied.turn, Refused("The round ended before this was done."))
+        self._phases.close(trigger)
+        self._now = self._world.clock

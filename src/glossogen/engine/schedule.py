@@ -1,0 +1,82 @@
+"""What happens next, and when.
+
+Time is computed, never measured here: a reply is due at its request's start plus its latency. The latency is
+that of the attempt that worked, or a simulated one, so retries, judging and pauses take no time at all.
+"""
+
+from dataclasses import dataclass, field
+
+from glossogen.authoring.requests import TurnRequest
+from glossogen.engine.turns import tokens_of
+from glossogen.engine.world import World
+from glossogen.models.event import LlmResponseReceived
+
+
+@dataclass(frozen=True, order=True)
+class Due:
+    """Ordered as the virtual clock breaks ties: timers first, then by seat."""
+
+    at: float
+    is_reply: bool
+    seat_id: str
+    reply: LlmResponseReceived | None = field(default=None, compare=False)
+
+
+class Schedule:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.in_flight: dict[str, TurnRequest] = {}
+        self._arrived: dict[str, tuple[TurnRequest, LlmResponseReceived]] = {}
+
+    def arrive(self, reply: LlmResponseReceived) -> None:
+        if reply.agent_id not in self.in_flight:
+            raise ValueError(f"{reply.agent_id} replied without being asked")
+        self._arrived[reply.agent_id] = (self.in_flight.pop(reply.agent_id), reply)
+
+    @property
+    def deadline(self) -> float:
+        phase, knobs = self._world.phase, self._world.knobs
+        in_round = phase.kind == "round"
+        return phase.started_at + (
+            knobs.max_round_duration_seconds if in_round else knobs.postmortem_duration_seconds
+        )
+
+    @property
+    def has_pending(self) -> bool:
+        return bool(self._arrived or self._timers())
+
+    def pop(self) -> Due | None:
+        """The next thing due within the phase's time limit that no reply still in flight has to precede."""
+        deadline = self.deadline
+        timers = [timer for timer in self._timers() if timer.at <= deadline]
+        replies = [self._due(request, reply) for request, reply in self._arrived.values()]
+        replies = [reply for reply in replies if reply.at <= deadline]
+        if self._world.knobs.virtual_clock:
+            due = min(timers + replies, default=None)
+            if due and any(self._due(request, None) < due for request in self.in_flight.values()):
+                return None
+        else:
+            due = min(timers + replies[:1], default=None) if replies or not self.in_flight else None
+        if due and due.is_reply:
+            del self._arrived[due.seat_id]
+        return due
+
+    def _timers(self) -> list[Due]:
+        return [
+            Due(timer, False, seat_id)
+            for seat_id, state in self._world.states.items()
+            if (timer := state.timer) is not None
+        ]
+
+    def _due(self, request: TurnRequest, reply: LlmResponseReceived | None) -> Due:
+        """When a reply is due; without the reply, the earliest that it could be."""
+        phase, knobs = self._world.phase, self._world.knobs
+        if request.phase != phase.index:
+            at = phase.started_at  # A late reply takes nothing from the phase that it arrives in.
+        elif knobs.virtual_clock:
+            written = tokens_of(reply)[1] if reply else 0
+            at = request.started_at + knobs.virtual_base_latency_s
+            at += written / knobs.virtual_output_tokens_per_second
+        else:
+            at = request.started_at + (reply.latency_seconds if reply else 0.0)
+        return Due(round(at, 9), True, request.seat.id, reply)

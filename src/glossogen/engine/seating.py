@@ -1,0 +1,101 @@
+"""What the engine knows of one seat: its inbox, and where it is in its turn."""
+
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from glossogen.authoring.pieces import Seat
+from glossogen.authoring.programs import Answer, Heard
+from glossogen.authoring.requests import Briefing, TurnRequest
+from glossogen.authoring.table import WaitFor
+from glossogen.authoring.tools import Tool
+from glossogen.models.values import Message, ToolCall
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    channel_id: str | None = None
+    facts: Mapping[str, object] | None = None
+    urgent: bool = False
+
+
+@dataclass(frozen=True)
+class Delivery:
+    message: Message
+    sender: Seat
+
+
+Pending = Briefing | Notice | Delivery
+RunningTurn = Coroutine[Any, Any, None]
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A parked seat. Without a `call` to answer, it is woken with a prompt."""
+
+    call: ToolCall | None = None
+    wait_for: WaitFor = "any"
+    since: float = 0.0
+    until: float | None = None
+
+
+@dataclass(frozen=True)
+class Occupied:
+    """A turn that one of its tools has suspended."""
+
+    turn: RunningTurn
+    until: float
+
+
+@dataclass
+class SeatState:
+    """`request` is set from being asked until the reply has been carried out; `wait`, while parked."""
+
+    seat: Seat
+    tools: dict[str, Tool] = field(default_factory=dict)
+    request: TurnRequest | None = None
+    wait: Wait | None = field(default_factory=Wait)
+    occupied: Occupied | None = None
+    inbox: list[Pending] = field(default_factory=list)
+    free_at: float = 0.0
+    turns_this_phase: int = 0
+    reminded: bool = False
+    briefing: Briefing | None = None
+    facts: dict[str, object] = field(default_factory=dict)
+    heard: list[Heard] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+
+    @property
+    def has_unseen_briefing(self) -> bool:
+        return any(isinstance(item, Briefing) for item in self.inbox)
+
+    @property
+    def timer(self) -> float | None:
+        return self.occupied.until if self.occupied else self.wait.until if self.wait else None
+
+    def take_all(self) -> list[Pending]:
+        taken, self.inbox = self.inbox, []
+        for item in taken:
+            if isinstance(item, Briefing):
+                self.briefing, self.facts, self.heard = item, {}, []
+            elif isinstance(item, Notice):
+                self.facts.update(item.facts or {})
+            else:
+                self.heard.append(Heard(item.sender, item.message.text))
+        return taken
+
+    def take_messages(self, wanted: Callable[[Message], bool]) -> list[Message]:
+        taken = [item for item in self.inbox if isinstance(item, Delivery) and wanted(item.message)]
+        self.inbox = [
+            item for item in self.inbox if not (isinstance(item, Delivery) and wanted(item.message))
+        ]
+        self.heard += [Heard(item.sender, item.message.text) for item in taken]
+        return [item.message for item in taken]
+
+    def forget_channel(self, channel_id: str) -> None:
+        self.inbox = [
+            item
+            for item in self.inbox
+            if not (isinstance(item, Delivery) and item.message.channel_id == channel_id)
+        ]

@@ -1,0 +1,120 @@
+"""Carrying out one reply: its calls in their order, a wait last."""
+
+from dataclasses import replace
+from inspect import isawaitable
+
+from glossogen.authoring.requests import TurnRequest
+from glossogen.authoring.table import Turn
+from glossogen.authoring.tools import Refused, Tool
+from glossogen.engine.platform_tools import READS, SEND, WAIT
+from glossogen.engine.seating import SeatState, Wait
+from glossogen.engine.waking import answer
+from glossogen.engine.world import World
+from glossogen.models.event import AgentPrompted, LlmResponseReceived, ToolCallInvoked
+from glossogen.models.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_like_tool_call, to_json
+from glossogen.models.values import ToolCall
+
+_REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
+_CALL_AS_TEXT = "That call was written as text, so it did not run. "
+
+
+def tokens_of(reply: LlmResponseReceived) -> tuple[int, int]:
+    """Input and output tokens, by our own count where the server gave none."""
+    if reply.usage:
+        return reply.usage.input_tokens, reply.usage.output_tokens
+    return (
+        (reply.estimate.usage.input_tokens, reply.estimate.usage.output_tokens) if reply.estimate else (0, 0)
+    )
+
+
+async def play_turn(world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived) -> None:
+    if _is_current(world, request) and world.phase.kind == "round":
+        start = world.phase.started_at
+        turn = Turn(request.started_at - start, state.free_at - start, *tokens_of(reply))
+        world.scenario.on_turn(state.seat, turn)
+        _end_if_all_closed(world)
+    if not reply.tool_calls:
+        _remind_or_park(world, state, request, reply)
+    for call in sorted(reply.tool_calls, key=lambda call: call.tool_name == WAIT):
+        await _run_call(world, state, request, reply, call)
+        _end_if_all_closed(world)
+    acted = any(call.tool_name not in READS for call in reply.tool_calls)
+    if acted and not request.may_act and state.wait is None and state.has_unseen_briefing:
+        # It tried to play on without its briefing. Handing that over saves it a call, or a round of refusals.
+        state.wait = Wait(since=state.free_at)
+
+
+def _is_current(world: World, request: TurnRequest) -> bool:
+    return request.phase == world.phase.index and world.phase.trigger is None
+
+
+def _end_if_all_closed(world: World) -> None:
+    playing = world.phase.kind == "round" and world.phase.trigger is None
+    if playing and world.closed and world.closed.issuperset(world.teams):
+        world.end_round(world.scenario.closing_trigger())
+
+
+def _remind_or_park(world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived) -> None:
+    if state.reminded or not (request.may_act and _is_current(world, request)):
+        state.wait = Wait(since=state.free_at)
+        return
+    state.reminded = True
+    text = (_CALL_AS_TEXT if looks_like_tool_call(reply.text) else "") + _REMINDER
+    world.emit(AgentPrompted(agent_id=state.seat.id, reason="reminder", text=text))
+
+
+async def _run_call(
+    world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived, call: ToolCall
+) -> None:
+    arguments = clip_arguments(call.arguments)
+    logged = call if arguments is call.arguments else call.model_copy(update={"arguments": arguments})
+    world.emit(
+        ToolCallInvoked(
+            agent_id=state.seat.id, call_id=call.call_id, tool_name=call.tool_name, arguments=arguments
+        )
+    )
+    try:
+        if logged is not call:
+            raise Refused(f"Too long: a call's arguments may have at most {MAX_ARGUMENT_CHARS:,} characters.")
+        chosen = _tool_for(world, state, reply, call)
+        if call.tool_name not in READS:
+            _check_may_act(world, state, request, call)
+        result = chosen.run(state.seat, **chosen.parse(call.arguments))
+        if isawaitable(result):
+            result = await result
+    except Refused as refusal:
+        answer(world, state, logged, str(refusal) or "Refused.", is_error=True)
+        return
+    if isinstance(result, Wait):
+        state.wait = replace(result, call=call)
+    else:
+        answer(world, state, call, (result or "Done.") if isinstance(result, str | None) else to_json(result))
+
+
+def _tool_for(world: World, state: SeatState, reply: LlmResponseReceived, call: ToolCall) -> Tool:
+    if reply.stop_reason == "max_tokens" and call is reply.tool_calls[-1]:
+        raise Refused("Your reply hit its length limit during this call, so it did not run. Be briefer.")
+    if world.scenario.one_call_per_reply and call is not reply.tool_calls[0]:
+        raise Refused("Only the first call of a reply runs. Make one call at a time.")
+    if call.tool_name not in state.tools:
+        raise Refused(f"You have no tool called {call.tool_name[:80]!r}. Yours: {', '.join(state.tools)}.")
+    if call.raw_arguments is not None:
+        raise Refused("The arguments could not be read as one JSON object, so the call did not run.")
+    if state.wait:
+        raise Refused("One wait is enough for a reply.")
+    return state.tools[call.tool_name]
+
+
+def _check_may_act(world: World, state: SeatState, request: TurnRequest, call: ToolCall) -> None:
+    if state.seat.status != "playing":
+        raise Refused("You are not playing in this round, so you cannot act.")
+    if not _is_current(world, request):
+        raise Refused(f"Too late: the phase that this call was meant for has ended. Call {WAIT}.")
+    if not request.may_act:
+        raise Refused("A new phase has begun, so this call did not run. Read its briefing first.")
+    if call.tool_name == SEND:
+        return
+    if world.phase.kind == "postmortem":
+        raise Refused("The round is over, and nothing can be done during the discussion.")
+    if world.is_closed(state.seat.team):
+        raise Refused("Your team's round is over. Wait for the next briefing.")

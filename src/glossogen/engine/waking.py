@@ -1,0 +1,79 @@
+"""When a parked seat wakes, and what it is then told."""
+
+from glossogen.authoring.programs import Answer
+from glossogen.authoring.requests import Briefing
+from glossogen.authoring.table import Wake
+from glossogen.engine.channels import listed
+from glossogen.engine.seating import Delivery, Notice, Pending, SeatState, Wait
+from glossogen.engine.world import World
+from glossogen.models.event import AgentPrompted, ToolResultReceived
+from glossogen.models.text import to_json
+from glossogen.models.values import ToolCall
+
+
+def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
+    reasons = []
+    for item in state.inbox:
+        if isinstance(item, Briefing):
+            reasons.append("next_round")
+        elif isinstance(item, Delivery):
+            if wait.wait_for != "next_round":
+                reasons.append("new_message")
+        elif item.urgent or wait.wait_for == "any":
+            reasons.append("new_notification")
+    in_round = world.phase.kind == "round" and state.seat.status == "playing"
+    if in_round and wait.wait_for == "any" and (news := world.scenario.wake_reason(state.seat)):
+        reasons.append(news)
+    return list(dict.fromkeys(reasons))
+
+
+def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: float) -> None:
+    pending = state.take_all()
+    state.wait = None
+    state.free_at = max(state.free_at, now)
+    if wait.call is None and len(pending) == 1 and isinstance(pending[0], Briefing):
+        text = pending[0].text
+    else:
+        text = to_json(_wake_result(world, state, pending, reasons, state.free_at - wait.since))
+    if wait.call:
+        answer(world, state, wait.call, text)
+    else:
+        world.emit(AgentPrompted(agent_id=state.seat.id, reason="notifications", text=text))
+
+
+def answer(world: World, state: SeatState, call: ToolCall, result: str, *, is_error: bool = False) -> None:
+    state.answers.append(Answer(result, is_error))
+    world.emit(
+        ToolResultReceived(
+            agent_id=state.seat.id,
+            call_id=call.call_id,
+            tool_name=call.tool_name,
+            arguments=call.arguments,
+            result=result,
+            is_error=is_error,
+        )
+    )
+
+
+def _wake_result(
+    world: World, state: SeatState, pending: list[Pending], reasons: list[str], waited: float
+) -> dict[str, object]:
+    news = Wake(
+        reasons=reasons,
+        waited_seconds=round(waited, 3),
+        briefings=[item.text for item in pending if isinstance(item, Briefing)],
+        notices=[item.text for item in pending if isinstance(item, Notice)],
+        messages=[item.message for item in pending if isinstance(item, Delivery)],
+    )
+    result = world.scenario.wake_result(state.seat, news) or {
+        "type": "wake",
+        "wake_reasons": reasons,
+        "notifications": [shown(item) for item in pending],
+    }
+    return result | {"current_round": world.scenario.round_number}
+
+
+def shown(item: Pending) -> dict[str, object]:
+    if isinstance(item, Delivery):
+        return {"type": "message", **listed(item.message)}
+    return {"type": "briefing" if isinstance(item, Briefing) else "notice", "text": item.text}

@@ -1,0 +1,1 @@
+"""Events, and the plain values that they carry."""

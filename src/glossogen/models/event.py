@@ -1,0 +1,314 @@
+"""The platform's events: format 1 of the run log.
+
+An `Input` is something the engine could not have computed. A `Note` is the driver's own record, which the
+engine never sees. Every other event, a scenario's included, is an output: the same inputs give it again.
+"""
+
+from typing import Any, Literal
+
+from glossogen.models.event_base import EventBase
+from glossogen.models.values import (
+    ChannelInfo,
+    Estimate,
+    Message,
+    ModelRef,
+    ProviderBlock,
+    RunLimits,
+    ToolCall,
+    ToolSpec,
+    Usage,
+)
+
+FORMAT_VERSION = 1
+
+
+class Input(EventBase):
+    pass
+
+
+class Note(EventBase):
+    pass
+
+
+class Billed(EventBase):
+    """The record of one call. `usage` and `cost_usd` are null when unknown, never zero."""
+
+    model: str = ""
+    provider: str = ""
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    estimate: Estimate | None = None
+
+
+# Inputs
+
+
+class SimulationStarted(Input):
+    event_type: Literal["simulation_started"] = "simulation_started"
+    format_version: int = FORMAT_VERSION
+    package_version: str = ""
+    scenario_version: str = ""
+    run_id: str = ""
+    scenario_name: str
+    scenario_description: str = ""
+    config_name: str = ""
+    scenario_config: dict[str, Any]
+    channel_ids: list[str] = []
+    primary_channels: list[ChannelInfo] = []
+    provider: str = ""
+    model: str = ""
+    players: dict[str, ModelRef] = {}
+    judge: ModelRef | None = None
+    limits: RunLimits = RunLimits()
+
+
+class SettingsChanged(Input):
+    event_type: Literal["settings_changed"] = "settings_changed"
+    changes: dict[str, tuple[Any, Any]]
+    scenario_config: dict[str, Any]
+    limits: RunLimits
+
+
+class LlmResponseReceived(Input, Billed):
+    """A seat's reply, whoever plays it. `latency_seconds` covers the attempt that worked and no other."""
+
+    event_type: Literal["llm_response_received"] = "llm_response_received"
+    agent_id: str
+    thinking: str | None = None
+    text: str | None = None
+    tool_calls: list[ToolCall] = []
+    stop_reason: str = "tool_use"
+    blocks: list[ProviderBlock] = []
+    latency_seconds: float = 0.0
+
+
+class JudgeVerdictReceived(Input, Billed):
+    event_type: Literal["judge_verdict_received"] = "judge_verdict_received"
+    verdict: dict[str, Any]
+    text: str | None = None
+
+
+# Outputs
+
+
+class AgentRegistered(EventBase):
+    event_type: Literal["agent_registered"] = "agent_registered"
+    agent_id: str
+    role_name: str
+    team_id: str | None = None
+    system_prompt: str
+    channel_ids: list[str]
+    tool_names: list[str]
+    tools: list[ToolSpec] = []
+    one_call_per_reply: bool = False
+    model: str
+    provider: str
+    max_tokens: int
+
+
+class AgentConnected(EventBase):
+    event_type: Literal["agent_connected"] = "agent_connected"
+    agent_id: str
+    role_name: str
+    model: str
+
+
+class RoundAdvanced(EventBase):
+    event_type: Literal["round_advanced"] = "round_advanced"
+    trigger: str
+
+
+class InjectionDelivered(EventBase):
+    """A briefing, as it was put in a seat's inbox."""
+
+    event_type: Literal["injection_delivered"] = "injection_delivered"
+    agent_id: str
+    text: str
+
+
+class WorldEventDelivered(EventBase):
+    """A notice, as it was put in a seat's inbox."""
+
+    event_type: Literal["world_event_delivered"] = "world_event_delivered"
+    agent_id: str
+    text: str
+    channel_id: str | None = None
+
+
+class AgentPrompted(EventBase):
+    """Text sent to a seat other than as a tool's result."""
+
+    event_type: Literal["agent_prompted"] = "agent_prompted"
+    agent_id: str
+    reason: Literal["notifications", "reminder"]
+    text: str
+
+
+class ToolCallInvoked(EventBase):
+    event_type: Literal["tool_call_invoked"] = "tool_call_invoked"
+    agent_id: str
+    call_id: str
+    tool_name: str
+    arguments: dict[str, Any]
+
+
+class ToolResultReceived(EventBase):
+    event_type: Literal["tool_result_received"] = "tool_result_received"
+    agent_id: str
+    call_id: str
+    tool_name: str
+    arguments: dict[str, Any]
+    result: str
+    is_error: bool = False
+
+
+class MessageSent(EventBase):
+    """`characters_used` is the sender's team's total for the round, or null on a free channel."""
+
+    event_type: Literal["message_sent"] = "message_sent"
+    message: Message
+    pristine_text: str
+    token_count: int
+    team_id: str | None = None
+    characters_used: int | None = None
+    budget: int | None = None
+
+
+class MeaningRecorded(EventBase):
+    """What a seat has to convey from this moment, as a tuple of attributes."""
+
+    event_type: Literal["meaning_recorded"] = "meaning_recorded"
+    agent_id: str
+    attributes: list[str]
+
+
+class JudgeAsked(EventBase):
+    """A model judge reads `instructions` and `shown`; the rules judge reads `shown` and `key`."""
+
+    event_type: Literal["judge_asked"] = "judge_asked"
+    agent_id: str
+    judge: str
+    instructions: str
+    shown: dict[str, Any]
+    key: dict[str, Any]
+
+
+class RoundEnded(EventBase):
+    event_type: Literal["round_ended"] = "round_ended"
+    trigger: str
+    elapsed_seconds: float | None = None
+
+
+class RoundResultRecorded(EventBase):
+    event_type: Literal["round_result_recorded"] = "round_result_recorded"
+    success: bool
+    team_id: str | None = None
+    reason: str = ""
+    characters: int | None = None
+    budget: int | None = None
+    details: dict[str, Any] = {}
+    flags: list[str] = []
+
+
+class PostmortemStarted(EventBase):
+    event_type: Literal["postmortem_started"] = "postmortem_started"
+
+
+class PostmortemEnded(EventBase):
+    event_type: Literal["postmortem_ended"] = "postmortem_ended"
+    trigger: str
+
+
+class PostmortemDisabledMidRun(EventBase):
+    event_type: Literal["postmortem_disabled_mid_run"] = "postmortem_disabled_mid_run"
+
+
+class CaseInjectedMidRun(EventBase):
+    event_type: Literal["case_injected_mid_run"] = "case_injected_mid_run"
+    scenario_payload: dict[str, Any]
+
+
+class ChannelHistoryCleared(EventBase):
+    event_type: Literal["channel_history_cleared"] = "channel_history_cleared"
+    channel_id: str
+    reason: str
+
+
+class ChannelMembershipChanged(EventBase):
+    event_type: Literal["channel_membership_changed"] = "channel_membership_changed"
+    channel_id: str
+    member_agent_ids: list[str]
+    reason: str
+
+
+# Notes
+
+
+class AgentRunCycleFailed(Note, Billed):
+    """A call that gave nothing usable. `agent_id` is null for the judge."""
+
+    event_type: Literal["agent_run_cycle_failed"] = "agent_run_cycle_failed"
+    agent_id: str | None
+    cycle: int
+    error_type: str
+    message: str
+    retry_in_seconds: float | None = None
+
+
+class ContextCompacted(Note, Billed):
+    """`replacement` takes the place of the first `turns_replaced` turns of the seat's conversation."""
+
+    event_type: Literal["context_compacted"] = "context_compacted"
+    agent_id: str
+    provider_name: str
+    summary_char_count: int
+    summary_text: str
+    replacement: str = ""
+    turns_replaced: int = 0
+
+
+class BaselineRecorded(Note):
+    """How a built-in team did on this round's case."""
+
+    event_type: Literal["baseline_recorded"] = "baseline_recorded"
+    program: str
+    team_id: str | None
+    success: bool
+    characters: int | None
+
+
+class RunFlagged(Note):
+    """Something that may have bent the results of this round, or of the whole run."""
+
+    event_type: Literal["run_flagged"] = "run_flagged"
+    flag: str
+    scope: Literal["round", "run"]
+    agent_id: str | None
+    detail: str
+
+
+class RunPaused(Note):
+    event_type: Literal["run_paused"] = "run_paused"
+    cause: str
+    detail: str
+
+
+class RunResumed(Note):
+    event_type: Literal["run_resumed"] = "run_resumed"
+    package_version: str
+
+
+class SimulationEnded(Note):
+    event_type: Literal["simulation_ended"] = "simulation_ended"
+    reason: str
+    total_messages: int
+    total_cost_usd: float | None
+
+
+PLATFORM_EVENTS: dict[str, type[EventBase]] = {
+    event.model_fields["event_type"].default: event
+    for event in list(globals().values())
+    if isinstance(event, type)
+    and issubclass(event, EventBase)
+    and not event.model_fields["event_type"].is_required()
+}

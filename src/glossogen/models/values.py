@@ -1,0 +1,117 @@
+"""The values nested inside events."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict
+
+from glossogen.models.event_base import Record
+
+BUILTIN = "builtin"
+EXTERNAL = "external"
+RULES = "rules"
+BUILTIN_TEAMS = ("reference", "silent")
+MODEL_PROVIDERS = ("anthropic", "openai", "google-gla", "ollama", "self-hosted")
+
+
+class ModelRef(Record):
+    """Who plays a seat, or judges."""
+
+    model_config = ConfigDict(frozen=True)
+
+    provider: str
+    model: str
+
+    @property
+    def is_model(self) -> bool:
+        return self.provider in MODEL_PROVIDERS
+
+    def __str__(self) -> str:
+        if self.provider == BUILTIN:
+            return f"{self.model} program"
+        return "rules judge" if self.provider == RULES else f"{self.model} ({self.provider})"
+
+
+class Usage(Record):
+    """Tokens of one call. `input_tokens` includes those read from and written to the cache."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Self) -> "Usage":
+        return Usage(**{name: getattr(self, name) + getattr(other, name) for name in Usage.model_fields})
+
+
+class Estimate(Record):
+    """Our own count of a call whose server reported none. It stands in wherever a limit needs a number."""
+
+    usage: Usage
+    cost_usd: float | None
+
+
+class Price(Record):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+
+
+class RunLimits(Record):
+    """The settings of a run that are not knobs of its scenario."""
+
+    max_agent_turns: int = 200
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    patience: float = 600.0
+    request_timeout: float = 300.0
+    prices: dict[str, Price] = {}
+
+
+class Message(Record):
+    """A message as its receivers get it: `text` is after noise."""
+
+    message_id: str
+    channel_id: str
+    sender_agent_id: str
+    sender_display_name: str = ""
+    text: str
+    timestamp: datetime
+    round_number: int
+    elapsed_seconds: float = 0.0
+
+
+class ChannelInfo(Record):
+    channel_id: str
+    team_id: str | None = None
+
+
+class ToolSpec(Record):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(Record):
+    """`raw_arguments` is set only when the model's text could not be read as a JSON object."""
+
+    call_id: str
+    tool_name: str
+    arguments: dict[str, Any] = {}
+    raw_arguments: str | None = None
+
+
+class ProviderBlock(Record):
+    """One part of a reply, with what its provider needs to see again, such as a thinking signature."""
+
+    kind: Literal["text", "thinking", "tool_call"]
+    content: str = ""
+    id: str | None = None
+    signature: str | None = None
+    provider_name: str | None = None
+    details: dict[str, Any] | None = None

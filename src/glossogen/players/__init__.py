@@ -1,0 +1,1 @@
+"""Whoever sits in a seat or judges: models, programs and people."""

@@ -1,0 +1,1 @@
+"""Planning, driving, resuming and replaying runs."""

@@ -1,0 +1,1 @@
+"""The built-in scenarios, reached only through entry points."""
