@@ -42,7 +42,8 @@ class Recording:
     @property
     def settings(self) -> SimulationStarted | SettingsChanged:
         """The event that holds the latest knobs and limits."""
-        return (self.of_type(SettingsChanged) or [self.started])[-1]
+        changes = self.of_type(SettingsChanged)
+        return changes[-1] if changes else self.started
 
     @property
     def status(self) -> str:
