@@ -1,6 +1,8 @@
 """Small facts about text that several layers must agree on."""
 
+import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -9,6 +11,7 @@ MAX_ARGUMENT_CHARS = 32_000
 
 _TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\S")
 _CALL_AS_TEXT = re.compile(r'<tool_call>|<function[= ]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"')
+_OBJECT_START = re.compile(r'\{\s*["}]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,3 +39,24 @@ def clip_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     if len(encoded) <= MAX_ARGUMENT_CHARS:
         return arguments
     return {"too_long": f"{encoded[:200]}... ({len(encoded):,} characters)"}
+
+
+def decode_file(raw: bytes) -> str:
+    """The text of a file that a person saved, whatever its encoding and line ends."""
+    try:
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a\x00")
+
+
+def json_objects_in(text: str) -> Iterator[dict[str, Any]]:
+    """Each outermost JSON object in a text, whether bare, in a code fence or amid prose."""
+    decoder, position = json.JSONDecoder(strict=False), 0
+    while opening := _OBJECT_START.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            position = opening.start() + 1
+        else:
+            yield json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))

@@ -1,0 +1,69 @@
+"""The one writer of a run's log."""
+
+import os
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+
+from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.models.event_base import EventBase
+
+
+class LogWriteError(NoVerdictError):
+    pass
+
+
+class LogWriter:
+    """Holds the run's lock while open. It touches the file only once `continue_after` is called."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = FileLock(path.with_name(".writer.lock"), timeout=0, thread_local=False)
+        self._descriptor: int | None = None
+        self._unwritten = bytearray()
+        self._next_seq = 0
+
+    def __enter__(self) -> Self:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.path.parent}: another process is writing this run.") from None
+        except OSError as error:
+            raise InputError(f"{self.path.parent}: cannot be written to: {error.strerror}.") from error
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+        self._lock.release()
+
+    def continue_after(self, event_count: int) -> None:
+        """Open the log for appending, dropping a last line that has no end."""
+        self._next_seq = event_count
+        try:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            self._descriptor = os.open(self.path, flags, 0o666)
+            os.ftruncate(self._descriptor, self.path.read_bytes().rfind(b"\n") + 1)
+        except OSError as error:
+            raise self._failure(error) from error
+
+    def append(self, event: EventBase) -> None:
+        event.seq, event.event_id = self._next_seq, str(uuid4())
+        self._unwritten += event.__pydantic_serializer__.to_json(event) + b"\n"
+        self._next_seq += 1
+
+    def flush(self, *, durable: bool = False) -> None:
+        """After a failure the rest is kept, so that a later flush leaves no gap."""
+        assert self._descriptor is not None
+        try:
+            while self._unwritten:
+                del self._unwritten[: os.write(self._descriptor, self._unwritten)]
+            if durable:
+                os.fsync(self._descriptor)
+        except OSError as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: OSError) -> LogWriteError:
+        return LogWriteError(f"the log cannot be written: {error.strerror}.")

@@ -1,0 +1,74 @@
+"""A prompt and its completion, in no provider's format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from glossogen.models.text import count_tokens, to_json
+from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
+
+
+@dataclass
+class ChatTurn:
+    """A `model` turn has `calls`, `blocks` and an `author`; a `result` turn has the `call` that it answers."""
+
+    role: Literal["user", "model", "result"]
+    text: str
+    calls: Sequence[ToolCall] = ()
+    blocks: Sequence[ProviderBlock] = ()
+    author: ModelRef | None = None
+    call: ToolCall | None = None
+    encoded: dict[ModelRef, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Each client's form of this turn, so that a long history is not encoded again for every request."""
+
+    @cached_property
+    def tokens(self) -> int:
+        return count_tokens(self.text) + sum(count_tokens(to_json(call.arguments)) + 4 for call in self.calls)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    turns: Sequence[ChatTurn]
+    max_tokens: int
+    tools: Sequence[ToolSpec] = ()
+    calls_allowed: Literal["many", "one", "none"] = "many"
+    temperature: float | None = None
+
+    @cached_property
+    def tokens(self) -> int:
+        """Our own rough count."""
+        tools = " ".join(tool.description + " ".join(tool.parameters["properties"]) for tool in self.tools)
+        return count_tokens(self.system + tools) + sum(turn.tokens for turn in self.turns)
+
+
+@dataclass(frozen=True)
+class Completion:
+    """Call ids are as the server gave them: perhaps empty, perhaps repeated."""
+
+    text: str | None
+    thinking: str | None
+    calls: Sequence[ToolCall]
+    blocks: Sequence[ProviderBlock]
+    stop_reason: str
+    usage: Usage | None
+
+    @classmethod
+    def of(
+        cls,
+        text: str | None,
+        thinking: str | None,
+        calls: Sequence[ToolCall],
+        blocks: Sequence[ProviderBlock],
+        finish_reason: str | None,
+        usage: Usage,
+    ) -> "Completion":
+        """No prompt has zero tokens, so such a usage is a server's way of not saying."""
+        usual = "tool_use" if calls else "end_turn"
+        stop_reason = {"length": "max_tokens", "content_filter": "content_filter"}.get(
+            finish_reason or "", usual
+        )
+        return cls(
+            text or None, thinking or None, calls, blocks, stop_reason, usage if usage.input_tokens else None
+        )

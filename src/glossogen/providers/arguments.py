@@ -1,0 +1,45 @@
+"""Turning whatever a model wrote as a call into one that can be logged and sent back."""
+
+import json
+import math
+from typing import Any
+
+from glossogen.models.text import without_surrogates
+from glossogen.models.values import ToolCall
+
+_MAX_DEPTH = 32
+
+
+def read_call(call_id: object, name: object, arguments: object) -> ToolCall:
+    call = ToolCall(
+        call_id=without_surrogates(str(call_id or "")), tool_name=without_surrogates(str(name or ""))
+    )
+    try:
+        parsed = (
+            json.loads(arguments.strip() or "{}", strict=False) if isinstance(arguments, str) else arguments
+        )
+        if not isinstance(parsed, dict | None):
+            raise ValueError("not an object")
+        call.arguments = _loggable(parsed or {}, depth=0)
+    except (ValueError, RecursionError):
+        call.raw_arguments = without_surrogates(
+            arguments if isinstance(arguments, str) else json.dumps(arguments)
+        )
+    return call
+
+
+def _loggable(value: Any, depth: int) -> Any:
+    """Refuses what would not read back from the log as it went in."""
+    if depth > _MAX_DEPTH:
+        raise ValueError("nested too deeply")
+    if isinstance(value, dict):
+        return {without_surrogates(key): _loggable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_loggable(item, depth + 1) for item in value]
+    if isinstance(value, str):
+        return without_surrogates(value)
+    if (isinstance(value, int) and abs(value) >= 2**63) or (
+        isinstance(value, float) and not math.isfinite(value)
+    ):
+        raise ValueError("number out of range")
+    return value

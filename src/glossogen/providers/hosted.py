@@ -1,0 +1,156 @@
+"""The client for Anthropic, OpenAI and Gemini, through Pydantic AI."""
+
+import warnings
+from typing import Any
+
+import httpx2
+from pydantic_ai import messages as ai
+from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import ContentFilterError, UserError
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+from pydantic_core import to_jsonable_python
+
+from glossogen.models.conversation import ChatTurn, Completion, Prompt
+from glossogen.models.values import ProviderBlock, Usage
+from glossogen.providers.arguments import read_call
+from glossogen.providers.endpoints import Endpoint
+from glossogen.providers.failures import CallFailed, Fault
+
+# Judges ask for temperature 0. Reasoning models take none, and Pydantic AI drops it with this warning.
+warnings.filterwarnings("ignore", message="Sampling parameters", category=UserWarning)
+
+
+class HostedClient:
+    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
+        self._ref = endpoint.ref
+        self._model = _model(endpoint, http)
+
+    async def complete(self, prompt: Prompt) -> Completion:
+        tools = [
+            ToolDefinition(
+                name=tool.name,
+                description=tool.description,
+                parameters_json_schema=tool.parameters,
+                strict=False,
+            )
+            for tool in prompt.tools
+        ]
+        try:
+            response = await model_request(
+                self._model,
+                self._messages(prompt),
+                model_settings=_settings(prompt),
+                model_request_parameters=ModelRequestParameters(function_tools=tools),
+            )
+        except ContentFilterError as error:
+            raise CallFailed(Fault.CONTENT_FILTER, error.message) from error
+        except UserError as error:
+            raise CallFailed(Fault.REJECTED, error.message) from error
+        return _completion(response)
+
+    def _messages(self, prompt: Prompt) -> list[ai.ModelMessage]:
+        messages: list[ai.ModelMessage] = []
+        parts: list[ai.ModelRequestPart] = []
+        for turn in prompt.turns:
+            if self._ref not in turn.encoded:
+                turn.encoded[self._ref] = self._encode(turn)
+            if turn.role == "model":
+                messages += [ai.ModelRequest(parts), turn.encoded[self._ref]]
+                parts = []
+            else:
+                parts.append(turn.encoded[self._ref])
+        return [*messages, ai.ModelRequest(parts, instructions=prompt.system or None)]
+
+    def _encode(self, turn: ChatTurn) -> ai.ModelRequestPart | ai.ModelResponse:
+        if turn.call:
+            return ai.ToolReturnPart(turn.call.tool_name, turn.text, turn.call.call_id)
+        if turn.role == "user":
+            return ai.UserPromptPart(turn.text)
+        blocks = list(turn.blocks) if turn.author == self._ref else []
+        if turn.text and not any(block.kind == "text" and block.content.strip() for block in blocks):
+            blocks.insert(
+                sum(block.kind == "thinking" for block in blocks),
+                ProviderBlock(kind="text", content=turn.text),
+            )
+        missing = len(turn.calls) - sum(block.kind == "tool_call" for block in blocks)
+        calls = iter(turn.calls)
+        parts: list[ai.ModelResponsePart] = []
+        for block in blocks + [ProviderBlock(kind="tool_call")] * missing:
+            own: dict[str, Any] = {
+                "id": block.id,
+                "provider_name": block.provider_name,
+                "provider_details": block.details,
+            }
+            if block.kind == "thinking":
+                parts.append(ai.ThinkingPart(block.content, signature=block.signature, **own))
+            elif block.kind == "tool_call":
+                call = next(calls)
+                parts.append(ai.ToolCallPart(call.tool_name, call.arguments, call.call_id, **own))
+            elif block.content.strip():
+                parts.append(ai.TextPart(block.content, **own))
+        return ai.ModelResponse(parts, model_name=self._ref.model, provider_name=self._model.system)
+
+
+def _model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    name = endpoint.ref.model
+    access: dict[str, Any] = {"api_key": endpoint.key, "base_url": endpoint.base_url, "http_client": http}
+    if endpoint.ref.provider == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(name, provider=AnthropicProvider(**access))
+    if endpoint.ref.provider == "openai":
+        from pydantic_ai.models.openai import OpenAIResponsesModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        return OpenAIResponsesModel(name, provider=OpenAIProvider(**access))
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+
+    return GoogleModel(name, provider=GoogleProvider(**access))
+
+
+def _settings(prompt: Prompt) -> Any:
+    settings: dict[str, object] = {
+        "max_tokens": prompt.max_tokens,
+        "max_retries": 0,
+        "cache": bool(prompt.tools),  # A judge's prompt is never sent again, and cache writes cost extra.
+        "openai_store": False,  # A resumed run must need nothing but its log.
+    }
+    if prompt.temperature is not None:
+        settings["temperature"] = prompt.temperature
+    if prompt.calls_allowed == "one":
+        settings["parallel_tool_calls"] = False
+    elif prompt.calls_allowed == "none":
+        settings["tool_choice"] = "none"
+    return settings
+
+
+def _completion(response: ai.ModelResponse) -> Completion:
+    kinds: dict[type, Any] = {ai.TextPart: "text", ai.ThinkingPart: "thinking", ai.ToolCallPart: "tool_call"}
+    blocks = [
+        ProviderBlock(
+            kind=kinds[type(part)],
+            content=getattr(part, "content", ""),
+            id=part.id,
+            signature=getattr(part, "signature", None),
+            provider_name=part.provider_name,
+            details=to_jsonable_python(part.provider_details),
+        )
+        for part in response.parts
+        if isinstance(part, ai.TextPart | ai.ThinkingPart | ai.ToolCallPart)
+    ]
+    return Completion.of(
+        text=response.text,
+        thinking=response.thinking,
+        calls=[read_call(call.tool_call_id, call.tool_name, call.args) for call in response.tool_calls],
+        blocks=blocks,
+        finish_reason=response.finish_reason,
+        usage=Usage(
+            input_tokens=response.usage.input_tokens,
+            output_tokens=response.usage.output_tokens,
+            cache_read_input_tokens=response.usage.cache_read_tokens,
+            cache_creation_input_tokens=response.usage.cache_write_tokens,
+        ),
+    )

@@ -1,0 +1,169 @@
+"""A model that can be called. Every retry in the project happens here."""
+
+import asyncio
+import random
+from asyncio import sleep
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from glossogen.models.conversation import ChatTurn, Completion, Prompt
+from glossogen.models.text import count_tokens
+from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
+from glossogen.providers.chat_completions import ChatCompletionsClient
+from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, URL_VARIABLES, Endpoint, find_endpoint
+from glossogen.providers.failures import CallFailed, Fault
+from glossogen.providers.prices import cost_of
+from glossogen.providers.transport import as_failure, new_http_client
+
+T = TypeVar("T")
+
+TRIES_FOR_A_USABLE_REPLY = 3
+_LONGEST_BACKOFF = 30.0
+
+
+class Client(Protocol):
+    async def complete(self, prompt: Prompt) -> Completion: ...
+
+
+@dataclass(frozen=True)
+class FailedAttempt:
+    """`bill` holds the fields of a `Billed` event. `retry_in` is None when this was the last attempt."""
+
+    number: int
+    failure: CallFailed
+    bill: dict[str, Any]
+    retry_in: float | None
+
+
+@dataclass(frozen=True)
+class Answered(Generic[T]):
+    value: T
+    completion: Completion
+    bill: dict[str, Any]
+    latency: float
+
+
+class Watcher:
+    """Override these to record failures, or to stop a call between attempts by raising."""
+
+    def before_attempt(self) -> None:
+        pass
+
+    def on_failure(self, attempt: FailedAttempt) -> None:
+        pass
+
+    async def back_off(self, seconds: float) -> None:
+        await sleep(seconds)
+
+
+class Model:
+    def __init__(self, endpoint: Endpoint, client: Client) -> None:
+        self.ref = endpoint.ref
+        self._endpoint = endpoint
+        self._client = client
+
+    async def call(
+        self, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits, watcher: Watcher
+    ) -> Answered[T]:
+        """Ask until `read` accepts a completion; it turns one down by raising `CallFailed`.
+
+        Raises `CallFailed`, worded for the user, once trying again is of no use.
+        """
+        failures: Counter[Fault] = Counter()
+        time_lost = 0.0
+        while True:
+            watcher.before_attempt()
+            started = monotonic()
+            bill: dict[str, Any] = {"model": self.ref.model, "provider": self.ref.provider}
+            try:
+                completion = await self._attempt(prompt, limits.request_timeout)
+                latency = monotonic() - started
+                bill |= self._charges(prompt, completion, limits)
+                if completion.stop_reason == "content_filter":
+                    raise CallFailed(Fault.CONTENT_FILTER, "the reply was withheld")
+                return Answered(read(completion), completion, bill, latency)
+            except CallFailed as raw:
+                failure = CallFailed(raw.fault, self._endpoint.redact(str(raw)), raw.retry_after)
+            failures[failure.fault] += 1
+            time_lost += monotonic() - started
+            delay = _delay(failure, failures[failure.fault], limits.patience - time_lost)
+            watcher.on_failure(FailedAttempt(failures.total(), failure, bill, delay))
+            if delay is None:
+                raise CallFailed(failure.fault, f"{self._explain(failure.fault, limits)} ({failure})")
+            await watcher.back_off(delay)
+            time_lost += delay
+
+    async def _attempt(self, prompt: Prompt, timeout: float) -> Completion:
+        try:
+            async with asyncio.timeout(timeout) as limit:
+                return await self._client.complete(prompt)
+        except Exception as error:
+            if limit.expired():
+                raise CallFailed(
+                    Fault.TRANSIENT, f"no answer within --request-timeout, {timeout:g} s"
+                ) from error
+            raise as_failure(error) from error
+
+    def _charges(self, prompt: Prompt, completion: Completion, limits: RunLimits) -> dict[str, Any]:
+        if completion.usage:
+            return {"usage": completion.usage, "cost_usd": cost_of(self.ref, completion.usage, limits.prices)}
+        written = ChatTurn("model", completion.text or "", completion.calls).tokens
+        usage = Usage(
+            input_tokens=prompt.tokens, output_tokens=written + count_tokens(completion.thinking or "")
+        )
+        return {"estimate": Estimate(usage=usage, cost_usd=cost_of(self.ref, usage, limits.prices))}
+
+    def _explain(self, fault: Fault, limits: RunLimits) -> str:
+        ref, tries = self.ref, TRIES_FOR_A_USABLE_REPLY
+        return {
+            Fault.TRANSIENT: f"{ref} will not answer within --patience, {limits.patience:g} s.",
+            Fault.QUOTA: f"The quota or credit for {ref} is used up.",
+            Fault.CREDENTIALS: f"{ref} refused the key. Check {self._endpoint.key_variable}.",
+            Fault.UNKNOWN_MODEL: f"{ref.provider} has no model {ref.model!r}. "
+            f"Check the name, and {URL_VARIABLES[ref.provider]} if it is set.",
+            Fault.CONTEXT_LENGTH: f"The prompt is too long for {ref}.",
+            Fault.CONTENT_FILTER: f"The content filter of {ref} refused {tries} times running.",
+            Fault.REJECTED: f"{ref} rejected the request.",
+            Fault.UNUSABLE_REPLY: f"{ref} gave nothing usable in {tries} tries.",
+        }[fault]
+
+
+def _delay(failure: CallFailed, count: int, patience_left: float) -> float | None:
+    if failure.fault in (Fault.CONTENT_FILTER, Fault.UNUSABLE_REPLY):
+        return 0.0 if count < TRIES_FOR_A_USABLE_REPLY else None
+    if failure.fault is not Fault.TRANSIENT or patience_left <= (failure.retry_after or 0.0):
+        return None
+    backoff = min(2.0 ** min(count - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1.0)
+    return min(max(backoff, failure.retry_after or 0.0), patience_left)
+
+
+class Models:
+    """Models by reference, sharing their connections. Use it with `async with`."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self._models: dict[ModelRef, Model] = {}
+        self._http: Any = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        if self._http:
+            await self._http.aclose()
+
+    def get(self, ref: ModelRef) -> Model:
+        if ref not in self._models:
+            endpoint = find_endpoint(ref, self.environment)
+            self._http = self._http or new_http_client()
+            if ref.provider in CHAT_COMPLETIONS_PROVIDERS:
+                client: Client = ChatCompletionsClient(endpoint, self._http)
+            else:
+                from glossogen.providers.hosted import HostedClient
+
+                client = HostedClient(endpoint, self._http)
+            self._models[ref] = Model(endpoint, client)
+        return self._models[ref]

@@ -1,0 +1,44 @@
+"""The HTTP client under every provider."""
+
+import re
+
+import httpx2
+
+from glossogen.providers.failures import CallFailed, Fault, http_failure
+
+# Our own limit on a request is the one that counts. The SDKs only need theirs to be longer.
+_SDK_TIMEOUT = 86_400.0
+
+_ESCAPE = re.compile(
+    rb"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
+)
+
+
+def new_http_client() -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
+        timeout=httpx2.Timeout(_SDK_TIMEOUT, connect=20.0),
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+        event_hooks={"response": [_vet]},
+    )
+
+
+async def _vet(response: httpx2.Response) -> None:
+    """Judge a response before an SDK can: each would fail in its own way on the same faults."""
+    body = (await response.aread()).decode(errors="replace")
+    if not response.is_success:
+        raise http_failure(response.status_code, body, response.headers)
+    if not body.lstrip().startswith("{"):
+        raise CallFailed(Fault.TRANSIENT, f"the answer was not JSON: {' '.join(body.split())[:80]!r}")
+    response._content = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], body.encode())
+
+
+def as_failure(error: BaseException) -> CallFailed:
+    """Find `_vet`'s judgement under whatever an SDK wrapped it in. Anything else is worth another try."""
+    cause: BaseException | None = error
+    described = error
+    while cause:
+        if isinstance(cause, CallFailed):
+            return cause
+        described = cause if isinstance(cause, httpx2.HTTPError) else described
+        cause = cause.__cause__
+    return CallFailed(Fault.TRANSIENT, f"{type(described).__name__}: {described}"[:400].rstrip(": "))
