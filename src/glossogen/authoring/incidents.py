@@ -1,0 +1,75 @@
+"""For games where a team answers a few incidents from a bank, most urgent first, with one judged action."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from string import ascii_letters, digits
+from typing import Annotated, Protocol, TypeVar
+
+from pydantic import Field
+
+from glossogen.authoring.drawing import weighted
+from glossogen.authoring.knobs import JudgeKnobs
+
+EASY_ROUNDS = (1, 2, 3, 6, 13)
+_EASY_PRIORITY = 2
+_COUNT_WEIGHTS = (40, 35, 25)
+_SYMBOLS = digits + ascii_letters
+
+IncidentCount = Annotated[int, Field(ge=1, le=100)]
+
+
+class Incident(Protocol):
+    @property
+    def priority(self) -> int:
+        """1 is the most urgent."""
+
+
+T = TypeVar("T")
+IncidentT = TypeVar("IncidentT", bound=Incident)
+
+
+class IncidentKnobs(JudgeKnobs):
+    round_time_budget_seconds: int = Field(
+        gt=0, le=1_000_000, description="The characters that the team may send in a round."
+    )
+    strict_split: bool = Field(
+        default=False, description="Split the answer so that no round can be solved without all three seats."
+    )
+
+
+def count_problems(name: str, low: int, high: int) -> Iterator[str]:
+    """Check a pair of knobs called `<name>_min` and `<name>_max`."""
+    if high < low:
+        yield f"{name}_max must be at least {name}_min"
+
+
+def count_warnings(name: str, low: int, high: int, bank_size: int) -> Iterator[str]:
+    most = possible_counts(low, high, bank_size)[-1]
+    if high > most:
+        limit = "the size of the bank" if most == bank_size else f"{name}_min + 2"
+        yield f"{name}_max {high} is never reached: a round has at most {most}, {limit}"
+
+
+def possible_counts(low: int, high: int, bank_size: int) -> list[int]:
+    return [min(count, bank_size) for count in range(low, high + 1)[: len(_COUNT_WEIGHTS)]]
+
+
+def draw_incidents(
+    rng: Random, bank: Sequence[IncidentT], low: int, high: int, round_number: int
+) -> list[IncidentT]:
+    """Distinct incidents by ascending priority. Ties keep the bank's order, which a player can look up."""
+    if round_number in EASY_ROUNDS:
+        return [rng.choice([each for each in bank if each.priority <= _EASY_PRIORITY])]
+    counts = possible_counts(low, high, len(bank))
+    drawn = rng.sample(bank, weighted(rng, counts, _COUNT_WEIGHTS[: len(counts)]))
+    return sorted(drawn, key=lambda each: (each.priority, bank.index(each)))
+
+
+def encode(values: Iterable[T], codebook: Sequence[T]) -> str:
+    """A reference team's code: one character for each value, from a codebook of at most 62."""
+    return "".join(_SYMBOLS[codebook.index(value)] for value in values)
+
+
+def decode(symbol: str, codebook: Sequence[T], rng: Random) -> T:
+    """The value that one character stands for, or a guess if it is missing or stands for none."""
+    return dict(zip(_SYMBOLS, codebook, strict=False)).get(symbol, rng.choice(codebook))
