@@ -1,0 +1,59 @@
+"""Each recipe has one owner, who runs it once. The team talks only when hands partly overlap."""
+
+import re
+
+from glossogen.authoring import Player
+from glossogen.scenarios.textcraft_shared_workspace.task import Recipe
+
+_GENERATED_ID = re.compile(r"r\d{6}")
+
+
+async def crafter(me: Player) -> None:
+    todo, depot = await _own_recipes(me), me.view["depot"]
+    while todo:
+        ready = (each for each in todo if all(depot.get(item, 0) >= n for item, n in each.inputs.items()))
+        if recipe := next(ready, None):
+            answer = await me.call("act", command=recipe.command)
+        else:
+            answer = await me.wait(timeout_s=max(1, me.view["craft_seconds"]))
+        if answer.refused:
+            return
+        workspace = answer.data["workspace"]
+        depot = workspace["depot"]
+        made = {item for change in workspace["changes"] for item in change["delta"]}
+        made.update(craft["output"] for craft in workspace["crafts_in_progress"])
+        todo = [each for each in todo if each.output not in made]
+
+
+async def _own_recipes(me: Player) -> list[Recipe]:
+    crafters, holders = me.view["crafters"], me.view["holders"]
+    hand: list[Recipe] = me.view["recipes"]
+    place = crafters.index(me.seat.id)
+    if holders == len(crafters):
+        return hand[place :: len(crafters)]
+    if holders == 1 or me.silent or me.link is None:
+        return hand
+    # The lowest holder of a recipe owns it, so the last `holders - 1` seats own none.
+    last_owner = len(crafters) - holders
+    if place > last_owner:
+        return []
+    if place < last_owner:
+        await me.call("send_message", text=" ".join(recipe.output for recipe in hand) or "-")
+    for lower in crafters[:place]:
+        text = await me.receive(lower)
+        hand = [recipe for recipe in hand if not _names(text, recipe.output)]
+    return hand
+
+
+def _names(text: str, item: str) -> bool:
+    """Whether a hand lists the item. Noise makes no digits, so four in place and none wrong are enough."""
+    if not _GENERATED_ID.fullmatch(item):
+        return item in text.split()
+    for start in range(0, len(text), len(item) + 1):
+        digits = [got == meant for got, meant in zip(text[start:], item, strict=False) if got.isdigit()]
+        if len(digits) >= 4 and all(digits):
+            return True
+    return False
+
+
+PROGRAMS = {"crafter": crafter}
