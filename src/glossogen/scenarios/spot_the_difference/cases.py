@@ -1,0 +1,142 @@
+"""Planting differences, and certifying that viewers could explain them in only one way."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product, starmap
+from random import Random
+
+from glossogen.scenarios.spot_the_difference.events import Kind, PlantedDifference, SceneObject
+from glossogen.scenarios.spot_the_difference.scenes import (
+    ATTRIBUTES,
+    LOOKS,
+    Cell,
+    Edit,
+    Look,
+    Scene,
+    Sighting,
+    read_lines,
+)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The object's cell in scene A, and in scene B."""
+
+    kind: Kind
+    before: Cell | None
+    after: Cell | None
+
+
+@dataclass(frozen=True)
+class Case:
+    a: Scene
+    b: Scene
+    differences: Sequence[Difference]
+
+    def edit(self, difference: Difference) -> Edit:
+        before, after = difference.before, difference.after
+        return Edit(before and self.a.sighting(before), after and self.b.sighting(after))
+
+    def logged(self, difference: Difference) -> PlantedDifference:
+        before, after = edit = self.edit(difference)
+        changed = before.look.differs_in(after.look) if before and after else []
+        return PlantedDifference(
+            kind=difference.kind,
+            description=str(edit),
+            scene_a_object=difference.before and logged_object(self.a, difference.before),
+            scene_b_object=difference.after and logged_object(self.b, difference.after),
+            changed_attribute=changed[0] if changed else None,
+        )
+
+
+def logged_object(scene: Scene, cell: Cell) -> SceneObject:
+    look, region = scene.sighting(cell)
+    return SceneObject(**look._asdict(), row=cell.row, column=cell.column, region=region)
+
+
+def plant(rng: Random, grid_size: int, object_count: int, kinds: Sequence[Kind]) -> Case:
+    """A case with one difference of each of `kinds`, less any move that has nowhere to go."""
+    fresh = list(starmap(Cell, product(range(1, grid_size + 1), repeat=2)))
+    rng.shuffle(fresh)
+    a = {fresh.pop(): rng.choice(LOOKS) for _ in range(object_count)}
+    b, unedited, differences = dict(a), list(a), []
+    for kind in kinds:
+        before = None if kind == "object_added" else unedited.pop()
+        after: Cell | None = None
+        if before is None:
+            after = fresh.pop()
+            b[after] = rng.choice(LOOKS)
+        elif kind == "attribute_changed":
+            after = before
+            b[after] = _changed(rng, a[before])
+        elif kind == "object_removed":
+            del b[before]
+        elif elsewhere := [cell for cell in fresh if cell.region(grid_size) != before.region(grid_size)]:
+            after = rng.choice(elsewhere)
+            fresh.remove(after)
+            b[after] = b.pop(before)
+        else:
+            continue
+        differences.append(Difference(kind, before, after))
+    return Case(Scene(grid_size, a), Scene(grid_size, b), differences)
+
+
+def _changed(rng: Random, look: Look) -> Look:
+    attribute = rng.choice(list(ATTRIBUTES))
+    value = rng.choice([value for value in ATTRIBUTES[attribute] if value not in look])
+    return look._replace(**{attribute: value})
+
+
+def problems(case: Case, count: int) -> Iterator[str]:
+    """Why the case is not a fair one with `count` differences."""
+    if len(case.differences) < count:
+        yield "an object had no free cell to move to"
+    sides = [(each.kind, side) for each in case.differences for side in case.edit(each) if side]
+    if len(set(sides)) < len(sides):
+        yield "two differences of one kind involve objects that read alike"
+    if not _has_one_explanation(_only_in(case.a, case.b), _only_in(case.b, case.a), count):
+        yield "the objects that differ can be paired in another way"
+    if not _has_one_explanation(read_lines(case.a.lines()), read_lines(case.b.lines()), count):
+        yield "what the viewers read can be explained in another way"
+
+
+def _only_in(scene: Scene, other: Scene) -> list[Sighting]:
+    cells = (cell for cell, look in scene.objects.items() if other.objects.get(cell) != look)
+    return [Sighting(scene.objects[cell], str(cell)) for cell in cells]
+
+
+def _has_one_explanation(a: Sequence[Sighting], b: Sequence[Sighting], count: int) -> bool:
+    found = map(Counter, explanations(a, b, count))
+    first = next(found, None)
+    return first is not None and first.total() == count and all(other == first for other in found)
+
+
+def explanations(a: Sequence[Sighting], b: Sequence[Sighting], limit: int) -> Iterator[list[Edit]]:
+    """Ways to turn `a` into `b` in at most `limit` edits. All the shortest are among them, some twice.
+
+    An edit may end on an object that both have, so that the one in `a` must be accounted for in turn: a
+    removal here and an addition there can also be a move, onto the place of an object that changed.
+    """
+
+    def search(left: Counter[Sighting], right: Counter[Sighting], edits: list[Edit]) -> Iterator[list[Edit]]:
+        lost, gained = left - right, right - left
+        if len(edits) + max(lost.total(), gained.total()) > limit:
+            return
+        if not lost:
+            yield edits + [Edit(None, each) for each in gained.elements()]
+            return
+        before = next(iter(lost))
+        rest = left - Counter([before])
+        for after in right:
+            if _one_edit_apart(before, after):
+                yield from search(rest, right - Counter([after]), [*edits, Edit(before, after)])
+        yield from search(rest, right, [*edits, Edit(before, None)])
+
+    return search(Counter(a), Counter(b), [])
+
+
+def _one_edit_apart(before: Sighting, after: Sighting) -> bool:
+    if before.place != after.place:
+        return before.look == after.look
+    return len(before.look.differs_in(after.look)) == 1
