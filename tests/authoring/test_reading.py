@@ -1,4 +1,5 @@
 import inspect
+import json
 import textwrap
 import time
 
@@ -144,3 +145,24 @@ def test_long_texts_are_read_quickly(piece):
     started = time.process_time()
     WORDS.read(piece * (32_000 // len(piece)))
     assert time.process_time() - started < 1
+
+
+@pytest.mark.parametrize(
+    ("action", "fault"),
+    [
+        ("For five seconds, unlatch the left of door 2. Tap it and shut it.", None),
+        ("Shut it, then open door 2 on the left for 5 s.", "step 2 lacks, in its place: close"),
+        ("Open door 2 on the left, then close it for 5 s.", "step 2 lacks, in its place: close"),
+        ("Open door 2 left and right for 5 s, then close it.", "right is not called for"),
+        ("Open door 2 on the left for 5 s, then close door 3.", "it has a wrong value for door"),
+        ("Open door 2 on the left for 5 s, then close it. Never close it.", "it negates close"),
+        ("Maybe open door 2 on the left for 5 s, then close it.", "it does not commit to one procedure"),
+    ],
+)
+def test_departures_from_an_expected_procedure(tmp_path, action, fault):
+    words = {"open": "open, unlatch", "close": "close, shut", "tap": "tap"}
+    path = tmp_path / "vocabulary.json"
+    path.write_text(json.dumps({"words": words, "units": {"seconds": SECONDS}, "labels": {"door": "door"}}))
+    vocabulary = Vocabulary.load(path, names=["left", "right"])
+    faults = vocabulary.departures("Open door 2 on the left for 5 seconds, then close it.", action)
+    assert list(faults) == ([fault] if fault else [])

@@ -12,10 +12,13 @@
 It knows only the words that it is given. It takes linear time, and never raises.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
 
 SECONDS = "second, sec, s"
 
@@ -62,6 +65,8 @@ _HEDGE = re.compile(
     r"\w*|disregard|never mind|(?:ignore|cancel|scratch|not do) (?:that|this|it|so|any|all|the above))\b"
 )
 _NEARBY = 3
+_STEP_NUMBER = "step number"
+_NEXT_STEP = re.compile(r";|\bthen\b")
 
 
 @dataclass(frozen=True)
@@ -112,20 +117,23 @@ class Vocabulary:
 
     The longest phrase wins, so listing "right away" under any meaning keeps it from being read as "right".
     A number comes before one of the `units` ("10 s"); a number or letter follows one of the `labels`.
+    `choices` are words that `departures` allows only where they are expected, such as tools and directions.
     """
 
     def __init__(
         self,
         words: Mapping[str, str],
         *,
+        choices: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:
+        self._choices = choices or {}
         self._units = units or {}
-        self._labels = {"step number": "step", **(labels or {})}
+        self._labels = {_STEP_NUMBER: "step", **(labels or {})}
         listed: dict[tuple[str, ...], list[str]] = {}
         inflected: dict[tuple[str, ...], list[str]] = {}
-        for meaning, phrases in {**words, **self._units, **self._labels}.items():
+        for meaning, phrases in {**words, **self._choices, **self._units, **self._labels}.items():
             for phrase in phrases.split(","):
                 first, *rest = parts = [token.casefold() for token in _tokens(phrase)]
                 listed.setdefault(tuple(parts), []).append(meaning)
@@ -135,6 +143,12 @@ class Vocabulary:
         self._meanings = {form: list(dict.fromkeys(each)) for form, each in (inflected | listed).items()}
         self._longest = max(map(len, self._meanings))
 
+    @classmethod
+    def load(cls, path: Path, names: Iterable[str] = ()) -> Self:
+        """From a JSON object of the constructor's arguments. `names` are more choices, with no synonyms."""
+        groups = json.loads(path.read_bytes())
+        return cls(**groups | {"choices": {name: name for name in names} | groups.get("choices", {})})
+
     def read(self, text: str) -> Reading:
         tokens = _tokens(text)
         words = [token.casefold() for token in tokens]
@@ -143,6 +157,30 @@ class Vocabulary:
         time = {index: moment for moment, index in enumerate(_order_of_events(words))}
         hedged = bool(_HEDGE.search(" ".join(words))) or _offers_a_choice(words, negated, mentions)
         return Reading(sorted(mentions, key=lambda each: time[each.start]), hedged)
+
+    def departures(self, expected: str, action: str) -> Iterator[str]:
+        """Each way in which `action` is not the procedure `expected`, whose steps end at ";" or "then".
+
+        It must say each known word of a step, in any order, before it goes on to the next step.
+        """
+        wanted, said = self.read(expected), self.read(action)
+        if said.hedged:
+            yield "it does not commit to one procedure"
+        for meaning in dict.fromkeys(each.meaning for each in said.mentions if each.meaning != _STEP_NUMBER):
+            if wanted.says(meaning) and said.denies(meaning):
+                yield f"it negates {meaning}"
+            elif meaning in self._choices and said.says(meaning) and not wanted.says(meaning):
+                yield f"{meaning} is not called for"
+            elif said.values(meaning) - wanted.values(meaning):
+                yield f"it has a wrong value for {meaning}"
+        unread = (each for each in said.mentions if not each.negated)
+        for number, step in enumerate(_NEXT_STEP.split(expected), 1):
+            missing = {(each.meaning, each.values) for each in self.read(step).mentions}
+            while missing and (mention := next(unread, None)):
+                missing -= {(mention.meaning, mention.values), (mention.meaning, ())}
+            if missing:
+                yield f"step {number} lacks, in its place: {', '.join(sorted(each for each, _ in missing))}"
+                return
 
     def _find(self, words: list[str], negated: list[bool]) -> Iterator[Mention]:
         start = 0
