@@ -1,0 +1,57 @@
+"""The engineer sends one character for the round's variant. The officer sends three for each stage: the
+fault, the hold and the setting. The astronaut adds what the panel shows."""
+
+from itertools import product
+
+from glossogen.authoring import Player
+from glossogen.authoring.incidents import decode, encode
+from glossogen.scenarios.orbital_anomaly.cases import (
+    CONFIGS,
+    FAULTS,
+    HOLDS,
+    SETTINGS,
+    SUBSYSTEMS,
+    UNITS,
+    VARIANTS,
+)
+
+PANELS = {
+    subsystem.panel.format(unit=unit, config=config): (subsystem, unit, config)
+    for subsystem, unit, config in product(SUBSYSTEMS, UNITS, CONFIGS)
+}
+READOUT_CODES = {
+    fault.readout(hold, setting): encode([fault], subsystem.faults)
+    + encode([hold], HOLDS)
+    + encode([setting], SETTINGS)
+    for subsystem, hold, setting in product(SUBSYSTEMS, HOLDS, SETTINGS)
+    for fault in subsystem.faults
+}
+
+
+async def astronaut(me: Player) -> None:
+    variant = decode(await me.receive("systems_engineer"), VARIANTS, me.rng)
+    seen = me.view
+    while seen:
+        subsystem, unit, config = PANELS[seen["panel"]]
+        code = (await me.receive("telemetry_officer")).ljust(3)
+        template = decode(code[0], subsystem.faults, me.rng).variants[variant]
+        hold, setting = decode(code[1], HOLDS, me.rng), decode(code[2], SETTINGS, me.rng)
+        action = template.format(unit=unit, config=config, hold_seconds=hold, setting=setting)
+        answer = await me.call("actuate_panel", action=action)
+        seen = {} if answer.refused else answer.data.get("next", {})
+
+
+async def telemetry_officer(me: Player) -> None:
+    while True:
+        readout = me.view["readout"]
+        await me.send(READOUT_CODES[readout])
+        while me.view["readout"] == readout:
+            await me.wait()
+
+
+async def systems_engineer(me: Player) -> None:
+    fault = FAULTS[0]
+    await me.send(encode([me.view["procedures"][fault.name]], fault.variants))
+
+
+PROGRAMS = {each.__name__: each for each in (astronaut, telemetry_officer, systems_engineer)}
