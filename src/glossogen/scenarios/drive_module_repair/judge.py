@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from glossogen.authoring import Judge
+from glossogen.authoring.reading import Vocabulary
+from glossogen.authoring.staged import Verdict
+from glossogen.scenarios.drive_module_repair.cases import BANK, COMPONENTS
+
+_CATALOGUE = [*(component.name for component in COMPONENTS), *BANK.tools, *BANK.calibrations, *BANK.patterns]
+_VOCABULARY = Vocabulary.load(Path(__file__).with_name("vocabulary.json"), names=_CATALOGUE)
+
+
+def rules(expected: str, action: str) -> Verdict:
+    return Verdict.given(_VOCABULARY.departures(expected, action))
+
+
+JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules)
