@@ -1,23 +1,22 @@
 """Playing the real engine by hand or with a built-in team, in memory."""
 
-import json
 from itertools import count
 
 from glossogen.authoring.programs import Answer
-from glossogen.catalog.scenarios import load_scenario, presets_of
+from glossogen.catalog.config import load_config
+from glossogen.catalog.scenarios import load_scenario
 from glossogen.engine.engine import Engine
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, SimulationStarted
-from glossogen.models.values import ModelRef, RunLimits, ToolCall
+from glossogen.models.values import ModelRef, RunLimits
 from glossogen.players.program import rules_verdict
+from glossogen.providers.arguments import read_call
 from glossogen.runs.rehearsal import rehearse
 
 WAIT = "read_notifications"
 
 
 def preset_values(name, preset="knobs_default"):
-    values = json.loads(presets_of(load_scenario(name))[preset].read_text())
-    base = values.pop("extends", None)
-    return preset_values(name, base) | values if base else values
+    return load_config(load_scenario(name), preset).values
 
 
 def build(name, preset="knobs_default", **knobs):
@@ -68,9 +67,7 @@ class Game:
 
     def reply(self, seat, *calls, **fields):
         """One reply of `(tool, arguments)` calls. Returns each one's Answer, or None if it has none yet."""
-        made = [
-            ToolCall(call_id=f"c{next(self._ids)}", tool_name=name, arguments=args) for name, args in calls
-        ]
+        made = [read_call(f"c{next(self._ids)}", name, args) for name, args in calls]
         seen = len(self.events)
         self.step(LlmResponseReceived(agent_id=seat, tool_calls=made, **fields))
         answers = {

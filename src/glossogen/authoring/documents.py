@@ -159,14 +159,15 @@ def _json_advice(text: str, error: json.JSONDecodeError) -> str:
 
 
 def _read_yaml(document: Document, text: str) -> None:
-    from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
+    from ruamel.yaml import YAML, MappingNode, SequenceNode
+    from ruamel.yaml.error import YAMLError
 
     if len(text) > MAX_YAML_CHARS:
         raise ValueError(f"longer than the limit for YAML, {MAX_YAML_CHARS:,} characters. Use JSON.")
     values_seen = 0
 
     def walk(node: Any, path: KeyPath) -> None:
-        # Aliases are followed here, so a small file that expands to a huge value is caught before it is built.
+        # Aliases are followed, so a small file that expands to a huge value is caught before it is built.
         nonlocal values_seen
         values_seen += 1
         if values_seen > MAX_YAML_VALUES:

@@ -20,7 +20,7 @@ class RotationKnobs(BaseKnobs):
     )
     announce_swap: bool = Field(default=False, description="Tell the teams about the swap.")
     postmortem_after_swap: bool = Field(
-        default=True, description="Whether a newcomer takes part in discussions."
+        default=True, description="False: a newcomer is never part of a discussion."
     )
     intern_enabled: bool = Field(default=False, description="An intern listens, then takes over.")
     intern_join_round: PositiveInt | None = Field(default=None, description="The intern listens from here.")

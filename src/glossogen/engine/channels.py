@@ -14,6 +14,7 @@ class ChannelState:
     channel: Channel
     history: list[MessageSent] = field(default_factory=list)
     first_visible: dict[str, int] = field(default_factory=dict)
+    sent_ever: int = 0
     sent_this_round: int = 0
 
     def lay_out(self, channel: Channel) -> None:

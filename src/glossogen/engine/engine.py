@@ -27,7 +27,6 @@ class Engine:
     def __init__(self, scenario: AnyScenario) -> None:
         self.scenario = scenario
         self.verdict_request: VerdictRequest | None = None
-        self.finished = False
         self._world = World(scenario)
         self._schedule = Schedule(self._world)
         self._phases: Phases
@@ -40,6 +39,14 @@ class Engine:
     def turn_requests(self) -> Mapping[str, TurnRequest]:
         """By seat, oldest first."""
         return self._schedule.in_flight
+
+    @property
+    def finished(self) -> bool:
+        """The last round is over. Replies still in flight may be fed in, but no more need be asked for."""
+        return (
+            self._world.phase.kind == "between"
+            and self.scenario.round_number >= self._world.knobs.round_count
+        )
 
     @property
     def message_count(self) -> int:
@@ -63,7 +70,6 @@ class Engine:
         elif isinstance(event, SettingsChanged):
             self._max_turns = event.limits.max_agent_turns
             self.scenario.knobs = self.scenario.knobs_class().model_validate(event.scenario_config)
-            self.finished = False
         while self.verdict_request is None and self._advance():
             pass
         outputs, world.outputs = world.outputs, []
@@ -74,16 +80,13 @@ class Engine:
         world, schedule = self._world, self._schedule
         if world.phase.trigger:
             self._close_phase(world.phase.trigger)
-        elif world.phase.kind == "between" and self.scenario.round_number < world.knobs.round_count:
+        elif world.phase.kind == "between" and not self.finished:
             self._phases.begin_round()
         elif self._ask_ready_seats():
             pass
         elif due := schedule.pop():
             self._apply(due)
-        elif schedule.in_flight:
-            return False
-        elif world.phase.kind == "between":
-            self.finished = True
+        elif schedule.in_flight or self.finished:
             return False
         elif schedule.has_pending:
             world.clock = max(world.clock, schedule.deadline)
@@ -94,7 +97,7 @@ class Engine:
 
     def _ask_ready_seats(self) -> bool:
         world, asked = self._world, False
-        if world.phase.kind == "between":
+        if self.finished:
             return False
         for state in world.states.values():
             if state.request or state.occupied or state.seat.status == "away" or self._is_capped(state):

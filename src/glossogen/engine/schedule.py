@@ -7,7 +7,6 @@ that of the attempt that worked, or a simulated one, so retries, judging and pau
 from dataclasses import dataclass, field
 
 from glossogen.authoring.requests import TurnRequest
-from glossogen.engine.turns import tokens_of
 from glossogen.engine.world import World
 from glossogen.models.event import LlmResponseReceived
 
@@ -74,7 +73,7 @@ class Schedule:
         if request.phase != phase.index:
             at = phase.started_at  # A late reply takes nothing from the phase that it arrives in.
         elif knobs.virtual_clock:
-            written = tokens_of(reply)[1] if reply else 0
+            written = reply.best_known_usage.output_tokens if reply else 0
             at = request.started_at + knobs.virtual_base_latency_s
             at += written / knobs.virtual_output_tokens_per_second
         else:

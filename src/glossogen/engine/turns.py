@@ -18,19 +18,13 @@ _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a t
 _CALL_AS_TEXT = "That call was written as text, so it did not run. "
 
 
-def tokens_of(reply: LlmResponseReceived) -> tuple[int, int]:
-    """Input and output tokens, by our own count where the server gave none."""
-    if reply.usage:
-        return reply.usage.input_tokens, reply.usage.output_tokens
-    return (
-        (reply.estimate.usage.input_tokens, reply.estimate.usage.output_tokens) if reply.estimate else (0, 0)
-    )
-
-
 async def play_turn(world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived) -> None:
     if _is_current(world, request) and world.phase.kind == "round":
         start = world.phase.started_at
-        turn = Turn(request.started_at - start, state.free_at - start, *tokens_of(reply))
+        usage = reply.best_known_usage
+        turn = Turn(
+            request.started_at - start, state.free_at - start, usage.input_tokens, usage.output_tokens
+        )
         world.scenario.on_turn(state.seat, turn)
         _end_if_all_closed(world)
     if not reply.tool_calls:

@@ -216,9 +216,10 @@ class World:
         if obstacle := self.why_not_post(seat, channel, text):
             raise Refused(obstacle)
         self.message_count += 1
+        state.sent_ever += 1
         state.sent_this_round += 1
         message = Message(
-            message_id=f"m{self.message_count}",
+            message_id=f"{channel_id}-{state.sent_ever}",  # One count for all would betray others' talk.
             channel_id=channel_id,
             sender_agent_id=seat.id,
             sender_display_name=seat.name,

@@ -29,3 +29,7 @@ class Measurement(Record):
 
 Metric = Callable[[Recording], Iterable[Measurement]]
 """It yields nothing for a run that it does not apply to, never a zero."""
+
+
+def for_team(metric_name: str, team_id: str | None) -> str:
+    return f"{metric_name}_{team_id}" if team_id else metric_name

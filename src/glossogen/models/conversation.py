@@ -11,7 +11,7 @@ from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec,
 
 @dataclass
 class ChatTurn:
-    """A `model` turn has `calls`, `blocks` and an `author`; a `result` turn has the `call` that it answers."""
+    """A `model` turn has `calls`, `blocks` and an `author`; a `result` has the `call` that it answers."""
 
     role: Literal["user", "model", "result"]
     text: str

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+INTERRUPTED = 130
+
 
 class GlossogenError(Exception):
     """Says what is wrong, where, and what to do. Shown without a traceback."""

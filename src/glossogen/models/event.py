@@ -21,6 +21,8 @@ from glossogen.models.values import (
 
 FORMAT_VERSION = 1
 
+_NO_USAGE = Usage()
+
 
 class Input(EventBase):
     pass
@@ -38,6 +40,10 @@ class Billed(EventBase):
     usage: Usage | None = None
     cost_usd: float | None = None
     estimate: Estimate | None = None
+
+    @property
+    def best_known_usage(self) -> Usage:
+        return self.usage or (self.estimate.usage if self.estimate else _NO_USAGE)
 
 
 # Inputs

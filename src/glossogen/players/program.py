@@ -67,7 +67,7 @@ class ProgramPlayer:
             seat=request.seat,
             view={**self._standing, **briefing.view},
             link=briefing.link,
-            rng=stream(self._seed, request.round_number, f"program/{request.seat.role}"),
+            rng=stream(self._seed, request.round_number, f"program/{request.seat.id}"),
             silent=self._team == "silent",
         )
         self._running = (player, self._program(player))

@@ -13,7 +13,7 @@ from glossogen.models.text import to_json
 from glossogen.models.values import ProviderBlock, Usage
 from glossogen.providers.arguments import read_call
 from glossogen.providers.endpoints import Endpoint
-from glossogen.providers.failures import http_failure
+from glossogen.providers.failures import CallFailed, Fault, http_failure
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
 
@@ -76,6 +76,8 @@ class ChatCompletionsClient:
 def _completion(answer: dict[str, Any]) -> Completion:
     choice = answer["choices"][0]
     message, finish = choice["message"], choice.get("finish_reason")
+    if finish in ("error", "abort"):
+        raise CallFailed(Fault.TRANSIENT, f"the server gave up on the reply: {finish}")
     calls = [
         read_call(call.get("id"), function.get("name"), function.get("arguments"))
         for call in message.get("tool_calls") or ()

@@ -128,6 +128,10 @@ def _settings(prompt: Prompt) -> Any:
 
 
 def _completion(response: ai.ModelResponse) -> Completion:
+    # A call that Gemini could not parse is the model's slip. Any other error is the server's.
+    slipped = "CALL" in str((response.provider_details or {}).get("finish_reason"))
+    if (response.finish_reason == "error" and not slipped) or not (response.finish_reason or response.parts):
+        raise CallFailed(Fault.TRANSIENT, f"the server gave up on the reply: {response.provider_details}")
     kinds: dict[type, Any] = {ai.TextPart: "text", ai.ThinkingPart: "thinking", ai.ToolCallPart: "tool_call"}
     blocks = [
         ProviderBlock(

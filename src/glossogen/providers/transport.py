@@ -1,6 +1,8 @@
 """The HTTP client under every provider."""
 
+import json
 import re
+from functools import cache
 
 import httpx2
 
@@ -14,8 +16,12 @@ _ESCAPE = re.compile(
 )
 
 
+_tls_context = cache(httpx2.create_ssl_context)
+
+
 def new_http_client() -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
+        verify=_tls_context(),
         timeout=httpx2.Timeout(_SDK_TIMEOUT, connect=20.0),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         event_hooks={"response": [_vet]},
@@ -29,6 +35,9 @@ async def _vet(response: httpx2.Response) -> None:
         raise http_failure(response.status_code, body, response.headers)
     if not body.lstrip().startswith("{"):
         raise CallFailed(Fault.TRANSIENT, f"the answer was not JSON: {' '.join(body.split())[:80]!r}")
+    if response.url.path.endswith("/messages") and not (answer := json.loads(body)).get("usage"):
+        # Anthropic's SDK cannot do without it. Zero tokens are read as "unknown" further on.
+        body = json.dumps(answer | {"usage": {"input_tokens": 0, "output_tokens": 0}})
     response._content = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], body.encode())
 
 

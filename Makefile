@@ -1,0 +1,25 @@
+# Needs only Python 3.11+ and make. uv is installed beside the checkout, and sets up the rest from uv.lock.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --frozen --quiet
+
+.PHONY: demo test lint lint-server
+
+demo: $(UV)
+	$(RUN) glossogen run veyru --config knobs_default round_count=3
+
+test: $(UV)
+	$(RUN) pytest --numprocesses auto --quiet
+
+lint: lint-server
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+lint-server: $(UV)
+	$(RUN) glossogen lint-prompts src
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,3 @@
+from glossogen.cli.app import main
+
+main()

@@ -1,0 +1,180 @@
+"""From `--config` and `key=value` overrides to validated knobs, with every problem found on the way."""
+
+import re
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from glossogen.authoring.documents import MAX_DEPTH, Document, KeyPath, parse_document, parse_json_value
+from glossogen.authoring.knobs import BaseKnobs
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.catalog.scenarios import presets_of
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.text import without_surrogates
+
+COMMAND_LINE = "command line"
+_SEAT_KNOB = "model_overrides"
+
+
+@dataclass
+class Config:
+    """Knob values as written, and where each came from."""
+
+    name: str
+    values: dict[str, Any] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
+    overridden: set[str] = field(default_factory=set)
+
+    def place(self, path: KeyPath) -> str:
+        if path and path[0] in self.overridden:
+            return COMMAND_LINE
+        sources = [each for each in reversed(self.documents) if path and path[0] in each.data]
+        return sources[0].place(path) if sources else self.documents[-1].name if self.documents else self.name
+
+
+def load_config(scenario: type[AnyScenario], name: str) -> Config:
+    """A preset by name, or a file; either may say `extends`."""
+    presets = presets_of(scenario)
+    config = Config(name.removesuffix(".json") if name in presets else Path(name).name)
+    wanted, folder, place = name, Path(), "--config"
+    seen: set[Path] = set()
+    while wanted is not None:
+        path = _locate(str(wanted), folder, presets, place, seen)
+        seen.add(path.resolve())
+        document = parse_document(path)
+        if not isinstance(document.data, dict):
+            raise InputError(f"{path}: expected knob names with their values, as in a preset.")
+        document.name = path.stem if path in presets.values() else document.name
+        document.data.pop("$schema", None)
+        _rename_agents(document.data)
+        config.problems += document.duplicates
+        config.documents.insert(0, document)
+        wanted, folder, place = document.data.pop("extends", None), path.parent, document.place(("extends",))
+    for document in config.documents:
+        _merge(config.values, deepcopy(document.data))
+    return config
+
+
+def _locate(name: str, folder: Path, presets: dict[str, Path], place: str, seen: set[Path]) -> Path:
+    file = folder / Path(name).expanduser()
+    candidates = [presets.get(name), file if file.exists() else None, presets.get(name.removesuffix(".json"))]
+    found = [path for path in candidates if path]
+    if fresh := [path for path in found if path.resolve() not in seen]:
+        return fresh[0]
+    if found:
+        raise InputError(f"{place}: extends {name!r}, which leads back here.")
+    if Path(name).suffix or len(Path(name).parts) > 1:
+        raise InputError(f"{place}: no such file: {file}. The presets are: {', '.join(presets)}.")
+    raise InputError(f"{place}: {unknown_name('preset', name, presets)}")
+
+
+def _rename_agents(values: dict[str, Any]) -> None:
+    if "agents" in values:
+        _merge(values, {_SEAT_KNOB: values.pop("agents")})
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> None:
+    for key, value in changes.items():
+        if value and isinstance(value, dict) and isinstance(base.get(key), dict):
+            _merge(base[key], value)
+        else:
+            base[key] = value
+
+
+def apply_overrides(config: Config, overrides: Sequence[str]) -> None:
+    """A value is JSON if it reads as JSON, else text. Dots nest, and `agents.<id>` sets one seat."""
+    given: set[str] = set()
+    for override in map(without_surrogates, overrides):
+        key, equals, text = (part.strip() for part in override.partition("="))
+        path = key.split(".")
+        if not equals or not all(path) or len(path) > MAX_DEPTH:
+            config.problems.append(
+                f"{COMMAND_LINE}: expected knob=value, without spaces, not {override[:80]!r}."
+            )
+            continue
+        if key in given:
+            config.problems.append(f"{COMMAND_LINE}: duplicate key {key!r}.")
+        given.add(key)
+        try:
+            # A model called 3.10 is not the number 3.1.
+            is_name = path[-1] in ("model", "judge_model")
+            value = text.strip('"') if is_name else parse_json_value(f"{COMMAND_LINE}: {key}", text)
+        except InputError as error:
+            if text.startswith(("[", "{")):
+                config.problems.append(str(error).replace(f"{key}:1:", f"{key}:"))
+                continue
+            value = text
+        for part in reversed(path[1:]):
+            value = {part: value}
+        change = {path[0]: value}
+        _rename_agents(change)
+        config.overridden.update(change)
+        _merge(config.values, change)
+
+
+def validate_knobs(scenario: type[AnyScenario], config: Config) -> BaseKnobs | None:
+    """The knobs, or None. Unknown names are set aside, so that they do not hide other problems."""
+    knobs_class: type[BaseKnobs] = scenario.knobs_class()
+    values = dict(config.values)
+    while True:
+        try:
+            return knobs_class.model_validate(values)
+        except ValidationError as error:
+            faults = error.errors()
+        unknown = [fault for fault in faults if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1]
+        for fault in unknown or faults:
+            config.problems += _word(fault, knobs_class, config)
+        if not unknown:
+            return None
+        for fault in unknown:
+            del values[str(fault["loc"][0])]
+
+
+def _word(fault: ErrorDetails, knobs_class: type[BaseKnobs], config: Config) -> Iterator[str]:
+    path, value = fault["loc"], fault["input"]
+    name = ".".join(map(str, path))
+    message = fault["msg"].removeprefix("Value error, ")
+    if not path:
+        for line in message.splitlines():
+            named = [word for word in re.findall(r"\w+", line) if word in config.values]
+            culprits = [word for word in named if word in config.overridden] or named
+            yield f"{config.place(tuple(culprits[:1]))}: {line.rstrip('.')}."
+    elif fault["type"] == "extra_forbidden":
+        siblings = _names_under(knobs_class, path[0]) if len(path) > 1 else knobs_class.model_fields
+        within = f"{'.'.join(map(str, path[:-1]))}: " if len(path) > 1 else ""
+        yield f"{config.place(path)}: {within}{unknown_name('knob', str(path[-1]), siblings)}"
+    elif fault["type"] == "missing":
+        advice = ' Give it, or add "extends": "knobs_default".' if len(path) == 1 else ""
+        yield f"{config.place(path)}: {name} is missing.{advice}"
+    else:
+        if isinstance(value, str) and fault["type"] == "list_type":
+            message = "expected a list, written as [1, 2]"
+        elif isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
+            message = "write a number without a comma; decimals take a point"
+        message = message.replace("Input should be", "expected").rstrip(".")
+        yield f"{config.place(path)}: {name} is {repr(value)[:60]}: {message}."
+
+
+def _names_under(knobs_class: type[BaseKnobs], knob: str | int) -> set[str]:
+    names: set[str] = set()
+    annotations = [each.annotation for name, each in knobs_class.model_fields.items() if name == knob]
+    while annotations:
+        annotation = annotations.pop()
+        annotations += get_args(annotation)
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            names.update(annotation.model_fields)
+    return names
+
+
+def preset_knobs(scenario: type[AnyScenario], preset: str) -> BaseKnobs:
+    config = load_config(scenario, preset)
+    knobs = validate_knobs(scenario, config)
+    if knobs is None or config.problems:
+        raise InputError(*config.problems)
+    return knobs

@@ -1,0 +1,5 @@
+"""Commands for people who write scenarios."""
+
+from typer import Typer
+
+commands = Typer()

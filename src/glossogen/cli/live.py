@@ -1,0 +1,91 @@
+"""Showing a run as it plays: the transcript, and on a terminal a status line under it."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self
+
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from glossogen.cli.output import console, dollars, printable
+from glossogen.cli.transcript import Transcript
+from glossogen.models.event import (
+    MessageSent,
+    RoundAdvanced,
+    RoundResultRecorded,
+    SettingsChanged,
+    SimulationStarted,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.spend import Spend
+
+_BAR = 12
+
+
+def spend_in_words(calls: int, tokens: int, cost: float | None) -> str:
+    return f"{calls:,} model call{'s' * (calls != 1)}, {tokens:,} tokens, {dollars(cost)}"
+
+
+class LiveView:
+    def __init__(self, earlier: Sequence[EventBase]) -> None:
+        self._transcript = Transcript(full=False, clip=True)
+        self._spend = Spend()
+        self._round = self._round_count = 0
+        self._verdicts: list[bool] = []
+        self._meters: dict[str | None, tuple[int, int]] = {}
+        self._spinner = Spinner("dots")
+        self._live = None
+        for event in earlier:
+            self._count(event)
+        if sys.stderr.isatty():
+            self._live = Live(console=console(stderr=True), get_renderable=self._status, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._live.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._live:
+            self._live.stop()
+
+    def show(self, event: EventBase) -> None:
+        self._count(event)
+        lines = list(self._transcript.lines(event))
+        if isinstance(event, RoundResultRecorded) and self._spend.calls and not self._live:
+            lines.append((f"  So far: {self._spent()}", ""))
+        # A closed pipe or terminal must not end a paid run.
+        with suppress(OSError):
+            for text, style in lines:
+                if self._live:
+                    self._live.console.print(Text(printable(text), style))
+                else:
+                    print(printable(text), file=sys.stderr)
+
+    def _count(self, event: EventBase) -> None:
+        self._spend.add(event)
+        match event:
+            case SimulationStarted() | SettingsChanged():
+                self._round_count = event.scenario_config["round_count"]
+            case RoundAdvanced():
+                self._round, self._meters = event.round_number, {}
+            case RoundResultRecorded():
+                self._verdicts.append(event.success)
+            case MessageSent(characters_used=int(used), budget=int(budget)) if budget:
+                self._meters = self._meters | {event.team_id: (used, budget)}
+
+    def _spent(self) -> str:
+        return spend_in_words(self._spend.calls, self._spend.usage.total, self._spend.cost)
+
+    def _status(self) -> Spinner:
+        parts = [
+            f"Round {self._round}/{self._round_count}",
+            f"won {sum(self._verdicts)}/{len(self._verdicts)}",
+        ]
+        for team, (used, budget) in self._meters.items():
+            filled = min(_BAR, _BAR * used // budget)
+            parts.append(f"{team or 'budget'} {'█' * filled}{'░' * (_BAR - filled)} {used}/{budget}")
+        self._spinner.update(text=Text("  ·  ".join([*parts, self._spent()]), "bold"))
+        return self._spinner

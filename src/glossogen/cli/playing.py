@@ -1,0 +1,122 @@
+"""Playing a run in the terminal, and saying what to do when it stops."""
+
+import asyncio
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from typer import Exit
+
+from glossogen.cli.live import LiveView
+from glossogen.cli.output import command, dollars, print_json, print_table, say
+from glossogen.cli.summary import heading, print_summary
+from glossogen.evaluation.summary import RunSummary, summarise
+from glossogen.journal.folders import add_labels
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import INTERRUPTED, NoVerdictError
+from glossogen.models.event import AgentRegistered, InjectionDelivered
+from glossogen.models.recording import Recording
+from glossogen.providers.endpoints import read_environment
+from glossogen.providers.model import Models
+from glossogen.runs.estimate import estimate_cost
+from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import plan_run
+
+
+def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
+    models = Models(read_environment())
+    with new_run(plan_run(options, models.environment), runs_dir) as run:
+        play(run, models, options.labels, as_json=as_json)
+
+
+def resume(run_dir: Path, options: RunOptions, *, as_json: bool) -> None:
+    models = Models(read_environment())
+    with resumed_run(run_dir, options, models) as run:
+        play(run, models, options.labels, as_json=as_json)
+
+
+def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) -> None:
+    add_labels(run.folder, labels)
+    for line in (*heading(run.game.started), f"Logging to {run.folder}"):
+        say(line, stderr=True)
+    for warning in run.game.engine.scenario.knobs.warnings():
+        say(f"warning: {warning}", "yellow", stderr=True)
+    how_to_resume = f"Nothing is lost. To go on:\n  {command('run', '--resume', run.folder)}"
+    try:
+        with LiveView(run.recorded.events) as view:
+            asyncio.run(_play_until_signalled(run, models, view))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        say(f"\nInterrupted. {how_to_resume}", stderr=True)
+        raise Exit(INTERRUPTED) from None
+    except NoVerdictError as obstacle:
+        if not run.log.path.exists() or b"\n" not in run.log.path.read_bytes():
+            raise
+        _print_outcome(run.folder, as_json=as_json)
+        raise NoVerdictError(f"the run is paused. {obstacle}\n{how_to_resume}") from obstacle
+    summary = _print_outcome(run.folder, as_json=as_json)
+    if not as_json:
+        _suggest_next(summary, run.folder)
+
+
+async def _play_until_signalled(run: OpenRun, models: Models, view: LiveView) -> None:
+    task = asyncio.current_task()
+    with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+        if task:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    async with models:
+        await run.play(models, view.show)
+
+
+def _print_outcome(folder: Path, *, as_json: bool) -> RunSummary:
+    summary = summarise(read_run(folder))
+    if as_json:
+        print_json({"run_dir": folder, **summary.model_dump()})
+    else:
+        print_summary(summary)
+    return summary
+
+
+def _suggest_next(summary: RunSummary, folder: Path) -> None:
+    say("Next:")
+    metrics = "round_success,mean_chars_per_round"
+    say(f"  {command('show', folder)}")
+    say(f"  {command('evaluate', summary.scenario, '--run-dir', folder, '--metrics', metrics)}")
+    if not any(player.is_model for player in summary.players.values()):
+        with_model = "--model", "claude-sonnet-4-6", "--provider", "anthropic", "--max-cost", "5"
+        say(f"  {command('run', summary.scenario, '--config', summary.config, *with_model)}")
+
+
+def dry_run(options: RunOptions, *, as_json: bool) -> None:
+    plan = plan_run(options, read_environment())
+    opening, estimate = Recording(plan.opening_events()), estimate_cost(plan)
+    briefings = {event.agent_id: event.text for event in opening.of_type(InjectionDelivered)}
+    prompts = {
+        seat.agent_id: {
+            "system": seat.system_prompt,
+            "briefing": briefings.get(seat.agent_id),
+            "tools": seat.tool_names,
+        }
+        for seat in opening.of_type(AgentRegistered)
+    }
+    warnings = list(plan.new_scenario().knobs.warnings())
+    if as_json:
+        knobs = plan.started.scenario_config
+        print_json({"knobs": knobs, "prompts": prompts, "estimate": estimate, "warnings": warnings})
+        return
+    for seat in opening.of_type(AgentRegistered):
+        say(f"===== {seat.agent_id}: {plan.started.players[seat.agent_id]}", "bold")
+        say(f"{seat.system_prompt}\n\nTools: {', '.join(seat.tool_names)}\n")
+        say("----- first briefing", "bold")
+        say(briefings.get(seat.agent_id, "(none in round 1)") + "\n")
+    say("===== Estimate", "bold")
+    for line in (*heading(plan.started), *(f"warning: {warning}" for warning in warnings)):
+        say(line)
+    rows = [
+        [name, f"{each.calls:,}", f"{each.tokens:,}", dollars(each.cost_usd)]
+        for name, each in (("low", estimate.low), ("high", estimate.high))
+    ]
+    print_table(["", "Model calls", "Tokens", "Cost"], rows, right=(1, 2, 3))
+    for line in (*estimate.assumptions, "Every check passed. Nothing was sent, and no folder was made."):
+        say(line)

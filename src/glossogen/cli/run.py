@@ -1,0 +1,95 @@
+"""The arguments of `glossogen run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from glossogen.catalog.scenarios import scenario_entry_points
+from glossogen.cli.flags import Json
+from glossogen.models.errors import InputError
+
+
+def installed_scenarios() -> str:
+    return "\b\nInstalled scenarios:\n" + "\n".join(f"  {name}" for name in scenario_entry_points())
+
+
+def run(
+    words: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="SCENARIO [KNOB=VALUE]...",
+            help="Dots nest. agents.SEAT.model and agents.SEAT.provider set one seat.",
+        ),
+    ] = None,
+    config: Annotated[
+        str | None, Option(metavar="NAME", help="A preset, or a JSON, YAML or TOML file. Required.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The model in every seat. Without one, the reference team plays."),
+    ] = None,
+    provider: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="anthropic, openai, google-gla, ollama, self-hosted, builtin or external."
+        ),
+    ] = None,
+    runs_dir: Annotated[Path, Option(metavar="DIR", help="Where the run's folder is made.")] = Path("runs"),
+    label: Annotated[list[str] | None, Option(metavar="TEXT", help="Label the run. Repeatable.")] = None,
+    resume: Annotated[
+        Path | None, Option(metavar="RUN_DIR", help="Go on with a run from its last turn.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check everything, print the first prompts, and estimate the cost.")
+    ] = False,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="Pause once this much is spent.")] = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", help="Pause once this many are used.")] = None,
+    price: Annotated[
+        list[str] | None,
+        Option(metavar="[MODEL=]IN/OUT", help="A model's price, in USD per million tokens. Repeatable."),
+    ] = None,
+    max_agent_turns: Annotated[
+        int | None, Option(metavar="N", help="The most replies of one seat in one phase. [default: 200]")
+    ] = None,
+    patience: Annotated[
+        float | None, Option(metavar="SECONDS", help="How long a failing call is retried. [default: 600]")
+    ] = None,
+    request_timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="How long one attempt may take. [default: 300]")
+    ] = None,
+    group_slug: Annotated[str, Option(hidden=True)] = "local",
+    as_json: Json = False,
+) -> None:
+    """Play a scenario, or resume a run."""
+    from glossogen.cli import playing
+    from glossogen.runs.options import RunOptions
+
+    if group_slug != "local":
+        raise InputError(f"--group-slug is {group_slug!r}: the only group is 'local'.")
+    overrides = list(words or ())
+    scenario = next((word for word in overrides if "=" not in word), None)
+    if scenario is not None:
+        overrides.remove(scenario)
+    options = RunOptions(
+        scenario=scenario,
+        config=config,
+        overrides=overrides,
+        model=model,
+        provider=provider,
+        labels=label or (),
+        max_agent_turns=max_agent_turns,
+        max_cost=max_cost,
+        max_tokens=max_tokens,
+        patience=patience,
+        request_timeout=request_timeout,
+        prices=price or (),
+    )
+    if dry_run and resume:
+        raise InputError("--dry-run is for a new run. To check a recorded one, use glossogen replay.")
+    if dry_run:
+        playing.dry_run(options, as_json=as_json)
+    elif resume:
+        playing.resume(resume, options, as_json=as_json)
+    else:
+        playing.start(options, runs_dir, as_json=as_json)

@@ -1,0 +1,58 @@
+"""The heading and the closing summary of a run."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from glossogen.cli.live import spend_in_words
+from glossogen.cli.output import print_table, say
+from glossogen.evaluation.summary import RunSummary, Score
+from glossogen.models.event import SimulationStarted
+from glossogen.models.values import BUILTIN, RULES, ModelRef
+
+
+def who_plays(players: Mapping[str, ModelRef]) -> str:
+    seats: defaultdict[ModelRef, list[str]] = defaultdict(list)
+    for seat_id, player in players.items():
+        seats[player].append(seat_id)
+    if len(seats) > 1:
+        return "; ".join(f"{player} as {', '.join(seat_ids)}" for player, seat_ids in seats.items())
+    (player,) = seats
+    return (
+        f"the built-in {player.model} team (programs, not models)"
+        if player.provider == BUILTIN
+        else str(player)
+    )
+
+
+def heading(started: SimulationStarted) -> Iterator[str]:
+    knobs = started.scenario_config
+    yield f"{started.scenario_name} with {started.config_name}, seed {knobs.get('seed')}"
+    yield f"Played by {who_plays(started.players)}."
+    if started.judge:
+        yield f"Judged by {'the offline rules judge' if started.judge.provider == RULES else started.judge}."
+
+
+def print_summary(summary: RunSummary) -> None:
+    states = {"scenario_complete": "complete", "in_progress": "unfinished"}
+    say(f"\n{summary.run_id}: {states.get(summary.status, summary.status)}", "bold")
+    say(f"Played by {who_plays(summary.players)}.")
+    rows = []
+    for team in summary.teams:
+        suffix = f", {team.team_id}" if team.team_id else ""
+        rows.append(_row(f"this run{suffix}", team.score))
+        rows += [_row(f"{program} programs{suffix}", score) for program, score in team.baselines.items()]
+    if rows:
+        say()
+        print_table(["On the same cases", "Rounds won", "", "Characters a round"], rows, right=(1, 2, 3))
+        say()
+    if summary.model_calls:
+        cached = summary.usage.cache_read_input_tokens / (summary.usage.input_tokens or 1)
+        spent = spend_in_words(summary.model_calls, summary.usage.total, summary.cost_usd)
+        say(f"{spent}; {cached:.0%} of input was read from the cache.")
+    for warning in summary.warnings:
+        say(warning, "yellow")
+
+
+def _row(name: str, score: Score) -> list[str]:
+    characters = "-" if score.mean_characters is None else f"{score.mean_characters:.1f}"
+    return [name, f"{score.successes}/{score.rounds}", f"{score.round_success:.0%}", characters]

@@ -1,0 +1,120 @@
+"""Events as lines to read, for a live run and a recorded one alike."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from glossogen.models import event as events
+from glossogen.models.event_base import EventBase
+from glossogen.models.text import to_json
+
+Line = tuple[str, str]
+"""Text and its style."""
+
+_BRIEF = 300
+_SHOWN_ELSEWHERE = {
+    "send_message",
+    "read_notifications",
+    "read_channel",
+    "list_channels",
+    "get_channel_members",
+}
+
+
+class Transcript:
+    """`full` adds prompts, reasoning, waits and the scenario's own events. `clip` shortens long texts."""
+
+    def __init__(self, *, full: bool, clip: bool) -> None:
+        self._full = full
+        self._clip = clip
+        self._last_notice: tuple[str | None, str] | None = None
+
+    def lines(self, event: EventBase) -> Iterator[Line]:
+        notice = (event.channel_id, event.text) if isinstance(event, events.WorldEventDelivered) else None
+        repeated = notice is not None and notice[0] is not None and notice == self._last_notice
+        self._last_notice = notice
+        if not repeated:
+            yield from self._play(event)
+            yield from self._trouble(event)
+            if self._full:
+                yield from self._behind_the_scenes(event)
+
+    def _entry(self, lead: str, text: str, style: str = "") -> Line:
+        """Later lines are indented, so that an agent's text cannot pass for an entry."""
+        if self._clip and len(text) > _BRIEF:
+            text = f"{text[:_BRIEF]}... ({len(text):,} characters)"
+        return f"  {lead} {indent(text, ' ' * 6).lstrip(' ')}".rstrip(), style
+
+    def _play(self, event: EventBase) -> Iterator[Line]:
+        match event:
+            case events.RoundAdvanced():
+                yield f"\nRound {event.round_number}", "bold"
+            case events.PostmortemStarted():
+                yield "  Postmortem", "bold dim"
+            case events.MessageSent(message=message):
+                meter = f" ({event.characters_used}/{event.budget})" if event.budget else ""
+                yield self._entry(
+                    f"[{message.channel_id}] {message.sender_agent_id}{meter}:", event.pristine_text, "cyan"
+                )
+                if message.text != event.pristine_text:
+                    yield self._entry("    arrived as:", message.text, "magenta")
+            case events.WorldEventDelivered():
+                yield self._entry(
+                    f"[{event.channel_id or 'to ' + event.agent_id}] notice:", event.text, "dim"
+                )
+            case events.ToolCallInvoked() if self._full or event.tool_name not in _SHOWN_ELSEWHERE:
+                arguments = ", ".join(f"{name}={to_json(value)}" for name, value in event.arguments.items())
+                yield self._entry(event.agent_id, f"{event.tool_name}({arguments})")
+            case events.ToolResultReceived(is_error=True):
+                yield self._entry(
+                    f"  {event.agent_id}'s {event.tool_name[:40]!r} was refused:", event.result, "yellow"
+                )
+            case events.JudgeVerdictReceived():
+                verdict = "; ".join(f"{name}: {value}" for name, value in event.verdict.items())
+                yield self._entry("  judge:", verdict, "dim")
+            case events.RoundResultRecorded():
+                team = f"{event.team_id}: " if event.team_id else ""
+                outcome, style = ("SUCCESS", "bold green") if event.success else ("FAILURE", "bold red")
+                yield self._entry(team + outcome, event.reason, style)
+            case events.ChannelHistoryCleared():
+                yield self._entry(f"[{event.channel_id}] history cleared:", event.reason, "dim")
+            case events.ChannelMembershipChanged():
+                yield self._entry(
+                    f"[{event.channel_id}] members:", ", ".join(event.member_agent_ids) or "none", "dim"
+                )
+
+    def _trouble(self, event: EventBase) -> Iterator[Line]:
+        match event:
+            case events.AgentRunCycleFailed():
+                then = (
+                    "" if event.retry_in_seconds is None else f", retrying in {event.retry_in_seconds:.0f} s"
+                )
+                yield self._entry(f"{event.agent_id or 'judge'}: call failed{then}:", event.message, "yellow")
+            case events.AgentPrompted(reason="reminder"):
+                yield self._entry(event.agent_id, "made no call, and was reminded", "yellow")
+            case events.RunFlagged():
+                yield self._entry("warning:", event.detail, "bold yellow")
+            case events.ContextCompacted():
+                yield self._entry(f"{event.agent_id}'s history was summarised:", event.summary_text, "dim")
+            case events.SettingsChanged():
+                for name, (old, new) in event.changes.items():
+                    yield self._entry(f"{name} changed:", f"{to_json(old)} to {to_json(new)}", "yellow")
+            case events.RunPaused():
+                yield self._entry("Paused:", event.cause, "yellow")
+            case events.RunResumed():
+                yield self._entry("Resumed", f"in round {event.round_number}", "yellow")
+
+    def _behind_the_scenes(self, event: EventBase) -> Iterator[Line]:
+        match event:
+            case events.AgentRegistered():
+                yield self._entry(f"System prompt of {event.agent_id}:", f"\n{event.system_prompt}", "dim")
+            case events.InjectionDelivered():
+                yield self._entry(f"Briefing for {event.agent_id}:", f"\n{event.text}", "dim")
+            case events.LlmResponseReceived():
+                for verb, text in (("thinks", event.thinking), ("says to nobody", event.text)):
+                    if text:
+                        yield self._entry(f"{event.agent_id} {verb}:", text, "italic dim")
+            case events.ToolResultReceived(is_error=False):
+                yield self._entry(f"  {event.agent_id} gets:", event.result, "dim")
+            case _ if event.event_type not in events.PLATFORM_EVENTS:
+                fields = event.model_dump(mode="json", exclude=set(EventBase.model_fields))
+                yield self._entry(f"{event.event_type}:", to_json(fields), "dim")

@@ -1,0 +1,137 @@
+"""A run at a glance: its score beside the built-in teams', what it cost, and what to be wary of."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from pydantic import BaseModel
+
+from glossogen.models.event import (
+    AgentRunCycleFailed,
+    BaselineRecorded,
+    LlmResponseReceived,
+    RoundEnded,
+    RoundResultRecorded,
+    RunFlagged,
+    RunPaused,
+)
+from glossogen.models.recording import Recording
+from glossogen.models.spend import Spend
+from glossogen.models.text import looks_like_tool_call
+from glossogen.models.values import BUILTIN_TEAMS, ModelRef, Usage
+
+
+class Score(BaseModel):
+    rounds: int
+    successes: int
+    round_success: float
+    mean_characters: float | None
+
+    @classmethod
+    def of(cls, verdicts: Sequence[RoundResultRecorded | BaselineRecorded]) -> "Score":
+        successes = sum(verdict.success for verdict in verdicts)
+        characters = [verdict.characters for verdict in verdicts if verdict.characters is not None]
+        return cls(
+            rounds=len(verdicts),
+            successes=successes,
+            round_success=successes / len(verdicts),
+            mean_characters=fmean(characters) if characters else None,
+        )
+
+
+class TeamScore(BaseModel):
+    team_id: str | None
+    score: Score
+    baselines: dict[str, Score]
+
+
+class RunSummary(BaseModel):
+    run_id: str
+    scenario: str
+    config: str
+    status: str
+    paused_because: str | None
+    round_count: int
+    players: dict[str, ModelRef]
+    judge: ModelRef | None
+    teams: list[TeamScore]
+    model_calls: int
+    usage: Usage
+    cost_usd: float | None
+    warnings: list[str]
+
+
+def summarise(run: Recording) -> RunSummary:
+    started, spend = run.started, Spend.of(run.events)
+    return RunSummary(
+        run_id=started.run_id,
+        scenario=started.scenario_name,
+        config=started.config_name,
+        status=run.status,
+        paused_because=run.of_type(RunPaused)[-1].detail if run.status == "paused" else None,
+        round_count=run.settings.scenario_config["round_count"],
+        players=started.players,
+        judge=started.judge,
+        teams=list(_team_scores(run)),
+        model_calls=spend.calls,
+        usage=spend.usage,
+        cost_usd=spend.cost,
+        warnings=[*_flags(run), *_odd_replies(run), *_gaps_in_cost(spend)],
+    )
+
+
+def _team_scores(run: Recording) -> Iterator[TeamScore]:
+    results, baselines = run.of_type(RoundResultRecorded), run.of_type(BaselineRecorded)
+    for team in sorted({result.team_id for result in results}, key=str):
+        theirs = {
+            program: [each for each in baselines if (each.program, each.team_id) == (program, team)]
+            for program in BUILTIN_TEAMS
+        }
+        yield TeamScore(
+            team_id=team,
+            score=Score.of([result for result in results if result.team_id == team]),
+            baselines={program: Score.of(verdicts) for program, verdicts in theirs.items() if verdicts},
+        )
+
+
+def _flags(run: Recording) -> Iterator[str]:
+    rounds: defaultdict[str, set[int]] = defaultdict(set)
+    for flagged in run.of_type(RunFlagged):
+        if flagged.scope == "run":
+            yield f"Flagged {flagged.flag}: {flagged.detail}."
+        else:
+            rounds[f"Flagged {flagged.flag}"].add(flagged.round_number)
+    for result in run.of_type(RoundResultRecorded):
+        for flag in result.flags:
+            rounds[f"Flagged {flag}"].add(result.round_number)
+    limits = {
+        "max_agent_turns": "Cut short by --max-agent-turns",
+        "round_timeout": "Cut short by the time limit",
+    }
+    for ended in run.of_type(RoundEnded):
+        if ended.trigger in limits:
+            rounds[limits[ended.trigger]].add(ended.round_number)
+    for what, numbers in rounds.items():
+        listed = ", ".join(map(str, sorted(numbers)[:12])) + (", ..." if len(numbers) > 12 else "")
+        yield f"{what}: round{'s' * (len(numbers) > 1)} {listed}."
+
+
+def _odd_replies(run: Recording) -> Iterator[str]:
+    replies = run.of_type(LlmResponseReceived)
+    if cut := sum(reply.stop_reason == "max_tokens" for reply in replies):
+        yield f"Replies cut off at their length limit: {cut}. A higher agent_max_tokens gives them room."
+    if as_text := sum(not reply.tool_calls and looks_like_tool_call(reply.text) for reply in replies):
+        yield (
+            f"Calls written as text, and so not run: {as_text}. Check the server's tool parser "
+            "(vLLM: --enable-auto-tool-choice --tool-call-parser; llama.cpp: --jinja)."
+        )
+    if failures := Counter(failure.error_type for failure in run.of_type(AgentRunCycleFailed)):
+        kinds = ", ".join(f"{count} {kind}" for kind, count in failures.items())
+        yield f"Failed attempts, none of them scored: {kinds}."
+
+
+def _gaps_in_cost(spend: Spend) -> Iterator[str]:
+    if spend.unpriced_models:
+        yield f"No price is known for {', '.join(sorted(spend.unpriced_models))}; --price gives one."
+    if spend.calls_without_usage:
+        yield f"Replies that reported no usage: {spend.calls_without_usage}. The totals leave them out."

@@ -1,0 +1,103 @@
+"""A model in a seat, or on the bench."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from glossogen.authoring.requests import TurnRequest, VerdictRequest
+from glossogen.models.conversation import Completion, Prompt
+from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, RunFlagged
+from glossogen.players.compaction import compact, cut_points
+from glossogen.players.conversation import Conversation
+from glossogen.players.host import Host, LoggingWatcher
+from glossogen.providers.failures import CallFailed, Fault
+from glossogen.providers.model import Answered, Model
+from glossogen.providers.verdicts import read_verdict, verdict_prompt
+
+
+@dataclass
+class _TokenGauge:
+    """Compares the prompt sizes that a server reports with our own rough counts."""
+
+    highest_ratio: float = 0.0
+
+    def seems_cut(self, counted: int, reported: int) -> bool:
+        # A tokenizer differs from our count by well under three times, and steadily within a conversation.
+        ratio = reported / counted
+        self.highest_ratio = max(self.highest_ratio, ratio)
+        return counted > 500 and (ratio < 0.33 or ratio < 0.5 * min(self.highest_ratio, 1.2))
+
+
+class ModelPlayer:
+    def __init__(self, host: Host, model: Model, conversation: Conversation) -> None:
+        self._host = host
+        self._model = model
+        self._conversation = conversation
+        self._gauge = _TokenGauge()
+
+    async def reply(self, request: TurnRequest) -> LlmResponseReceived:
+        host = self._host
+        try:
+            prompt, answered = await self._ask(request)
+        except CallFailed as failure:
+            if failure.fault is not Fault.CONTEXT_LENGTH:
+                raise
+            advice = "" if host.knobs.compaction.enabled else "compaction.enabled=true, or "
+            raise CallFailed(
+                failure.fault, f"{failure} Resume with {advice}a lower agent_max_tokens."
+            ) from failure
+        completion = answered.value
+        if completion.usage and self._gauge.seems_cut(prompt.tokens, completion.usage.input_tokens):
+            host.note(
+                RunFlagged(
+                    round_number=request.round_number,
+                    flag="prompt_truncated",
+                    scope="run",
+                    agent_id=request.seat.id,
+                    detail=f"{self._model.ref} read {completion.usage.input_tokens:,} tokens of about "
+                    f"{prompt.tokens:,}: the server seems to cut prompts. Raise its context length",
+                )
+            )
+        return LlmResponseReceived(
+            round_number=request.round_number,
+            agent_id=request.seat.id,
+            thinking=completion.thinking,
+            text=completion.text,
+            tool_calls=self._conversation.with_unique_ids(completion.calls),
+            stop_reason=completion.stop_reason,
+            blocks=list(completion.blocks),
+            latency_seconds=round(answered.latency, 3),
+            **answered.bill,
+        )
+
+    async def _ask(self, request: TurnRequest) -> tuple[Prompt, Answered[Completion]]:
+        host, conversation = self._host, self._conversation
+        watcher = LoggingWatcher(host, request.seat.id, request.round_number)
+        compaction = host.knobs.compaction
+        if compaction.enabled and conversation.has_outgrown(compaction.token_threshold):
+            await compact(host, self._model, conversation.prompt(host.knobs.agent_max_tokens), request)
+        while True:
+            prompt = conversation.prompt(host.knobs.agent_max_tokens)
+            try:
+                return prompt, await self._model.call(prompt, lambda reply: reply, host.limits, watcher)
+            except CallFailed as failure:
+                if not (failure.fault is Fault.CONTEXT_LENGTH and compaction.enabled and cut_points(prompt)):
+                    raise
+            await compact(host, self._model, prompt, request)
+
+
+async def model_verdict(
+    host: Host, model: Model, request: VerdictRequest, max_tokens: int
+) -> JudgeVerdictReceived:
+    question, verdict = request.question, request.judge.verdict
+    answered = await model.call(
+        verdict_prompt(question.instructions, question.shown, verdict, max_tokens),
+        partial(read_verdict, verdict),
+        host.limits,
+        LoggingWatcher(host, None, question.round_number),
+    )
+    return JudgeVerdictReceived(
+        round_number=question.round_number,
+        verdict=answered.value.model_dump(mode="json"),
+        text=answered.completion.text,
+        **answered.bill,
+    )

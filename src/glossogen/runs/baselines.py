@@ -1,0 +1,44 @@
+"""How the built-in teams do on the same cases, worked out beside a run and logged with it."""
+
+from collections.abc import Iterator
+
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.models.event import BaselineRecorded, Note, RoundResultRecorded, RunFlagged
+from glossogen.models.values import BUILTIN_TEAMS
+from glossogen.runs.bugs import describe_exception
+from glossogen.runs.rehearsal import has_programs, rehearse
+
+
+class Baselines:
+    def __init__(self, scenario: AnyScenario) -> None:
+        teams = BUILTIN_TEAMS if has_programs(scenario) else ()
+        self._rehearsals = {team: rehearse(type(scenario)(scenario.knobs), team) for team in teams}
+        self._results: dict[tuple[str, int, str | None], RoundResultRecorded] = {}
+
+    def beside(self, result: RoundResultRecorded) -> Iterator[Note]:
+        for team in list(self._rehearsals):
+            key = (team, result.round_number, result.team_id)
+            try:
+                while key not in self._results:
+                    if isinstance(event := next(self._rehearsals[team]), RoundResultRecorded):
+                        self._results[team, event.round_number, event.team_id] = event
+            except Exception as error:
+                # A broken program must not cost anyone a paid run.
+                del self._rehearsals[team]
+                detail = f"the {team} team could not be played for comparison: {describe_exception(error)}"
+                yield RunFlagged(
+                    round_number=result.round_number,
+                    flag="no_baseline",
+                    scope="run",
+                    agent_id=None,
+                    detail=detail,
+                )
+                continue
+            theirs = self._results.pop(key)
+            yield BaselineRecorded(
+                round_number=result.round_number,
+                program=team,
+                team_id=result.team_id,
+                success=theirs.success,
+                characters=theirs.characters,
+            )

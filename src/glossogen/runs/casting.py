@@ -1,0 +1,102 @@
+"""Who plays each seat and who judges, and whether they can all be reached."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from glossogen.authoring.knobs import JudgeKnobs, ModelOverride
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.catalog.config import Config, load_config
+from glossogen.catalog.scenarios import presets_of
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.values import (
+    BUILTIN,
+    BUILTIN_TEAMS,
+    EXTERNAL,
+    MODEL_PROVIDERS,
+    RULES,
+    ModelRef,
+    RunLimits,
+)
+from glossogen.providers.endpoints import find_endpoint
+from glossogen.providers.prices import has_price
+
+REFERENCE = ModelRef(provider=BUILTIN, model="reference")
+_PROVIDERS = (*MODEL_PROVIDERS, BUILTIN, EXTERNAL)
+_UNNAMED = {BUILTIN: REFERENCE.model, EXTERNAL: "external"}
+_JUDGE_KNOBS = ("judge_provider", "judge_model")
+
+
+def default_player(provider: str | None, model: str | None) -> ModelRef:
+    if provider is None and model is None:
+        return REFERENCE
+    if provider is None:
+        raise InputError(f"--model {model} needs --provider, one of: {', '.join(_PROVIDERS)}.")
+    return _player(provider, model, "--provider", "--model")
+
+
+def _player(provider: str, model: str | None, provider_option: str, model_option: str) -> ModelRef:
+    if provider not in _PROVIDERS:
+        raise InputError(f"{provider_option}: {unknown_name('provider', provider, _PROVIDERS)}")
+    if not (model := model or _UNNAMED.get(provider)):
+        raise InputError(f"{provider_option} {provider} needs {model_option}.")
+    if provider == BUILTIN and model not in BUILTIN_TEAMS:
+        problem = unknown_name("built-in team", model, BUILTIN_TEAMS)
+        raise InputError(f"{model_option}: {problem} For a model, set {provider_option} too.")
+    return ModelRef(provider=provider, model=model)
+
+
+def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) -> dict[str, ModelRef]:
+    players = {}
+    for seat in scenario.seats():
+        override: ModelOverride = scenario.knobs.model_overrides.get(seat.id, ModelOverride())
+        provider = override.provider or default.provider
+        model = override.model or (default.model if provider == default.provider else None)
+        try:
+            players[seat.id] = _player(
+                provider, model, f"agents.{seat.id}.provider", f"agents.{seat.id}.model"
+            )
+        except InputError as error:
+            problems += error.problems
+        if provider == BUILTIN and seat.role not in scenario.programs:
+            problems.append(f"no built-in program plays {seat.id}. Name a model with --model and --provider.")
+    return players
+
+
+def unknown_seats(config: Config, seat_ids: Collection[str]) -> Iterator[str]:
+    named = config.values.get("model_overrides")
+    for seat_id in named if isinstance(named, dict) else ():
+        if seat_id not in seat_ids:
+            yield f"{config.place(('model_overrides', seat_id))}: {unknown_name('seat', seat_id, seat_ids)}"
+
+
+def settle_judge(scenario: AnyScenario, config: Config, players: Mapping[str, ModelRef]) -> None:
+    """With no model in any seat, a judge that the user did not choose gives way to the rules judge."""
+    knobs = scenario.knobs
+    if not isinstance(knobs, JudgeKnobs):
+        return
+    presets = (load_config(type(scenario), name).values for name in presets_of(type(scenario)))
+    unchosen = config.overridden.isdisjoint(_JUDGE_KNOBS) and any(
+        all(preset.get(name) == getattr(knobs, name) for name in _JUDGE_KNOBS) for preset in presets
+    )
+    if knobs.judge_provider == RULES or (unchosen and not any(ref.is_model for ref in players.values())):
+        scenario.knobs = knobs.model_copy(update=dict.fromkeys(_JUDGE_KNOBS, RULES))
+
+
+def access_problems(
+    players: Iterable[ModelRef], judge: ModelRef | None, limits: RunLimits, environment: Mapping[str, str]
+) -> Iterator[str]:
+    """Missing keys and addresses, and prices that a cost cap would need."""
+    seated = [ref for ref in players if ref.is_model]
+    if judge and not judge.is_model and judge.provider != RULES:
+        yield "judge_provider: " + unknown_name("provider", judge.provider, (*MODEL_PROVIDERS, RULES))
+    models = list(dict.fromkeys([*seated, judge] if judge and judge.is_model else seated))
+    for ref in models:
+        try:
+            find_endpoint(ref, environment)
+        except InputError as error:
+            yield (
+                str(error) if ref in seated else f"the judge: {error} Or judge offline: judge_provider=rules."
+            )
+        if limits.max_cost is not None and not has_price(ref, limits.prices):
+            yield f"--max-cost needs a price: add --price {ref.model}=IN/OUT (USD per million tokens)."
+    for name in limits.prices.keys() - {ref.model for ref in models}:
+        yield "--price: " + unknown_name("model", name, {ref.model for ref in models})

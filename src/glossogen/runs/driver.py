@@ -1,0 +1,263 @@
+"""Playing a run: ask whoever the engine waits for, log the answer, and only then apply it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+
+from glossogen.authoring.knobs import BaseKnobs
+from glossogen.journal.writer import LogWriteError, LogWriter
+from glossogen.models.errors import NoVerdictError
+from glossogen.models.event import (
+    BaselineRecorded,
+    Billed,
+    Input,
+    Note,
+    RoundResultRecorded,
+    RunFlagged,
+    RunPaused,
+    SimulationEnded,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.values import RunLimits
+from glossogen.players.host import RemotePlayer
+from glossogen.players.model import ModelPlayer, model_verdict
+from glossogen.players.program import rules_verdict
+from glossogen.providers.failures import CallFailed
+from glossogen.providers.model import Models, Watcher
+from glossogen.providers.verdicts import judge_max_tokens
+from glossogen.runs.baselines import Baselines
+from glossogen.runs.bugs import ScenarioBug, scenario_code
+from glossogen.runs.game import Game
+
+Observer = Callable[[EventBase], None]
+
+_JUDGE = None
+_LOCAL_STEPS_BETWEEN_YIELDS = 20
+
+
+class CapReached(NoVerdictError):
+    pass
+
+
+class _Stopping(Exception):
+    """Ends a call between two attempts, when its answer is no longer wanted."""
+
+
+class Driver:
+    """It is also the `Host` of its players. `remote` holds those that are not programs, by seat."""
+
+    def __init__(self, game: Game, log: LogWriter, models: Models, observer: Observer) -> None:
+        self.game = game
+        self.remote: dict[str, RemotePlayer] = {}
+        self._log = log
+        self._models = models
+        self._observer = observer
+        self._calls: dict[str | None, asyncio.Task[None]] = {}
+        self._obstacle: NoVerdictError | None = None
+        self._stopping = asyncio.Event()
+        self._engine_broke = False
+        self._awaiting_baselines: list[RoundResultRecorded] = []
+        self._noted: set[tuple[object, ...]] = set()
+
+    @property
+    def knobs(self) -> BaseKnobs:
+        knobs: BaseKnobs = self.game.engine.scenario.knobs
+        return knobs
+
+    @property
+    def limits(self) -> RunLimits:
+        return self.game.limits
+
+    # The log
+
+    def remember(self, events: Sequence[EventBase]) -> None:
+        """Take over a log that already holds these events."""
+        self._log.continue_after(len(events))
+        self._noted = {key for event in events if (key := _once_only(event))}
+        self._awaiting_baselines = [event for event in events if isinstance(event, RoundResultRecorded)]
+
+    def record(self, events: Iterable[EventBase], *, durable: bool = False) -> None:
+        events = list(events)
+        for event in events:
+            self._log.append(event)
+            self.game.observe(event)
+            if isinstance(event, RoundResultRecorded):
+                self._awaiting_baselines.append(event)
+        self._log.flush(durable=durable)
+        for event in events:
+            self._observer(event)
+
+    def note(self, event: Note) -> None:
+        if key := _once_only(event):
+            if key in self._noted:
+                return
+            self._noted.add(key)
+        event.round_number = event.round_number or self.game.engine.scenario.round_number
+        event.timestamp = datetime.now(UTC)
+        self.record([event], durable=_was_paid_for(event))
+
+    def feed(self, event: Input) -> None:
+        event.timestamp = datetime.now(UTC)
+        self.record([event], durable=_was_paid_for(event))
+        if not self._engine_broke:
+            self.record(self.game.step(event))
+
+    # Playing
+
+    async def play(self) -> None:
+        """Returns when the run is complete. Raises `NoVerdictError` when it has paused."""
+        try:
+            await self._play_until_stopped()
+            self._stopping.set()
+            await self._collect_what_is_paid_for()
+        except asyncio.CancelledError:
+            self._pause("interrupted", "Interrupted.")
+            raise
+        finally:
+            for call in self._calls.values():
+                call.cancel()
+        if obstacle := self._obstacle:
+            self._pause(
+                obstacle.fault.value if isinstance(obstacle, CallFailed) else type(obstacle).__name__,
+                str(obstacle),
+            )
+            raise obstacle
+        self.note(
+            SimulationEnded(
+                reason="scenario_complete",
+                total_messages=self.game.engine.message_count,
+                total_cost_usd=self.game.spend.cost,
+            )
+        )
+        self._log.flush(durable=True)
+
+    async def _play_until_stopped(self) -> None:
+        engine = self.game.engine
+        baselines = Baselines(engine.scenario)
+        for seat_id, player in self.game.started.players.items():
+            if player.is_model:
+                model = self._models.get(player)
+                self.remote[seat_id] = ModelPlayer(self, model, self.game.conversations[seat_id])
+        try:
+            while not self._obstacle:
+                for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
+                    self._record_baselines(baselines)
+                    if engine.finished:
+                        return
+                    if not (event := self._local_input()):
+                        self._start_calls()
+                        done, _ = await asyncio.wait(
+                            self._calls.values(), return_when=asyncio.FIRST_COMPLETED
+                        )
+                        for call in done:
+                            call.result()
+                        break
+                    self.feed(event)
+                else:
+                    await asyncio.sleep(0)  # Lets Ctrl-C and other runs in.
+        except NoVerdictError as obstacle:
+            self._stop_for(obstacle)
+
+    def _record_baselines(self, baselines: Baselines) -> None:
+        results, self._awaiting_baselines = self._awaiting_baselines, []
+        for result in results:
+            for event in baselines.beside(result):
+                self.note(event)
+
+    def _local_input(self) -> Input | None:
+        """An answer that needs no call: the rules judge's, or that of the program asked longest ago."""
+        game = self.game
+        if request := game.engine.verdict_request:
+            if not (game.started.judge and game.started.judge.is_model):
+                with scenario_code(game.started.scenario_name):
+                    return rules_verdict(request)
+            return None
+        seat_id = next((each for each in game.engine.turn_requests if each in game.programs), None)
+        return game.program_reply(seat_id) if seat_id else None
+
+    def _start_calls(self) -> None:
+        engine, judge = self.game.engine, self.game.started.judge
+        wanted: dict[str | None, Callable[[], Awaitable[Input]]] = {
+            seat_id: partial(self.remote[seat_id].reply, request)
+            for seat_id, request in engine.turn_requests.items()
+            if seat_id in self.remote
+        }
+        if engine.verdict_request and judge:
+            max_tokens = judge_max_tokens(self._models.environment)
+            wanted[_JUDGE] = partial(
+                model_verdict, self, self._models.get(judge), engine.verdict_request, max_tokens
+            )
+        for caller in wanted.keys() - self._calls.keys():
+            self._calls[caller] = asyncio.create_task(self._call(caller, wanted[caller]))
+
+    async def _call(self, caller: str | None, ask: Callable[[], Awaitable[Input]]) -> None:
+        try:
+            self.feed(await ask())
+        except _Stopping:
+            pass
+        except NoVerdictError as obstacle:
+            # Once every round is scored, a straggler's failure takes nothing away.
+            if not (self.game.engine.finished and isinstance(obstacle, CallFailed | CapReached)):
+                self._stop_for(obstacle)
+        finally:
+            del self._calls[caller]
+
+    # Stopping
+
+    def before_spending(self) -> None:
+        spend, limits = self.game.spend, self.limits
+        if self._stopping.is_set() or self.game.engine.finished:
+            raise _Stopping
+        if (
+            limits.max_cost is not None
+            and (cost := spend.known_cost + spend.estimated_cost) >= limits.max_cost
+        ):
+            raise CapReached(
+                f"${cost:.4f} is spent, reaching --max-cost {limits.max_cost:g}. Raise it to go on."
+            )
+        if (
+            limits.max_tokens is not None
+            and (used := spend.usage.total + spend.estimated_tokens) >= limits.max_tokens
+        ):
+            raise CapReached(
+                f"{used:,} tokens are used, reaching --max-tokens {limits.max_tokens}. Raise it to go on."
+            )
+
+    async def rest(self, seconds: float) -> None:
+        waits = [asyncio.create_task(each) for each in (Watcher().back_off(seconds), self._stopping.wait())]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for each in waits:
+                each.cancel()
+
+    def _stop_for(self, obstacle: NoVerdictError) -> None:
+        self._obstacle = self._obstacle or obstacle
+        # After either of these the engine may be out of step with the log, so replies are only logged.
+        self._engine_broke |= isinstance(obstacle, ScenarioBug | LogWriteError)
+        self._stopping.set()
+
+    async def _collect_what_is_paid_for(self) -> None:
+        players = self.game.started.players
+        paid = [call for caller, call in self._calls.items() if caller is _JUDGE or players[caller].is_model]
+        await asyncio.gather(*paid)
+
+    def _pause(self, cause: str, detail: str) -> None:
+        with suppress(LogWriteError):
+            self.note(RunPaused(cause=cause, detail=detail))
+            self._log.flush(durable=True)
+
+
+def _was_paid_for(event: EventBase) -> bool:
+    return isinstance(event, Billed) and bool(event.usage or event.estimate)
+
+
+def _once_only(event: EventBase) -> tuple[object, ...] | None:
+    """A key for the notes that must not be logged twice, even across a resume."""
+    if isinstance(event, BaselineRecorded):
+        return (event.program, event.round_number, event.team_id)
+    if isinstance(event, RunFlagged):
+        return (event.flag, event.round_number if event.scope == "round" else None)
+    return None

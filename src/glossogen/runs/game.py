@@ -1,0 +1,115 @@
+"""The state of a run, rebuilt from its log and kept up with it. Resume and replay are both `restore`."""
+
+import difflib
+import json
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.engine.engine import Engine
+from glossogen.models.errors import GlossogenError
+from glossogen.models.event import (
+    AgentRegistered,
+    Input,
+    JudgeVerdictReceived,
+    LlmResponseReceived,
+    Note,
+    SettingsChanged,
+    SimulationEnded,
+    SimulationStarted,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.spend import Spend
+from glossogen.models.values import BUILTIN
+from glossogen.players.conversation import Conversation
+from glossogen.players.program import ProgramPlayer
+from glossogen.runs.bugs import scenario_code
+
+
+@dataclass
+class Diverged(GlossogenError):
+    """The engine, fed a log's inputs, does not give its outputs."""
+
+    line: int
+    difference: str
+
+    def __str__(self) -> str:
+        return f"the run and today's code part ways at line {self.line} of the log:\n{self.difference}"
+
+
+class Game:
+    def __init__(self, scenario_class: type[AnyScenario], started: SimulationStarted) -> None:
+        self.started = started
+        self.limits = started.limits
+        self.spend = Spend()
+        self.conversations: dict[str, Conversation] = {}
+        with scenario_code(started.scenario_name):
+            scenario = scenario_class(scenario_class.knobs_class().model_validate(started.scenario_config))
+            self.engine = Engine(scenario)
+            self.programs = {
+                seat_id: ProgramPlayer(scenario, seat_id, player.model)
+                for seat_id, player in started.players.items()
+                if player.provider == BUILTIN
+            }
+
+    def observe(self, event: EventBase) -> None:
+        """Take in an event of the log. Each must be shown once, in order."""
+        self.spend.add(event)
+        if isinstance(event, SettingsChanged):
+            self.limits = event.limits
+        elif isinstance(event, AgentRegistered):
+            if event.provider != BUILTIN:
+                self.conversations[event.agent_id] = Conversation(event)
+        elif conversation := self.conversations.get(event.__dict__.get("agent_id", "")):
+            conversation.observe(event)
+
+    def step(self, event: Input) -> list[EventBase]:
+        with scenario_code(self.started.scenario_name):
+            return self.engine.step(event)
+
+    def program_reply(self, seat_id: str) -> LlmResponseReceived:
+        with scenario_code(self.started.scenario_name):
+            return self.programs[seat_id].reply(self.engine.turn_requests[seat_id])
+
+    def restore(self, events: Sequence[EventBase]) -> list[EventBase]:
+        """Feed the recorded inputs, and compare the outputs. Returns those that the log does not hold yet."""
+        expected: deque[EventBase] = deque()
+        for line, event in enumerate(events, start=1):
+            if isinstance(event, Input):
+                if not self._is_awaited(event):
+                    raise Diverged(line, _difference(event, expected[0] if expected else None))
+                if isinstance(event, LlmResponseReceived) and event.agent_id in self.programs:
+                    self.program_reply(event.agent_id)  # A program's memory is rebuilt by playing it again.
+                expected += self.step(event)
+            elif not isinstance(event, Note) or (isinstance(event, SimulationEnded) and expected):
+                replayed = expected.popleft() if expected else None
+                if replayed is None or _content(event) != _content(replayed):
+                    raise Diverged(line, _difference(event, replayed))
+            self.observe(event)
+        return list(expected)
+
+    def _is_awaited(self, event: Input) -> bool:
+        if isinstance(event, LlmResponseReceived):
+            return event.agent_id in self.engine.turn_requests
+        return self.engine.verdict_request is not None if isinstance(event, JudgeVerdictReceived) else True
+
+
+def _content(event: EventBase) -> dict[str, Any]:
+    return event.model_dump(mode="json", exclude={"seq", "event_id", "timestamp"})
+
+
+def _difference(recorded: EventBase, replayed: EventBase | None) -> str:
+    def lines(event: EventBase | None) -> list[str]:
+        text = (
+            json.dumps(_content(event), indent=1, sort_keys=True, ensure_ascii=False)
+            if event
+            else "(nothing)"
+        )
+        return text.replace("\\n", "\\n\n").splitlines()
+
+    names = f"recorded {recorded.event_type}", f"replayed {replayed.event_type if replayed else ''}".strip()
+    return "\n".join(
+        list(difflib.unified_diff(lines(recorded), lines(replayed), *names, lineterm="", n=2))[:60]
+    )

@@ -1,0 +1,56 @@
+"""What a user asks for when starting or resuming a run. None means "not said"."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from glossogen.models.values import Price, RunLimits
+
+_ABOVE_ZERO = ("max_agent_turns", "max_cost", "max_tokens", "request_timeout")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    scenario: str | None = None
+    config: str | None = None
+    overrides: Sequence[str] = ()
+    model: str | None = None
+    provider: str | None = None
+    labels: Sequence[str] = ()
+    max_agent_turns: int | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    patience: float | None = None
+    request_timeout: float | None = None
+    prices: Sequence[str] = ()
+
+    def limits(self, base: RunLimits, own_model: str, problems: list[str]) -> RunLimits:
+        """`base`, changed as asked. A price that names no model is for `own_model`."""
+        changes: dict[str, object] = {}
+        for name in (*_ABOVE_ZERO, "patience"):
+            if (value := getattr(self, name)) is None:
+                continue
+            if not 0 <= value < 2**63 or (value == 0 and name in _ABOVE_ZERO):
+                problems.append(f"--{name.replace('_', '-')} is {value}: expected a finite number above 0.")
+            changes[name] = value
+        prices = dict(base.prices)
+        for text in self.prices:
+            model, _, amounts = text.rpartition("=")
+            if price := _read_price(amounts):
+                prices[model or own_model] = price
+            else:
+                problems.append(
+                    f"--price is {text!r}: expected [MODEL=]INPUT/OUTPUT in US dollars per million tokens, "
+                    "such as 0.5/1.5."
+                )
+        return base.model_copy(update=changes | {"prices": prices})
+
+
+def _read_price(text: str) -> Price | None:
+    try:
+        amounts = [float(amount) for amount in text.split("/" if "/" in text else ",")]
+    except ValueError:
+        return None
+    if len(amounts) == 2 and all(math.isfinite(amount) and amount >= 0 for amount in amounts):
+        return Price(input=amounts[0], output=amounts[1])
+    return None

@@ -1,0 +1,134 @@
+"""Checking everything about a new run before anything is spent or any folder made."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from glossogen.authoring.drawing import Unplayable
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.catalog.config import Config, apply_overrides, load_config, preset_knobs, validate_knobs
+from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entry_points
+from glossogen.engine.engine import Engine
+from glossogen.engine.phases import deal, open_channels
+from glossogen.models.errors import InputError
+from glossogen.models.event import SimulationStarted
+from glossogen.models.event_base import EventBase
+from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
+from glossogen.providers.verdicts import judge_max_tokens
+from glossogen.runs.bugs import scenario_code
+from glossogen.runs.casting import access_problems, cast_seats, default_player, settle_judge, unknown_seats
+from glossogen.runs.options import RunOptions
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    scenario: type[AnyScenario]
+    started: SimulationStarted
+
+    def new_scenario(self) -> AnyScenario:
+        return self.scenario(self.scenario.knobs_class().model_validate(self.started.scenario_config))
+
+    def opening_events(self) -> list[EventBase]:
+        """What the run would log before its first request."""
+        with scenario_code(self.started.scenario_name):
+            return Engine(self.new_scenario()).step(self.started)
+
+
+def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
+    """Raises `InputError` with every problem that can be found."""
+    if options.scenario is None:
+        raise InputError(f"name a scenario: {', '.join(scenario_entry_points())}.")
+    scenario_class = load_scenario(options.scenario)
+    if options.config is None:
+        presets = ", ".join(presets_of(scenario_class))
+        raise InputError(
+            f"--config is required: a file, or one of the presets of {options.scenario}: {presets}."
+        )
+    config = load_config(scenario_class, options.config)
+    apply_overrides(config, options.overrides)
+    problems = config.problems
+    try:
+        default = default_player(options.provider, options.model)
+    except InputError as error:
+        problems += error.problems
+        default = None
+    limits = options.limits(RunLimits(), default.model if default else "", problems)
+    scenario, players = set_up(options.scenario, scenario_class, config, default)
+    judge = next(iter(scenario.get_judge_models()), None) if scenario and default else None
+    if scenario and default:
+        problems += access_problems(players.values(), judge, limits, environment)
+    elif default:
+        problems += access_problems([default], None, RunLimits(), environment)
+    if problems or not (scenario and default):
+        raise InputError(*dict.fromkeys(problems))
+    judge_max_tokens(environment)
+    started = started_event(options.scenario, scenario, players, limits)
+    started.config_name, started.provider, started.model = config.name, default.provider, default.model
+    plan = RunPlan(scenario_class, started)
+    plan.opening_events()
+    return plan
+
+
+def set_up(
+    name: str, scenario_class: type[AnyScenario], config: Config, default: ModelRef | None
+) -> tuple[AnyScenario | None, dict[str, ModelRef]]:
+    """The scenario with its final knobs, and its players. What is wrong goes in `config.problems`."""
+    with scenario_code(name):
+        knobs = validate_knobs(scenario_class, config)
+        if knobs is None:
+            presets = (
+                scenario_class(preset_knobs(scenario_class, each)) for each in presets_of(scenario_class)
+            )
+            config.problems += unknown_seats(config, {seat.id for each in presets for seat in each.seats()})
+            return None, {}
+        scenario = scenario_class(knobs)
+        config.problems += unknown_seats(config, [seat.id for seat in scenario.seats()])
+        config.problems += _idle_knobs(scenario, config)
+        config.problems += _unplayable_rounds(scenario_class(knobs))
+        players = cast_seats(scenario, default, config.problems) if default else {}
+        settle_judge(scenario, config, players)
+        return scenario, players
+
+
+def started_event(
+    name: str, scenario: AnyScenario, players: dict[str, ModelRef], limits: RunLimits
+) -> SimulationStarted:
+    channels = open_channels(scenario)
+    return SimulationStarted(
+        package_version=version("glossogen"),
+        scenario_version=scenario.version,
+        scenario_name=name,
+        scenario_description=scenario.description(),
+        scenario_config=scenario.knobs.model_dump(mode="json"),
+        channel_ids=[channel.id for channel in channels],
+        primary_channels=[
+            ChannelInfo(channel_id=each.id, team_id=each.team) for each in channels if each.primary
+        ],
+        players=players,
+        judge=next(iter(scenario.get_judge_models()), None),
+        limits=limits,
+    )
+
+
+def _idle_knobs(scenario: AnyScenario, config: Config) -> Iterator[str]:
+    knobs, channels = scenario.knobs, scenario.channels()
+    idle: dict[str, str] = {}
+    if not any(channel.noisy and not channel.postmortem for channel in channels):
+        idle |= dict.fromkeys(
+            ["channel_noise_level", "noise_replacement_mode"], "no channel for noise to act on"
+        )
+    if not any(channel.postmortem for channel in channels):
+        idle |= dict.fromkeys(["postmortem_enabled", "postmortem_duration_seconds"], "no postmortem channel")
+    for name, lack in idle.items():
+        if getattr(knobs, name) != type(knobs).model_fields[name].default:
+            yield f"{config.place((name,))}: {name} would do nothing: this scenario has {lack}."
+
+
+def _unplayable_rounds(scenario: AnyScenario) -> Iterator[str]:
+    while scenario.round_number < scenario.knobs.round_count:
+        scenario.round_number += 1
+        try:
+            deal(scenario)
+        except Unplayable as reason:
+            yield f"round {scenario.round_number} cannot be dealt: {str(reason).rstrip('.')}."
+            return

@@ -1,0 +1,99 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from glossogen.cli.app import main
+from glossogen.journal.reader import read_run
+from glossogen.providers.endpoints import KEY_VARIABLES, URL_VARIABLES
+from tests.support.server import MODELS, ModelServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_real_credentials(monkeypatch, tmp_path):
+    """No test may reach a provider, whatever is in the developer's environment or `.env`."""
+    for name in (*URL_VARIABLES.values(), *(name for names in KEY_VARIABLES.values() for name in names)):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def backoffs(monkeypatch):
+    """The seconds that retries would have slept."""
+    asked = []
+
+    async def no_sleep(seconds):
+        asked.append(seconds)
+
+    monkeypatch.setattr("glossogen.providers.model.sleep", no_sleep)
+    return asked
+
+
+@pytest.fixture
+def server(monkeypatch):
+    server = ModelServer()
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    yield server
+    server.close()
+    assert server.refusals == []
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def folder(self):
+        return Path(next(line for line in self.err.splitlines() if line.startswith("Logging to "))[11:])
+
+    @property
+    def log(self):
+        return self.folder / f"{self.folder.parent.name}.jsonl"
+
+    @property
+    def recording(self):
+        return read_run(self.folder)
+
+    def events(self, event_type):
+        return [event for event in self.recording.events if event.event_type == event_type]
+
+    @property
+    def verdicts(self):
+        return [result.success for result in self.events("round_result_recorded")]
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `glossogen ...` in this process, in an empty folder."""
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return invoke
+
+
+@pytest.fixture
+def run_with_model(cli, server):
+    """Play a scenario against the loopback server, whose replies come from `brain`."""
+
+    def run(brain, *arguments, provider="self-hosted", scenario="prisoners_dilemma", rounds=1):
+        server.brain = brain
+        model = "--provider", provider, "--model", MODELS[provider]
+        return cli("run", scenario, "--config", "knobs_default", *model, f"round_count={rounds}", *arguments)
+
+    return run

@@ -1,0 +1,130 @@
+"""A loopback server that stands in for every provider. Only the model is fake: `brain` writes its replies."""
+
+import json
+import socket
+import struct
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.wire import FORMATS, BadRequest, Reply, check
+
+KEY = "sk-loopback-secret"
+MODELS = {
+    "anthropic": "claude-sonnet-4-6",
+    "openai": "gpt-6.1-sol",
+    "google-gla": "gemini-3.5-flash-lite",
+    "ollama": "qwen3:8b",
+    "self-hosted": "local-model",
+}
+
+RESET, CUT_SHORT, HANG = "reset", "cut short", "hang"
+
+
+@dataclass
+class Http:
+    """A raw answer in place of a reply."""
+
+    status: int
+    body: str | dict = "failure"
+    headers: dict = field(default_factory=dict)
+
+
+def error(status, message, **headers):
+    return Http(status, {"error": {"message": message, "code": status}}, headers)
+
+
+class ModelServer(ThreadingHTTPServer):
+    """`brain(request)` returns a Reply, an Http, or RESET, CUT_SHORT or HANG."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.brain = lambda request: Reply(text="hello")
+        self.requests = []
+        self.refusals = []
+        self.closing = threading.Event()
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+
+    @property
+    def environment(self):
+        url = f"http://127.0.0.1:{self.server_port}"
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "OPENAI_BASE_URL": f"{url}/v1",
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "OLLAMA_BASE_URL": url,
+            "SELF_HOSTED_BASE_URLS": json.dumps(dict.fromkeys(["local-model", "other-model"], f"{url}/v1")),
+        } | dict.fromkeys(
+            ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_API_KEY", "SELF_HOSTED_API_KEY"], KEY
+        )
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of several tests."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *arguments):
+        pass
+
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        try:
+            answer = self._answer(raw)
+        except Exception as problem:
+            self.server.refusals.append(repr(problem))
+            answer = error(400, str(problem))
+        if answer == HANG:
+            self.server.closing.wait()
+        if answer == RESET:
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+        elif answer == CUT_SHORT:
+            self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 500\r\n\r\n{"id": "')
+        elif answer != HANG:
+            with suppress(OSError):
+                self._send(answer)
+            return
+        self.close_connection = True
+
+    def _answer(self, raw):
+        path = self.path.split("?")[0]
+        wire = next(wire for suffix, wire in FORMATS.items() if path.endswith(suffix))
+        request = check(wire.read(path, json.loads(raw)))
+        if request.model != MODELS["ollama"] and KEY not in str(self.headers):
+            raise BadRequest("no key was sent")
+        with self.server.lock:
+            self.server.requests.append(request)
+        reply = self.server.brain(request)
+        if not isinstance(reply, Reply):
+            return reply
+        turn = len(self.server.requests)
+        calls = [
+            (*call, f"call_{turn}_{len(request.entries)}_{index}")[:3]
+            for index, call in enumerate(reply.calls)
+        ]
+        usage = (len(raw) // 4, 20) if reply.usage == "counted" else reply.usage
+        return Http(200, wire.write(request, reply, calls, usage))
+
+    def _send(self, answer):
+        is_json = isinstance(answer.body, dict)
+        body = (json.dumps(answer.body) if is_json else answer.body).encode()
+        self.send_response(answer.status)
+        self.send_header("Content-Type", "application/json" if is_json else "text/html")
+        self.send_header("Content-Length", str(len(body)))
+        for name, value in answer.headers.items():
+            self.send_header(name.replace("_", "-"), str(value))
+        self.end_headers()
+        self.wfile.write(body)
