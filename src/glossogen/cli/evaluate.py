@@ -1,5 +1,6 @@
 """`glossogen evaluate`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ def evaluate(
 ) -> None:
     """Score a recorded run."""
     from glossogen.cli.output import print_json, print_table, say
-    from glossogen.evaluation import report
+    from glossogen.evaluation.scenario_evaluation_runner import run_scenario_evaluation
     from glossogen.journal.folders import find_log
     from glossogen.journal.reader import read_run
 
@@ -30,7 +31,7 @@ def evaluate(
         raise InputError(f"{run_dir} is a run of {name}, not of {scenario}.")
     names = list(dict.fromkeys(filter(None, map(str.strip, metrics.split(",")))))
     path = find_log(run_dir).with_name(f"{name}_report.json")
-    measurements = report.evaluate(run, names, path)
+    measurements = asyncio.run(run_scenario_evaluation(log_path=run_dir, metric_names=names)).measurements
     if as_json:
         print_json({"report": path, "measurements": measurements})
         return

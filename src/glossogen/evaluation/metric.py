@@ -1,9 +1,16 @@
 """What a metric is: a function from a recorded run to its measurements."""
 
 from collections.abc import Callable, Iterable
+from typing import Annotated, TypeVar
 
+from pydantic import Field
+
+from glossogen.models.errors import GlossogenError
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
+
+T = TypeVar("T")
+IfAny = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
 
 class RoundValue(Record):
@@ -19,17 +26,30 @@ class AgentValue(Record):
 
 
 class Measurement(Record):
+    """`baseline` is what the score should be compared with, and `n` the size of its sample."""
+
     metric_name: str
     score: float
     score_unit: str
     summary: str
     per_round: list[RoundValue] = []
     per_agent: list[AgentValue] = []
+    n: IfAny[int] = None
+    baseline: IfAny[float] = None
+    p_value: IfAny[float] = None
 
 
 Metric = Callable[[Recording], Iterable[Measurement]]
 """It yields nothing for a run that it does not apply to, never a zero."""
 
 
+class Unavailable(GlossogenError):
+    """A metric lacks something that only the user can give. `all` leaves such a metric out."""
+
+
 def for_team(metric_name: str, team_id: str | None) -> str:
     return f"{metric_name}_{team_id}" if team_id else metric_name
+
+
+def in_team_order(teams: Iterable[str | None]) -> list[str | None]:
+    return sorted(set(teams), key=lambda team: team or "")

@@ -1,25 +1,21 @@
-"""Scoring a run, and keeping the scores beside its log as `<scenario>_report.json`."""
+"""A run's scores, kept beside its log as `<scenario>_report.json`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from glossogen.evaluation import outcomes, text
-from glossogen.evaluation.metric import Measurement, Metric
-from glossogen.journal.folders import write_atomically
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.evaluation.metric import Measurement
+from glossogen.models.errors import InputError
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
-from glossogen.models.values import Usage
-
-METRICS: dict[str, Metric] = {
-    metric.__name__: metric
-    for metric in (outcomes.round_success, text.mean_chars_per_round, text.mean_chars_per_message)
-}
+from glossogen.models.spend import Spend
+from glossogen.models.values import ModelRef, Usage
 
 
 class EvaluationCost(Record):
+    """`estimated_cost_usd` is null if any part of it is unknown."""
+
     usage: Usage = Usage()
     estimated_cost_usd: float | None = 0.0
     model: str = ""
@@ -32,19 +28,33 @@ class EvaluationReport(Record):
     measurements: list[Measurement] = []
     evaluation_cost: EvaluationCost = EvaluationCost()
 
+    def merge(self, measured: Mapping[str, Sequence[Measurement]]) -> None:
+        """Take in what each metric gave, in place of what it gave before."""
+        fresh = [measurement for measurements in measured.values() for measurement in measurements]
+        replaced = {*measured, *(measurement.metric_name for measurement in fresh)}
+        self.measurements = [each for each in self.measurements if each.metric_name not in replaced] + fresh
 
-def evaluate(run: Recording, metric_names: Sequence[str], report_path: Path) -> list[Measurement]:
-    """Measure, and merge the new measurements into the report."""
-    if unknown := [unknown_name("metric", name, METRICS) for name in metric_names if name not in METRICS]:
-        raise InputError(*unknown)
-    report = EvaluationReport(simulation_id=run.started.event_id, scenario_name=run.started.scenario_name)
-    if report_path.exists():
-        try:
-            report = EvaluationReport.model_validate_json(report_path.read_bytes())
-        except ValidationError as error:
-            raise InputError(f"{report_path}: not a report that can be added to. Move it away.") from error
-    fresh = [measurement for name in metric_names for measurement in METRICS[name](run)]
-    replaced = {*metric_names, *(measurement.metric_name for measurement in fresh)}
-    report.measurements = [each for each in report.measurements if each.metric_name not in replaced] + fresh
-    write_atomically(report_path, report.model_dump_json(indent=2))
-    return fresh
+    def charge(self, judge: ModelRef | None, spend: Spend) -> None:
+        """The total starts again under another judge."""
+        cost = self.evaluation_cost
+        if judge and cost.model and (cost.model, cost.provider_name) != (judge.model, judge.provider):
+            cost = self.evaluation_cost = EvaluationCost()
+        if judge:
+            cost.model, cost.provider_name = judge.model, judge.provider
+        cost.usage += spend.usage
+        before, now = cost.estimated_cost_usd, spend.cost
+        cost.estimated_cost_usd = None if before is None or now is None else before + now
+
+
+def report_path_of(log_path: Path, run: Recording) -> Path:
+    return log_path.with_name(f"{Path(run.started.scenario_name).name}_report.json")
+
+
+def open_report(path: Path, run: Recording) -> EvaluationReport:
+    """The report so far, or an empty one."""
+    if not path.exists():
+        return EvaluationReport(simulation_id=run.started.event_id, scenario_name=run.started.scenario_name)
+    try:
+        return EvaluationReport.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{path}: not a report that can be added to. Move it away.") from error

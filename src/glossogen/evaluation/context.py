@@ -1,0 +1,41 @@
+"""What a metric gets when the log is not enough: options, the run's folder, a judge and the scenario."""
+
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.evaluation.calls import Calls
+from glossogen.evaluation.metric import Measurement
+from glossogen.journal.folders import write_atomically
+from glossogen.models.recording import Recording
+
+
+@dataclass(frozen=True)
+class MetricRunOptions:
+    """`corpus` is a text file for the trigram metrics to train on."""
+
+    probe_round: int | None = None
+    probe_replicas: int | None = None
+    ontology_path: Path | None = None
+    corpus: Path | None = None
+
+
+@dataclass(frozen=True)
+class MetricContext:
+    """`scenario` is set only if the caller had one at hand: it may not be installed."""
+
+    run: Recording
+    folder: Path
+    options: MetricRunOptions
+    calls: Calls
+    scenario: AnyScenario | None = None
+
+    def write_sidecar(self, metric_name: str, content: object) -> None:
+        write_atomically(self.folder / f"{metric_name}.json", to_json(content, indent=2).decode())
+
+
+ContextMetric = Callable[[MetricContext], AsyncIterator[Measurement]]
+"""A metric written as an async generator gets a context in place of the bare recording."""

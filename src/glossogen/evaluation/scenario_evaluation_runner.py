@@ -1,0 +1,161 @@
+"""Scoring one run."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from inspect import isasyncgenfunction
+from math import isfinite
+from pathlib import Path
+from typing import cast
+
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.evaluation import registry
+from glossogen.evaluation.calls import CallPool, Calls, ProbeModel, StructuredJudge
+from glossogen.evaluation.context import MetricContext, MetricRunOptions
+from glossogen.evaluation.metric import Measurement, Metric, Unavailable
+from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
+from glossogen.journal.folders import find_log, write_atomically
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import GlossogenError, InputError, NoVerdictError, unknown_name
+from glossogen.models.recording import Recording
+from glossogen.models.spend import Spend
+from glossogen.models.values import MODEL_PROVIDERS, ModelRef
+
+__all__ = ["MetricRunOptions", "MetricsFailed", "run_scenario_evaluation"]
+
+_NO_OPTIONS = MetricRunOptions()
+
+
+@dataclass
+class Evaluated:
+    """What one evaluation did, by metric. One that does not apply is `measured` with no measurements."""
+
+    run: Recording
+    report_path: Path
+    spend: Spend
+    reused_answers: int = 0
+    measured: dict[str, list[Measurement]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, Exception] = field(default_factory=dict)
+
+
+class MetricsFailed(GlossogenError):
+    """Raised once the other metrics are written."""
+
+    def __init__(self, failures: dict[str, Exception], report: EvaluationReport) -> None:
+        super().__init__("\n".join(f"{name}: {in_words(error)}" for name, error in failures.items()))
+        self.failures = failures
+        self.report = report
+        if all(isinstance(error, NoVerdictError) for error in failures.values()):
+            self.exit_code = NoVerdictError.exit_code
+
+
+def in_words(error: Exception) -> str:
+    return str(error) if isinstance(error, GlossogenError) else f"{type(error).__name__}: {error}"
+
+
+def named_judge(model: str | None, provider: str | None) -> ModelRef | None:
+    if model is None and provider is None:
+        return None
+    if not (model and provider):
+        raise InputError("a judge is named by both --model and --provider.")
+    if provider not in MODEL_PROVIDERS:
+        raise InputError(f"--provider: {unknown_name('provider', provider, MODEL_PROVIDERS)}")
+    return ModelRef(provider=provider, model=model)
+
+
+async def run_scenario_evaluation(
+    scenario: AnyScenario | None = None,
+    *,
+    log_path: Path,
+    metric_names: Sequence[str],
+    report_path: Path | None = None,
+    model: str | None = None,
+    provider_name: str | None = None,
+    inference_provider: str | None = None,
+    reasoning_effort: str | None = None,
+    options: MetricRunOptions = _NO_OPTIONS,
+    judge: StructuredJudge | None = None,
+    probe_model: ProbeModel | None = None,
+    pool: CallPool | None = None,
+    on_evaluated: Callable[[Evaluated], None] | None = None,
+) -> EvaluationReport:
+    """Measure a run, merge the measurements into its report, and return the whole report.
+
+    `judge` and `probe_model` stand in for real models. `scenario` is needed only to probe a run of one that
+    is not installed. Raises `InputError` before anything starts, and `MetricsFailed` after all has ended.
+    """
+    if inference_provider:
+        raise InputError("--inference-provider: reach such a model with --provider self-hosted.")
+    judge_ref = None if judge else named_judge(model, provider_name)
+    registry.check_request(metric_names, options, has_judge=bool(judge or judge_ref))
+    log_path = find_log(log_path)
+    run = read_run(log_path)
+    report_path = report_path or report_path_of(log_path, run)
+    open_report(report_path, run)  # Nothing is paid for that could not be written.
+    async with nullcontext(pool) if pool else CallPool() as open_pool:
+        calls = Calls(log_path.parent, open_pool, judge_ref, judge, probe_model)
+        done = Evaluated(run, report_path, calls.spend)
+        try:
+            await _measure_all(
+                metric_names, MetricContext(run, log_path.parent, options, calls, scenario), done
+            )
+        finally:
+            # Also when interrupted. It is read again because another evaluation may have added to it.
+            report = open_report(report_path, run)
+            report.merge(done.measured)
+            report.charge(judge_ref, calls.spend)
+            write_atomically(report_path, report.model_dump_json(indent=2))
+    done.reused_answers = calls.reused
+    if on_evaluated:
+        on_evaluated(done)
+    if done.failures:
+        raise MetricsFailed(done.failures, report) from next(iter(done.failures.values()))
+    return report
+
+
+async def _measure_all(requested: Sequence[str], context: MetricContext, done: Evaluated) -> None:
+    groups = (registry.known_metrics() if name == registry.ALL else [name] for name in requested)
+    names = list(dict.fromkeys(name for group in groups for name in group))
+    calls = context.calls
+
+    async def attempt(name: str) -> None:
+        has_judge = bool(calls.judge_ref or calls.stand_in_judge)
+        try:
+            if name not in requested and (lack := registry.lacking(name, context.options, has_judge)):
+                raise Unavailable(lack)
+            done.measured[name] = await _measure(name, context)
+        except Exception as error:
+            if isinstance(error, Unavailable) and name not in requested:
+                done.left_out[name] = str(error)
+            else:
+                done.failures[name] = error
+
+    later = [name for name in names if name in registry.READ_PROBE_ANSWERS]
+    for wave in ([name for name in names if name not in later], later):
+        if calls.stand_in_judge or calls.stand_in_seats:  # A script's answers are taken in order.
+            for name in wave:
+                await attempt(name)
+        else:
+            await asyncio.gather(*map(attempt, wave))
+    done.measured = {name: done.measured[name] for name in names if name in done.measured}
+
+
+async def _measure(name: str, context: MetricContext) -> list[Measurement]:
+    metric = registry.find_metric(name)
+    if isasyncgenfunction(metric):
+        given = [measurement async for measurement in metric(context)]
+    else:
+        given = list(cast(Metric, metric)(context.run))
+    measurements = [Measurement.model_validate(each) for each in given]
+    for each in measurements:
+        # JSON would hold these as null, and the report could not be read again.
+        values = [
+            each.score,
+            *(part.value for part in each.per_round),
+            *(one.value for one in each.per_agent),
+        ]
+        if not all(map(isfinite, values)):
+            raise ValueError(f"{each.metric_name} holds a value that is not a finite number")
+    return measurements
