@@ -121,7 +121,7 @@ def test_a_message_reaches_each_recipient_once_inside_any_result():
     assert THREE not in game.engine.turn_requests
     sent = game.call(TWO, "send_message", text="all", to=[THREE, ONE]).data
     assert sent["workspace"]["messages"] == [
-        {"id": "m1", "round": 1, "sender": ONE, "audience": [TWO], "text": "psst"}
+        {"id": f"dm:{ONE}+{TWO}-1", "round": 1, "sender": ONE, "audience": [TWO], "text": "psst"}
     ]
     assert act(game, ONE, PEG).data["workspace"]["messages"][0]["audience"] == "everyone"
     assert [look(game, seat)["messages"] for seat in (ONE, TWO, THREE)] == [[], [], []]
@@ -129,9 +129,9 @@ def test_a_message_reaches_each_recipient_once_inside_any_result():
     assert channels == ["dm:crafter_1+crafter_2", "workspace"]
     delivered = game.of_type("workspace_message_context_delivered")
     assert [(each.agent_id, each.message_ids, each.carrier) for each in delivered] == [
-        (TWO, ["m1"], "send_message"),
-        (THREE, ["m2"], WAIT),
-        (ONE, ["m2"], "act"),
+        (TWO, [f"dm:{ONE}+{TWO}-1"], "send_message"),
+        (THREE, ["workspace-1"], WAIT),
+        (ONE, ["workspace-1"], "act"),
     ]
 
 

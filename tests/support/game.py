@@ -69,6 +69,7 @@ class Game:
         """One reply of `(tool, arguments)` calls. Returns each one's Answer, or None if it has none yet."""
         made = [read_call(f"c{next(self._ids)}", name, args) for name, args in calls]
         seen = len(self.events)
+        fields.setdefault("round_number", self.engine.turn_requests[seat].round_number)
         self.step(LlmResponseReceived(agent_id=seat, tool_calls=made, **fields))
         answers = {
             event.call_id: Answer(event.result, event.is_error)

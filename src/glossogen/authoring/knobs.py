@@ -14,6 +14,8 @@ from pydantic import (
     model_validator,
 )
 
+from glossogen.models.values import Swap
+
 RoundNumbers = Annotated[list[PositiveInt], AfterValidator(lambda rounds: sorted(set(rounds)))]
 
 
@@ -59,6 +61,22 @@ class InjectCase(_ScheduledEvent):
     payload: dict[str, Any]
 
 
+class SwapAgent(_ScheduledEvent, Swap):
+    model_config = KnobGroup.model_config
+
+    type: Literal["swap_agent"]
+
+    @model_validator(mode="after")
+    def _check_floors(self) -> Self:
+        for channel_id, visibility in self.channel_visibility.items():
+            if visibility.kind == "from_round" and not 1 <= (visibility.round_floor or 0) <= self.at_round:
+                raise ValueError(f"round_floor for {channel_id} must be from 1 to at_round")
+        return self
+
+
+ScheduledEvent = Annotated[SetPostmortem | InjectCase | SwapAgent, Field(discriminator="type")]
+
+
 class BaseKnobs(KnobGroup):
     """Subclass it with a scenario's own knobs, each with a description."""
 
@@ -88,7 +106,7 @@ class BaseKnobs(KnobGroup):
     replace_agent_default_channel_visibility: dict[str, bool] = Field(
         default={}, description="Whether a replacement agent inherits a channel's history. Unlisted: it does."
     )
-    scheduled_events: list[Annotated[SetPostmortem | InjectCase, Field(discriminator="type")]] = Field(
+    scheduled_events: list[ScheduledEvent] = Field(
         default=[], description="Changes made at the start of given rounds."
     )
     virtual_clock: bool = Field(

@@ -47,18 +47,30 @@ def load_config(scenario: type[AnyScenario], name: str) -> Config:
     while wanted is not None:
         path = _locate(str(wanted), folder, presets, place, seen)
         seen.add(path.resolve())
-        document = parse_document(path)
-        if not isinstance(document.data, dict):
-            raise InputError(f"{path}: expected knob names with their values, as in a preset.")
+        document = _read_knobs(path, config)
         document.name = path.stem if path in presets.values() else document.name
-        document.data.pop("$schema", None)
-        _rename_agents(document.data)
-        config.problems += document.duplicates
         config.documents.insert(0, document)
         wanted, folder, place = document.data.pop("extends", None), path.parent, document.place(("extends",))
     for document in config.documents:
         _merge(config.values, deepcopy(document.data))
     return config
+
+
+def overlay_file(config: Config, path: Path) -> None:
+    """Change the knobs that a file lists, and leave the rest."""
+    document = _read_knobs(path, config)
+    config.documents.append(document)
+    _merge(config.values, deepcopy(document.data))
+
+
+def _read_knobs(path: Path, config: Config) -> Document:
+    document = parse_document(path)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}: expected knob names with their values, as in a preset.")
+    document.data.pop("$schema", None)
+    _rename_agents(document.data)
+    config.problems += document.duplicates
+    return document
 
 
 def _locate(name: str, folder: Path, presets: dict[str, Path], place: str, seen: set[Path]) -> Path:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from glossogen.cli import authoring, evaluate, gym, inspect, run, scenarios
+from glossogen.cli import authoring, evaluate, forks, gym, inspect, play, run, scenarios
 from glossogen.models.errors import INTERRUPTED, GlossogenError, InputError
 
 app = typer.Typer(
@@ -20,6 +20,10 @@ app.command(epilog=run.installed_scenarios())(run.run)
 app.command()(scenarios.scenarios)
 app.command()(inspect.show)
 app.command()(inspect.replay)
+app.command()(inspect.audit)
+app.command()(play.play)
+app.command()(inspect.export_thread)
+app.add_typer(forks.commands)
 app.add_typer(evaluate.commands)
 app.add_typer(authoring.commands)
 app.add_typer(gym.commands, name="gym")

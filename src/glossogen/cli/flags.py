@@ -5,5 +5,34 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from glossogen.models.errors import InputError
+
 RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.", show_default=False)]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+RunsDir = Annotated[Path, Option(metavar="DIR", help="Where run folders are kept.")]
+Labels = Annotated[list[str] | None, Option(metavar="TEXT", help="Label the run. Repeatable.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Pause once this much is spent.")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="Pause once this many are used.")]
+Prices = Annotated[
+    list[str] | None,
+    Option(metavar="[MODEL=]IN/OUT", help="A model's price, in USD per million tokens. Repeatable."),
+]
+
+
+def _only_local(slug: str) -> str:
+    if slug != "local":
+        raise InputError(f"--group-slug is {slug!r}: the only group is 'local'.")
+    return slug
+
+
+GroupSlug = Annotated[str, Option(hidden=True, callback=_only_local)]
+"""Accepted so that scripts written for GlossoGen 0.5 still work."""
+
+
+def split_words(words: list[str] | None) -> tuple[str | None, list[str]]:
+    """A scenario's name, wherever it stands, and the overrides around it."""
+    overrides = list(words or ())
+    scenario = next((word for word in overrides if "=" not in word), None)
+    if scenario is not None:
+        overrides.remove(scenario)
+    return scenario, overrides

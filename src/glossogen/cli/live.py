@@ -12,10 +12,12 @@ from rich.text import Text
 from glossogen.cli.output import console, dollars, printable
 from glossogen.cli.transcript import Transcript
 from glossogen.models.event import (
+    AgentRunCycleFailed,
     MessageSent,
+    Reconfigured,
     RoundAdvanced,
     RoundResultRecorded,
-    SettingsChanged,
+    RunFlagged,
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
@@ -29,7 +31,10 @@ def spend_in_words(calls: int, tokens: int, cost: float | None) -> str:
 
 
 class LiveView:
-    def __init__(self, earlier: Sequence[EventBase]) -> None:
+    """A `discreet` view shows no play, since whoever watches it may have a seat."""
+
+    def __init__(self, earlier: Sequence[EventBase], *, discreet: bool = False) -> None:
+        self._discreet = discreet
         self._transcript = Transcript(full=False, clip=True)
         self._spend = Spend()
         self._round = self._round_count = 0
@@ -53,27 +58,32 @@ class LiveView:
 
     def show(self, event: EventBase) -> None:
         self._count(event)
+        if self._discreet and not isinstance(event, RoundAdvanced | AgentRunCycleFailed | RunFlagged):
+            return
         lines = list(self._transcript.lines(event))
         if isinstance(event, RoundResultRecorded) and self._spend.calls and not self._live:
             lines.append((f"  So far: {self._spent()}", ""))
+        for text, style in lines:
+            self.tell(text, style)
+
+    def tell(self, text: str, style: str = "") -> None:
         # A closed pipe or terminal must not end a paid run.
         with suppress(OSError):
-            for text, style in lines:
-                if self._live:
-                    self._live.console.print(Text(printable(text), style))
-                else:
-                    print(printable(text), file=sys.stderr)
+            if self._live:
+                self._live.console.print(Text(printable(text), style), soft_wrap=True)
+            else:
+                print(printable(text), file=sys.stderr)
 
     def _count(self, event: EventBase) -> None:
         self._spend.add(event)
         match event:
-            case SimulationStarted() | SettingsChanged():
+            case SimulationStarted() | Reconfigured():
                 self._round_count = event.scenario_config["round_count"]
             case RoundAdvanced():
                 self._round, self._meters = event.round_number, {}
             case RoundResultRecorded():
                 self._verdicts.append(event.success)
-            case MessageSent(characters_used=int(used), budget=int(budget)) if budget:
+            case MessageSent(characters_used=int(used), budget=int(budget)) if budget and not self._discreet:
                 self._meters = self._meters | {event.team_id: (used, budget)}
 
     def _spent(self) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from typer import Exit
@@ -20,6 +20,7 @@ from glossogen.models.recording import Recording
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 from glossogen.runs.estimate import estimate_cost
+from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
@@ -37,15 +38,26 @@ def resume(run_dir: Path, options: RunOptions, *, as_json: bool) -> None:
         play(run, models, options.labels, as_json=as_json)
 
 
+def fork(wanted: Fork, options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
+    models = Models(read_environment())
+    with forked_run(wanted, options, runs_dir, models.environment) as run:
+        if not as_json:
+            print(f"new_run_id={run.game.started.run_id}\nnew_run_dir={run.folder}", flush=True)
+        play(run, models, options.labels, as_json=as_json)
+
+
 def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) -> None:
     add_labels(run.folder, labels)
-    for line in (*heading(run.game.started), f"Logging to {run.folder}"):
+    for line in (
+        *heading(Recording([*run.recorded.events, *filter(None, [run.first_input])])),
+        f"Logging to {run.folder}",
+    ):
         say(line, stderr=True)
     for warning in run.game.engine.scenario.knobs.warnings():
         say(f"warning: {warning}", "yellow", stderr=True)
     how_to_resume = f"Nothing is lost. To go on:\n  {command('run', '--resume', run.folder)}"
     try:
-        with LiveView(run.recorded.events) as view:
+        with LiveView(run.recorded.events, discreet=bool(run.external_seats)) as view:
             asyncio.run(_play_until_signalled(run, models, view))
     except (KeyboardInterrupt, asyncio.CancelledError):
         say(f"\nInterrupted. {how_to_resume}", stderr=True)
@@ -65,7 +77,15 @@ async def _play_until_signalled(run: OpenRun, models: Models, view: LiveView) ->
     with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
         if task:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    async with models:
+    async with models, AsyncExitStack() as stack:
+        if run.external_seats:
+            from glossogen.players.seat_server import serve_seats
+
+            for seat_id, access in (await stack.enter_async_context(serve_seats(run.external_seats))).items():
+                view.tell(
+                    f"\nSeat {seat_id} waits at {access.url} (MCP, bearer token {access.token}). To play it:"
+                )
+                view.tell(f"  {command('play', access.url, '--token', access.token)}")
         await run.play(models, view.show)
 
 
@@ -111,7 +131,7 @@ def dry_run(options: RunOptions, *, as_json: bool) -> None:
         say("----- first briefing", "bold")
         say(briefings.get(seat.agent_id, "(none in round 1)") + "\n")
     say("===== Estimate", "bold")
-    for line in (*heading(plan.started), *(f"warning: {warning}" for warning in warnings)):
+    for line in (*heading(Recording([plan.started])), *(f"warning: {warning}" for warning in warnings)):
         say(line)
     rows = [
         [name, f"{each.calls:,}", f"{each.tokens:,}", dollars(each.cost_usd)]

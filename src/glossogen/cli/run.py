@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from glossogen.catalog.scenarios import scenario_entry_points
-from glossogen.cli.flags import Json
+from glossogen.cli.flags import GroupSlug, Json, Labels, MaxCost, MaxTokens, Prices, RunsDir, split_words
 from glossogen.models.errors import InputError
 
 
@@ -35,20 +35,17 @@ def run(
             metavar="NAME", help="anthropic, openai, google-gla, ollama, self-hosted, builtin or external."
         ),
     ] = None,
-    runs_dir: Annotated[Path, Option(metavar="DIR", help="Where the run's folder is made.")] = Path("runs"),
-    label: Annotated[list[str] | None, Option(metavar="TEXT", help="Label the run. Repeatable.")] = None,
+    runs_dir: RunsDir = Path("runs"),
+    label: Labels = None,
     resume: Annotated[
         Path | None, Option(metavar="RUN_DIR", help="Go on with a run from its last turn.")
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Check everything, print the first prompts, and estimate the cost.")
     ] = False,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="Pause once this much is spent.")] = None,
-    max_tokens: Annotated[int | None, Option(metavar="N", help="Pause once this many are used.")] = None,
-    price: Annotated[
-        list[str] | None,
-        Option(metavar="[MODEL=]IN/OUT", help="A model's price, in USD per million tokens. Repeatable."),
-    ] = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
     max_agent_turns: Annotated[
         int | None, Option(metavar="N", help="The most replies of one seat in one phase. [default: 200]")
     ] = None,
@@ -58,19 +55,14 @@ def run(
     request_timeout: Annotated[
         float | None, Option(metavar="SECONDS", help="How long one attempt may take. [default: 300]")
     ] = None,
-    group_slug: Annotated[str, Option(hidden=True)] = "local",
+    group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
     """Play a scenario, or resume a run."""
     from glossogen.cli import playing
     from glossogen.runs.options import RunOptions
 
-    if group_slug != "local":
-        raise InputError(f"--group-slug is {group_slug!r}: the only group is 'local'.")
-    overrides = list(words or ())
-    scenario = next((word for word in overrides if "=" not in word), None)
-    if scenario is not None:
-        overrides.remove(scenario)
+    scenario, overrides = split_words(words)
     options = RunOptions(
         scenario=scenario,
         config=config,

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from glossogen.cli.live import spend_in_words
 from glossogen.cli.output import print_table, say
 from glossogen.evaluation.summary import RunSummary, Score
-from glossogen.models.event import SimulationStarted
+from glossogen.models.event import RunForked
+from glossogen.models.recording import Recording
 from glossogen.models.values import BUILTIN, RULES, ModelRef
 
 
@@ -24,18 +25,24 @@ def who_plays(players: Mapping[str, ModelRef]) -> str:
     )
 
 
-def heading(started: SimulationStarted) -> Iterator[str]:
-    knobs = started.scenario_config
+def heading(run: Recording) -> Iterator[str]:
+    started, knobs = run.started, run.settings.scenario_config
     yield f"{started.scenario_name} with {started.config_name}, seed {knobs.get('seed')}"
     yield f"Played by {who_plays(started.players)}."
-    if started.judge:
-        yield f"Judged by {'the offline rules judge' if started.judge.provider == RULES else started.judge}."
+    for fork in run.of_type(RunForked):
+        yield f"Forked from {fork.source_run_id} at round {fork.round_start}."
+    if run.judge:
+        yield f"Judged by {'the offline rules judge' if run.judge.provider == RULES else run.judge}."
 
 
 def print_summary(summary: RunSummary) -> None:
     states = {"scenario_complete": "complete", "in_progress": "unfinished"}
     say(f"\n{summary.run_id}: {states.get(summary.status, summary.status)}", "bold")
     say(f"Played by {who_plays(summary.players)}.")
+    for swap in summary.swaps:
+        say(f"From round {swap.round_number}, {swap.player} is {swap.agent_id}.")
+    if summary.forked_at_round:
+        say(f"The table counts rounds from {summary.forked_at_round} on; earlier ones are the source's.")
     rows = []
     for team in summary.teams:
         suffix = f", {team.team_id}" if team.team_id else ""

@@ -95,7 +95,9 @@ class Transcript:
                 yield self._entry("warning:", event.detail, "bold yellow")
             case events.ContextCompacted():
                 yield self._entry(f"{event.agent_id}'s history was summarised:", event.summary_text, "dim")
-            case events.SettingsChanged():
+            case events.AgentSwappedMidRun():
+                yield self._entry(f"{event.agent_id} is now", str(event.player), "bold yellow")
+            case events.Reconfigured():
                 for name, (old, new) in event.changes.items():
                     yield self._entry(f"{name} changed:", f"{to_json(old)} to {to_json(new)}", "yellow")
             case events.RunPaused():

@@ -6,7 +6,7 @@ from string import ascii_letters
 
 from glossogen.authoring.pieces import Channel
 from glossogen.models.event import MessageSent
-from glossogen.models.values import Message
+from glossogen.models.values import Message, Visibility
 
 
 @dataclass
@@ -27,6 +27,11 @@ class ChannelState:
     def clear(self) -> None:
         self.history.clear()
         self.first_visible = dict.fromkeys(self.first_visible, 0)
+
+    def hide_from(self, seat_id: str, visibility: Visibility) -> None:
+        if seat_id in self.first_visible:
+            hidden = sum(not visibility.shows(sent.round_number) for sent in self.history)
+            self.first_visible[seat_id] = max(self.first_visible[seat_id], hidden)
 
     def latest(self, seat_id: str, count: int) -> list[Message]:
         # A sender rereads its own words: seeing their damage would be feedback that it did not pay for.

@@ -6,6 +6,7 @@ from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Refused
 from glossogen.engine.phases import Phases
+from glossogen.engine.roster import Roster
 from glossogen.engine.schedule import Due, Schedule
 from glossogen.engine.seating import Occupied, RunningTurn, SeatState
 from glossogen.engine.turns import play_turn
@@ -15,7 +16,8 @@ from glossogen.models.event import (
     Input,
     JudgeVerdictReceived,
     LlmResponseReceived,
-    SettingsChanged,
+    Reconfigured,
+    RunForked,
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
@@ -29,7 +31,9 @@ class Engine:
         self.verdict_request: VerdictRequest | None = None
         self._world = World(scenario)
         self._schedule = Schedule(self._world)
-        self._phases: Phases
+        self._roster = Roster(self._world, self._schedule)
+        self._phases = Phases(self._world, self._roster)
+        self._forks_to_come: list[int] = []
         self._judged: tuple[SeatState, RunningTurn]
         self._max_turns = 0
         self._requests_made = 0
@@ -56,20 +60,36 @@ class Engine:
         """What is left in a seat's inbox. After the last round, no model is paid to read it."""
         return [shown(item) for item in self._world.states[seat_id].inbox]
 
+    def awaits(self, event: Input) -> bool:
+        if isinstance(event, LlmResponseReceived):
+            return event.agent_id in self.turn_requests or self._is_from_predecessor(event)
+        return self.verdict_request is not None if isinstance(event, JudgeVerdictReceived) else True
+
+    def _is_from_predecessor(self, reply: LlmResponseReceived) -> bool:
+        """Such a reply is logged and billed, and does nothing."""
+        state = self._world.states.get(reply.agent_id)
+        return state is not None and reply.round_number < state.occupant_since
+
     def step(self, event: Input) -> list[EventBase]:
+        if not self.awaits(event):
+            raise ValueError(f"{event.event_type} came without being asked for")
         world = self._world
         world.timestamp = event.timestamp
         if isinstance(event, LlmResponseReceived):
-            self._schedule.arrive(event)
+            if not self._is_from_predecessor(event):
+                self._schedule.arrive(event)
         elif isinstance(event, JudgeVerdictReceived):
             self._take_verdict(event)
         elif isinstance(event, SimulationStarted):
             self._max_turns = event.limits.max_agent_turns
-            self._phases = Phases(world, event.players)
-            self._phases.seat_everyone()
-        elif isinstance(event, SettingsChanged):
+            self._forks_to_come = list(event.fork_rounds)
+            self._roster.seat_everyone(event.players)
+        elif isinstance(event, Reconfigured):
             self._max_turns = event.limits.max_agent_turns
-            self.scenario.knobs = self.scenario.knobs_class().model_validate(event.scenario_config)
+            self._roster.change_knobs(self.scenario.knobs_class().model_validate(event.scenario_config))
+            if isinstance(event, RunForked):
+                self._forks_to_come.remove(event.round_start)
+                self._roster.swap_by_fork = event.swap
         while self.verdict_request is None and self._advance():
             pass
         outputs, world.outputs = world.outputs, []
@@ -81,6 +101,8 @@ class Engine:
         if world.phase.trigger:
             self._close_phase(world.phase.trigger)
         elif world.phase.kind == "between" and not self.finished:
+            if self.scenario.round_number + 1 in self._forks_to_come:
+                return False
             self._phases.begin_round()
         elif self._ask_ready_seats():
             pass
@@ -159,8 +181,7 @@ class Engine:
             raise TypeError("a tool may await only self.judge() and self.table.busy()")
 
     def _take_verdict(self, event: JudgeVerdictReceived) -> None:
-        if self.verdict_request is None:
-            raise ValueError("a verdict came without being asked for")
+        assert self.verdict_request
         verdict = self.verdict_request.judge.verdict.model_validate(event.verdict)
         self.verdict_request = None
         self._resume(*self._judged, verdict)

@@ -1,22 +1,20 @@
-"""The course of a run: seating, then rounds, each with its verdicts and perhaps a postmortem."""
+"""The course of a run: rounds, each with its verdicts and perhaps a postmortem."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from glossogen.authoring.knobs import InjectCase, SetPostmortem
-from glossogen.authoring.pieces import Channel, Seat
+from glossogen.authoring.knobs import InjectCase
+from glossogen.authoring.pieces import Seat
 from glossogen.authoring.requests import Briefing
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.authoring.templates import render
-from glossogen.engine.platform_tools import PlatformTools
-from glossogen.engine.world import DIRECT_PREFIX, Phase, PhaseKind, World
+from glossogen.engine.prompting import first_channel, open_channels, render_for
+from glossogen.engine.roster import Roster
+from glossogen.engine.world import Phase, PhaseKind, World
 from glossogen.models.event import (
     AgentConnected,
-    AgentRegistered,
     CaseInjectedMidRun,
     InjectionDelivered,
     PostmortemDisabledMidRun,
@@ -26,20 +24,7 @@ from glossogen.models.event import (
     RoundEnded,
     RoundResultRecorded,
 )
-from glossogen.models.values import ModelRef
-
-_PROMPTS = Path(__file__).parent / "prompts"
-
-
-def open_channels(scenario: AnyScenario) -> list[Channel]:
-    """The scenario's channels in its current round, less the postmortem ones if there is to be none."""
-    knobs = scenario.knobs
-    switched_off = any(
-        isinstance(event, SetPostmortem) and event.at_round <= scenario.round_number
-        for event in knobs.scheduled_events
-    )
-    discussing = knobs.postmortem_enabled and not knobs.postmortem_disabled_at_start and not switched_off
-    return [channel for channel in scenario.channels() if discussing or not channel.postmortem]
+from glossogen.models.values import DIRECT_PREFIX
 
 
 def injected_payload(scenario: AnyScenario) -> dict[str, Any] | None:
@@ -55,46 +40,11 @@ def deal(scenario: AnyScenario) -> Any:
 
 
 class Phases:
-    def __init__(self, world: World, players: Mapping[str, ModelRef]) -> None:
+    def __init__(self, world: World, roster: Roster) -> None:
         self._world = world
         self._scenario = world.scenario
-        self._players = players
+        self._roster = roster
         self._last_trigger = "simulation_start"
-
-    def seat_everyone(self) -> None:
-        world = self._world
-        for channel in open_channels(self._scenario):
-            world.lay_out(channel, reason=None)
-        platform_tools = PlatformTools(world)
-        how_to_play = render(
-            _PROMPTS,
-            ["platform.jinja"],
-            {
-                "one_call_per_reply": self._scenario.one_call_per_reply,
-                "noise_level": world.knobs.channel_noise_level,
-                "noise_mode": world.knobs.noise_replacement_mode,
-            },
-        )
-        world.budget = self._scenario.budget()
-        for state in world.states.values():
-            seat, player = state.seat, self._players[state.seat.id]
-            state.tools = platform_tools.for_seat(seat)
-            standing = self._render(seat, "system", self._scenario.standing(seat))
-            world.emit(
-                AgentRegistered(
-                    agent_id=seat.id,
-                    role_name=seat.name,
-                    team_id=seat.team,
-                    system_prompt=f"{standing}\n\n{how_to_play}",
-                    channel_ids=[channel.id for channel in world.channels_of(seat.id)],
-                    tool_names=sorted(state.tools),
-                    tools=[each.spec for each in state.tools.values()],
-                    one_call_per_reply=self._scenario.one_call_per_reply,
-                    model=player.model,
-                    provider=player.provider,
-                    max_tokens=world.knobs.agent_max_tokens,
-                )
-            )
 
     def begin_round(self) -> None:
         world, scenario = self._world, self._scenario
@@ -103,6 +53,7 @@ class Phases:
         self._open("round")
         world.emit(RoundAdvanced(trigger=self._last_trigger))
         self._lay_out_round()
+        self._roster.make_swaps()
         if (payload := injected_payload(scenario)) is not None:
             world.emit(CaseInjectedMidRun(scenario_payload=payload))
         scenario.round = deal(scenario)
@@ -115,7 +66,7 @@ class Phases:
                 self._brief(seat, "briefing", scenario.view(seat))
         if scenario.round_number == 1:
             for seat in world.seats:
-                model = self._players[seat.id].model
+                model = self._roster.players[seat.id].model
                 world.emit(AgentConnected(agent_id=seat.id, role_name=seat.name, model=model))
 
     def close(self, trigger: str) -> None:
@@ -127,7 +78,9 @@ class Phases:
             return
         world.emit(RoundEnded(trigger=trigger, elapsed_seconds=round(world.elapsed, 6)))
         self._record_results()
-        discussants = [seat for seat in world.seats if self._channel_id(seat, postmortem=True)]
+        discussants = [
+            seat for seat in world.seats if first_channel(world.channels_of(seat.id), postmortem=True)
+        ]
         self._open("postmortem" if discussants else "between")
         if discussants:
             world.emit(PostmortemStarted())
@@ -187,23 +140,8 @@ class Phases:
                     world.results[seat.id] = remembered
 
     def _brief(self, seat: Seat, template: str, view: Mapping[str, object]) -> None:
-        text = self._render(seat, template, view)
-        briefing = Briefing(text, view, self._channel_id(seat, postmortem=False), template == "postmortem")
+        channels = self._world.channels_of(seat.id)
+        text = render_for(self._scenario, seat, channels, template, view)
+        briefing = Briefing(text, view, first_channel(channels, postmortem=False), template == "postmortem")
         self._world.states[seat.id].inbox.append(briefing)
         self._world.emit(InjectionDelivered(agent_id=seat.id, text=text))
-
-    def _render(self, seat: Seat, template: str, variables: Mapping[str, object]) -> str:
-        common = {
-            "seat": seat,
-            "knobs": self._world.knobs,
-            "round_number": self._scenario.round_number,
-            "budget": self._world.budget.limit if self._world.budget else None,
-            "link": self._channel_id(seat, postmortem=False),
-            "postmortem": self._channel_id(seat, postmortem=True),
-        }
-        names = [f"{seat.role}_{template}.jinja", f"{template}.jinja"]
-        return render(self._scenario.prompts_folder(), names, {**common, **variables})
-
-    def _channel_id(self, seat: Seat, *, postmortem: bool) -> str | None:
-        own = sorted(self._world.channels_of(seat.id), key=lambda channel: not channel.primary)
-        return next((channel.id for channel in own if channel.postmortem == postmortem), None)

@@ -27,7 +27,7 @@ class PlatformTools:
 
     def for_seat(self, seat: Seat) -> dict[str, Tool]:
         """The platform's tools, then the seat's own, which replace any of the same name."""
-        if not self._world.channels:
+        if not self._world.scenario.channels():
             offered = [Tool.of(self.wait_without_channels)]
         else:
             offered = [Tool.of(self.read_notifications)]
@@ -96,8 +96,9 @@ class PlatformTools:
     ) -> dict[str, object]:
         """Reread the latest messages on a channel. New ones reach you without this."""
         messages = self._world.channel_for(seat, channel_id).latest(seat.id, last_n)
-        shown = {message.message_id for message in messages}
-        self._world.states[seat.id].take_messages(lambda message: message.message_id in shown)
+        state, shown = self._world.states[seat.id], dict.fromkeys(each.message_id for each in messages)
+        state.take_messages(lambda message: message.message_id in shown)
+        state.shown_ids = list(shown)
         return self._stamped(messages=[listed(message) for message in messages])
 
     @tool

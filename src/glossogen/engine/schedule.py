@@ -28,9 +28,11 @@ class Schedule:
         self._arrived: dict[str, tuple[TurnRequest, LlmResponseReceived]] = {}
 
     def arrive(self, reply: LlmResponseReceived) -> None:
-        if reply.agent_id not in self.in_flight:
-            raise ValueError(f"{reply.agent_id} replied without being asked")
         self._arrived[reply.agent_id] = (self.in_flight.pop(reply.agent_id), reply)
+
+    def withdraw(self, seat_id: str) -> None:
+        self.in_flight.pop(seat_id, None)
+        self._arrived.pop(seat_id, None)
 
     @property
     def deadline(self) -> float:

@@ -65,6 +65,8 @@ class SeatState:
     facts: dict[str, object] = field(default_factory=dict)
     heard: list[Heard] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
+    shown_ids: list[str] = field(default_factory=list)
+    occupant_since: int = 0
 
     @property
     def has_unseen_briefing(self) -> bool:
@@ -82,7 +84,7 @@ class SeatState:
             elif isinstance(item, Notice):
                 self.facts.update(item.facts or {})
             else:
-                self.heard.append(Heard(item.sender, item.message.text))
+                self._hear(item)
         return taken
 
     def take_messages(self, wanted: Callable[[Message], bool]) -> list[Message]:
@@ -90,8 +92,18 @@ class SeatState:
         self.inbox = [
             item for item in self.inbox if not (isinstance(item, Delivery) and wanted(item.message))
         ]
-        self.heard += [Heard(item.sender, item.message.text) for item in taken]
+        for item in taken:
+            self._hear(item)
         return [item.message for item in taken]
+
+    def _hear(self, delivery: Delivery) -> None:
+        self.heard.append(Heard(delivery.sender, delivery.message.text))
+        self.shown_ids.append(delivery.message.message_id)
+
+    def take_shown_ids(self) -> list[str]:
+        """The messages taken since this was last asked: those in the text that is about to be sent."""
+        taken, self.shown_ids = self.shown_ids, []
+        return taken
 
     def forget_channel(self, channel_id: str) -> None:
         self.inbox = [

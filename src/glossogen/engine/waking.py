@@ -38,7 +38,11 @@ def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: fl
     if wait.call:
         answer(world, state, wait.call, text)
     else:
-        world.emit(AgentPrompted(agent_id=state.seat.id, reason="notifications", text=text))
+        world.emit(
+            AgentPrompted(
+                agent_id=state.seat.id, reason="notifications", text=text, message_ids=state.take_shown_ids()
+            )
+        )
 
 
 def answer(world: World, state: SeatState, call: ToolCall, result: str, *, is_error: bool = False) -> None:
@@ -51,6 +55,7 @@ def answer(world: World, state: SeatState, call: ToolCall, result: str, *, is_er
             arguments=call.arguments,
             result=result,
             is_error=is_error,
+            message_ids=state.take_shown_ids(),
         )
     )
 
@@ -76,4 +81,6 @@ def _wake_result(
 def shown(item: Pending) -> dict[str, object]:
     if isinstance(item, Delivery):
         return {"type": "message", **listed(item.message)}
-    return {"type": "briefing" if isinstance(item, Briefing) else "notice", "text": item.text}
+    if isinstance(item, Briefing):
+        return {"type": "briefing", "text": item.text}
+    return {"type": "notice", "text": item.text}

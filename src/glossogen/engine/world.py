@@ -27,9 +27,8 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.text import count_tokens
-from glossogen.models.values import Message
+from glossogen.models.values import DIRECT_PREFIX, Message
 
-DIRECT_PREFIX = "dm:"
 _WARNING_SHARE = 0.75
 
 PhaseKind = Literal["round", "postmortem", "between"]

@@ -6,14 +6,18 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
+from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.models.event import (
     AgentRunCycleFailed,
+    AgentSwappedMidRun,
     BaselineRecorded,
     LlmResponseReceived,
     RoundEnded,
     RoundResultRecorded,
     RunFlagged,
+    RunForked,
     RunPaused,
+    SimulationEnded,
 )
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
@@ -45,6 +49,12 @@ class TeamScore(BaseModel):
     baselines: dict[str, Score]
 
 
+class Newcomer(BaseModel):
+    round_number: int
+    agent_id: str
+    player: ModelRef
+
+
 class RunSummary(BaseModel):
     run_id: str
     scenario: str
@@ -53,6 +63,8 @@ class RunSummary(BaseModel):
     paused_because: str | None
     round_count: int
     players: dict[str, ModelRef]
+    swaps: list[Newcomer]
+    forked_at_round: int | None
     judge: ModelRef | None
     teams: list[TeamScore]
     model_calls: int
@@ -63,6 +75,11 @@ class RunSummary(BaseModel):
 
 def summarise(run: Recording) -> RunSummary:
     started, spend = run.started, Spend.of(run.events)
+    forked_at = max((fork.round_start for fork in run.of_type(RunForked)), default=None)
+    cost, warnings = spend.cost, [*_flags(run), *_odd_replies(run), *_gaps_in_cost(spend)]
+    if started.format_version == 0:  # GlossoGen 0.5 logged a cost for the whole run only.
+        cost = next((ended.total_cost_usd for ended in reversed(run.of_type(SimulationEnded))), None)
+        warnings = [*_flags(run), *legacy_warnings(run)]
     return RunSummary(
         run_id=started.run_id,
         scenario=started.scenario_name,
@@ -71,17 +88,22 @@ def summarise(run: Recording) -> RunSummary:
         paused_because=run.of_type(RunPaused)[-1].detail if run.status == "paused" else None,
         round_count=run.settings.scenario_config["round_count"],
         players=started.players,
-        judge=started.judge,
-        teams=list(_team_scores(run)),
+        swaps=[
+            Newcomer.model_validate(swap, from_attributes=True) for swap in run.of_type(AgentSwappedMidRun)
+        ],
+        forked_at_round=forked_at,
+        judge=run.judge,
+        teams=list(_team_scores(run, forked_at or 1)),
         model_calls=spend.calls,
         usage=spend.usage,
-        cost_usd=spend.cost,
-        warnings=[*_flags(run), *_odd_replies(run), *_gaps_in_cost(spend)],
+        cost_usd=cost,
+        warnings=warnings,
     )
 
 
-def _team_scores(run: Recording) -> Iterator[TeamScore]:
-    results, baselines = run.of_type(RoundResultRecorded), run.of_type(BaselineRecorded)
+def _team_scores(run: Recording, first_round: int) -> Iterator[TeamScore]:
+    results = [each for each in run.of_type(RoundResultRecorded) if each.round_number >= first_round]
+    baselines = [each for each in run.of_type(BaselineRecorded) if each.round_number >= first_round]
     for team in sorted({result.team_id for result in results}, key=str):
         theirs = {
             program: [each for each in baselines if (each.program, each.team_id) == (program, team)]

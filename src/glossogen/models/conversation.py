@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from glossogen.models.text import count_tokens, to_json
 from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
@@ -19,12 +21,32 @@ class ChatTurn:
     blocks: Sequence[ProviderBlock] = ()
     author: ModelRef | None = None
     call: ToolCall | None = None
-    encoded: dict[ModelRef, Any] = field(default_factory=dict, compare=False, repr=False)
+    is_error: bool = False
+    encoded: Annotated[dict[ModelRef, Any], Field(exclude=True)] = field(
+        default_factory=dict, compare=False, repr=False
+    )
     """Each client's form of this turn, so that a long history is not encoded again for every request."""
 
     @cached_property
     def tokens(self) -> int:
         return count_tokens(self.text) + sum(count_tokens(to_json(call.arguments)) + 4 for call in self.calls)
+
+
+def chat_message(turn: ChatTurn) -> dict[str, object]:
+    """The turn in the chat-completions format, which most servers and tools understand."""
+    if turn.call:
+        return {"role": "tool", "tool_call_id": turn.call.call_id, "content": turn.text}
+    if turn.role == "user":
+        return {"role": "user", "content": turn.text}
+    calls = [
+        {
+            "id": call.call_id,
+            "type": "function",
+            "function": {"name": call.tool_name, "arguments": to_json(call.arguments)},
+        }
+        for call in turn.calls
+    ]
+    return {"role": "assistant", "content": turn.text or None} | ({"tool_calls": calls} if calls else {})
 
 
 @dataclass(frozen=True)
@@ -35,6 +57,7 @@ class Prompt:
     tools: Sequence[ToolSpec] = ()
     calls_allowed: Literal["many", "one", "none"] = "many"
     temperature: float | None = None
+    reasoning_effort: Literal["low", "medium", "high"] | None = None
 
     @cached_property
     def tokens(self) -> int:

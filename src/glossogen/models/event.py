@@ -6,6 +6,7 @@ engine never sees. Every other event, a scenario's included, is an output: the s
 
 from typing import Any, Literal
 
+from glossogen.models.conversation import ChatTurn
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import (
     ChannelInfo,
@@ -14,9 +15,11 @@ from glossogen.models.values import (
     ModelRef,
     ProviderBlock,
     RunLimits,
+    Swap,
     ToolCall,
     ToolSpec,
     Usage,
+    Visibility,
 )
 
 FORMAT_VERSION = 1
@@ -66,13 +69,31 @@ class SimulationStarted(Input):
     players: dict[str, ModelRef] = {}
     judge: ModelRef | None = None
     limits: RunLimits = RunLimits()
+    fork_rounds: list[int] = []
+    """The engine waits for a `run_forked` before each of these rounds."""
 
 
-class SettingsChanged(Input):
-    event_type: Literal["settings_changed"] = "settings_changed"
+class Reconfigured(Input):
+    """The knobs and limits from here on, with each change as (old, new)."""
+
     changes: dict[str, tuple[Any, Any]]
     scenario_config: dict[str, Any]
     limits: RunLimits
+
+
+class SettingsChanged(Reconfigured):
+    event_type: Literal["settings_changed"] = "settings_changed"
+
+
+class RunForked(Reconfigured):
+    """All before it was copied from the source. `imported_history` is the newcomer's, from the donor run."""
+
+    event_type: Literal["run_forked"] = "run_forked"
+    source_run_id: str
+    round_start: int
+    swap: Swap | None = None
+    donor_run_id: str | None = None
+    imported_history: list[ChatTurn] | None = None
 
 
 class LlmResponseReceived(Input, Billed):
@@ -148,6 +169,7 @@ class AgentPrompted(EventBase):
     agent_id: str
     reason: Literal["notifications", "reminder"]
     text: str
+    message_ids: list[str] = []
 
 
 class ToolCallInvoked(EventBase):
@@ -159,6 +181,8 @@ class ToolCallInvoked(EventBase):
 
 
 class ToolResultReceived(EventBase):
+    """`message_ids` names the messages that the result shows."""
+
     event_type: Literal["tool_result_received"] = "tool_result_received"
     agent_id: str
     call_id: str
@@ -166,6 +190,7 @@ class ToolResultReceived(EventBase):
     arguments: dict[str, Any]
     result: str
     is_error: bool = False
+    message_ids: list[str] = []
 
 
 class MessageSent(EventBase):
@@ -227,6 +252,20 @@ class PostmortemEnded(EventBase):
 
 class PostmortemDisabledMidRun(EventBase):
     event_type: Literal["postmortem_disabled_mid_run"] = "postmortem_disabled_mid_run"
+
+
+class AgentSwappedMidRun(EventBase):
+    event_type: Literal["agent_swapped_mid_run"] = "agent_swapped_mid_run"
+    agent_id: str
+    new_model: str
+    new_provider: str
+    channel_visibility: dict[str, Visibility] = {}
+    system_prompt: str | None = None
+    by_fork: bool = False
+
+    @property
+    def player(self) -> ModelRef:
+        return ModelRef(provider=self.new_provider, model=self.new_model)
 
 
 class CaseInjectedMidRun(EventBase):

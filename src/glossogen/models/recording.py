@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from glossogen.models.errors import InputError
 from glossogen.models.event import (
+    AgentRegistered,
+    AgentSwappedMidRun,
     Input,
+    Reconfigured,
+    RoundAdvanced,
     RunPaused,
-    SettingsChanged,
     SimulationEnded,
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.values import ModelRef
 
 E = TypeVar("E", bound=EventBase)
 
@@ -40,10 +45,39 @@ class Recording:
         return first
 
     @property
-    def settings(self) -> SimulationStarted | SettingsChanged:
+    def settings(self) -> SimulationStarted | Reconfigured:
         """The event that holds the latest knobs and limits."""
-        changes = self.of_type(SettingsChanged)
+        changes = self.of_type(Reconfigured)
         return changes[-1] if changes else self.started
+
+    def require_scenario(self, name: str | None) -> None:
+        if name not in (None, self.started.scenario_name):
+            raise InputError(
+                f"{self.started.run_id} is a run of {self.started.scenario_name}, not of {name}."
+            )
+
+    def players(self, round_number: int | None = None) -> dict[str, ModelRef]:
+        """Who is in each seat in that round, or at the end."""
+        players, reached = dict(self.started.players), 0
+        for event in self.events:
+            reached = event.round_number if isinstance(event, RoundAdvanced) else reached
+            if round_number is not None and reached > round_number:
+                break
+            if isinstance(event, AgentSwappedMidRun):
+                players[event.agent_id] = event.player
+            elif isinstance(event, AgentRegistered):
+                players[event.agent_id] = ModelRef(provider=event.provider, model=event.model)
+        return players
+
+    def player(self, agent_id: str, round_number: int | None = None) -> ModelRef:
+        return self.players(round_number)[agent_id]
+
+    @property
+    def judge(self) -> ModelRef | None:
+        knobs = self.settings.scenario_config
+        if self.settings is self.started or "judge_provider" not in knobs:
+            return self.started.judge
+        return ModelRef(provider=knobs["judge_provider"], model=knobs["judge_model"])
 
     @property
     def status(self) -> str:

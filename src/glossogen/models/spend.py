@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from glossogen.models.event import Billed
+from glossogen.models.event import Billed, RunForked
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import Usage
 
 
 @dataclass
 class Spend:
-    """Every call that a model answered: seats', judges', summaries, and replies that were of no use."""
+    """Every call that a model answered: seats', judges', summaries, and replies that were of no use.
+
+    What a fork copied was paid for by its source, and is left out.
+    """
 
     calls: int = 0
     usage: Usage = field(default_factory=Usage)
@@ -28,6 +31,8 @@ class Spend:
         return spend
 
     def add(self, event: EventBase) -> None:
+        if isinstance(event, RunForked):
+            vars(self).update(vars(Spend()))
         if not isinstance(event, Billed):
             return
         if event.usage:

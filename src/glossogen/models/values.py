@@ -10,6 +10,7 @@ from glossogen.models.event_base import Record
 BUILTIN = "builtin"
 EXTERNAL = "external"
 RULES = "rules"
+DIRECT_PREFIX = "dm:"
 BUILTIN_TEAMS = ("reference", "silent")
 MODEL_PROVIDERS = ("anthropic", "openai", "google-gla", "ollama", "self-hosted")
 
@@ -104,6 +105,32 @@ class ToolCall(Record):
     tool_name: str
     arguments: dict[str, Any] = {}
     raw_arguments: str | None = None
+
+
+class Visibility(Record):
+    """How much of a channel's history a newcomer to a seat may see."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["full", "none", "from_round"] = "full"
+    round_floor: int | None = None
+
+    def shows(self, round_number: int) -> bool:
+        return self.kind == "full" or (self.kind == "from_round" and round_number >= (self.round_floor or 0))
+
+
+class Swap(Record):
+    """A new occupant for a seat. A channel that `channel_visibility` does not list is visible in full."""
+
+    agent_id: str
+    model: str
+    provider: str
+    channel_visibility: dict[str, Visibility] = {}
+    system_prompt: str | None = None
+
+    @property
+    def player(self) -> ModelRef:
+        return ModelRef(provider=self.provider, model=self.model)
 
 
 class ProviderBlock(Record):

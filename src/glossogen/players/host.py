@@ -26,6 +26,12 @@ class Host(Protocol):
         """Sleep, unless the run stops first."""
 
 
+class LocalPlayer(Protocol):
+    """It answers at once, so it is always played in the same order."""
+
+    def reply(self, request: TurnRequest) -> LlmResponseReceived: ...
+
+
 class RemotePlayer(Protocol):
     async def reply(self, request: TurnRequest) -> LlmResponseReceived: ...
 

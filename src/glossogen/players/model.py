@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from glossogen.authoring.requests import TurnRequest, VerdictRequest
+from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import Completion, Prompt
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, RunFlagged
 from glossogen.players.compaction import compact, cut_points
-from glossogen.players.conversation import Conversation
 from glossogen.players.host import Host, LoggingWatcher
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Answered, Model

@@ -21,8 +21,7 @@ class ProgramPlayer:
     def __init__(self, scenario: AnyScenario, seat_id: str, team: str) -> None:
         seat = next(seat for seat in scenario.seats() if seat.id == seat_id)
         self._program = scenario.programs[seat.role]
-        self._standing = scenario.standing(seat)
-        self._seed = scenario.knobs.seed
+        self._scenario = scenario
         self._team = team
         self._briefing: Briefing | None = None
         self._running: tuple[Player, Coroutine[Any, Any, None]] | None = None
@@ -65,9 +64,9 @@ class ProgramPlayer:
     def _start(self, request: TurnRequest, briefing: Briefing) -> None:
         player = Player(
             seat=request.seat,
-            view={**self._standing, **briefing.view},
+            view={**self._scenario.standing(request.seat), **briefing.view},
             link=briefing.link,
-            rng=stream(self._seed, request.round_number, f"program/{request.seat.id}"),
+            rng=stream(self._scenario.knobs.seed, request.round_number, f"program/{request.seat.id}"),
             silent=self._team == "silent",
         )
         self._running = (player, self._program(player))

@@ -8,8 +8,7 @@ from typing import Any
 import httpx2
 import orjson
 
-from glossogen.models.conversation import ChatTurn, Completion, Prompt
-from glossogen.models.text import to_json
+from glossogen.models.conversation import ChatTurn, Completion, Prompt, chat_message
 from glossogen.models.values import ProviderBlock, Usage
 from glossogen.providers.arguments import read_call
 from glossogen.providers.endpoints import Endpoint
@@ -44,6 +43,8 @@ class ChatCompletionsClient:
         }
         if prompt.temperature is not None:
             body["temperature"] = prompt.temperature
+        if prompt.reasoning_effort:
+            body["reasoning_effort"] = prompt.reasoning_effort
         if prompt.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in prompt.tools]
             if prompt.calls_allowed == "one":
@@ -53,22 +54,9 @@ class ChatCompletionsClient:
         return orjson.dumps(body)
 
     def _encode(self, turn: ChatTurn) -> Any:
-        message: dict[str, object] = {"role": "user", "content": turn.text}
-        if turn.call:
-            message |= {"role": "tool", "tool_call_id": turn.call.call_id}
-        elif turn.role == "model":
-            message |= {"role": "assistant", "content": turn.text or None}
-            if turn.calls:
-                message["tool_calls"] = [
-                    {
-                        "id": call.call_id,
-                        "type": "function",
-                        "function": {"name": call.tool_name, "arguments": to_json(call.arguments)},
-                    }
-                    for call in turn.calls
-                ]
-            if turn.author == self._ref:
-                message |= {block.id: block.content for block in turn.blocks if block.id}
+        message = chat_message(turn)
+        if turn.author == self._ref:
+            message |= {block.id: block.content for block in turn.blocks if block.id}
         turn.encoded[self._ref] = orjson.Fragment(orjson.dumps(message))
         return turn.encoded[self._ref]
 

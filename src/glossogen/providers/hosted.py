@@ -118,8 +118,10 @@ def _settings(prompt: Prompt) -> Any:
         "cache": bool(prompt.tools),  # A judge's prompt is never sent again, and cache writes cost extra.
         "openai_store": False,  # A resumed run must need nothing but its log.
     }
-    if prompt.temperature is not None:
+    if prompt.temperature is not None and not prompt.reasoning_effort:  # Anthropic takes only one of them.
         settings["temperature"] = prompt.temperature
+    if prompt.reasoning_effort:
+        settings["thinking"] = prompt.reasoning_effort
     if prompt.calls_allowed == "one":
         settings["parallel_tool_calls"] = False
     elif prompt.calls_allowed == "none":

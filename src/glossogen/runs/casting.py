@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from glossogen.authoring.knobs import JudgeKnobs, ModelOverride
+from glossogen.authoring.knobs import JudgeKnobs, ModelOverride, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, load_config
 from glossogen.catalog.scenarios import presets_of
@@ -10,11 +10,13 @@ from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.values import (
     BUILTIN,
     BUILTIN_TEAMS,
+    DIRECT_PREFIX,
     EXTERNAL,
     MODEL_PROVIDERS,
     RULES,
     ModelRef,
     RunLimits,
+    Swap,
 )
 from glossogen.providers.endpoints import find_endpoint
 from glossogen.providers.prices import has_price
@@ -61,6 +63,32 @@ def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) ->
     return players
 
 
+def scheduled_players(scenario: AnyScenario, from_round: int = 0) -> list[ModelRef]:
+    events = scenario.knobs.scheduled_events
+    return [event.player for event in events if isinstance(event, SwapAgent) and event.at_round >= from_round]
+
+
+def newcomer_problems(scenario: AnyScenario, swap: Swap) -> Iterator[str]:
+    roles = {seat.id: seat.role for seat in scenario.seats()}
+    if swap.agent_id not in roles:
+        yield unknown_name("seat", swap.agent_id, roles)
+    elif swap.provider == BUILTIN and roles[swap.agent_id] not in scenario.programs:
+        yield f"no built-in program plays {swap.agent_id}."
+    if swap.provider == EXTERNAL:
+        yield "a newcomer must be a model or a built-in program."
+    try:
+        _player(swap.provider, swap.model, "the newcomer's provider", "the newcomer's model")
+    except InputError as error:
+        yield from error.problems
+    # A misspelled channel would be shown in full. Those of other layouts may be listed, as in the presets.
+    known = {each.id for each in scenario.channels()} | set(
+        scenario.knobs.replace_agent_default_channel_visibility
+    )
+    for channel_id in swap.channel_visibility:
+        if channel_id not in known and not channel_id.startswith(DIRECT_PREFIX):
+            yield unknown_name("channel", channel_id, known)
+
+
 def unknown_seats(config: Config, seat_ids: Collection[str]) -> Iterator[str]:
     named = config.values.get("model_overrides")
     for seat_id in named if isinstance(named, dict) else ():
@@ -68,7 +96,7 @@ def unknown_seats(config: Config, seat_ids: Collection[str]) -> Iterator[str]:
             yield f"{config.place(('model_overrides', seat_id))}: {unknown_name('seat', seat_id, seat_ids)}"
 
 
-def settle_judge(scenario: AnyScenario, config: Config, players: Mapping[str, ModelRef]) -> None:
+def settle_judge(scenario: AnyScenario, config: Config, *, may_go_offline: bool) -> None:
     """With no model in any seat, a judge that the user did not choose gives way to the rules judge."""
     knobs = scenario.knobs
     if not isinstance(knobs, JudgeKnobs):
@@ -77,7 +105,7 @@ def settle_judge(scenario: AnyScenario, config: Config, players: Mapping[str, Mo
     unchosen = config.overridden.isdisjoint(_JUDGE_KNOBS) and any(
         all(preset.get(name) == getattr(knobs, name) for name in _JUDGE_KNOBS) for preset in presets
     )
-    if knobs.judge_provider == RULES or (unchosen and not any(ref.is_model for ref in players.values())):
+    if knobs.judge_provider == RULES or (unchosen and may_go_offline):
         scenario.knobs = knobs.model_copy(update=dict.fromkeys(_JUDGE_KNOBS, RULES))
 
 
@@ -98,5 +126,3 @@ def access_problems(
             )
         if limits.max_cost is not None and not has_price(ref, limits.prices):
             yield f"--max-cost needs a price: add --price {ref.model}=IN/OUT (USD per million tokens)."
-    for name in limits.prices.keys() - {ref.model for ref in models}:
-        yield "--price: " + unknown_name("model", name, {ref.model for ref in models})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, apply_overrides, load_config
@@ -9,7 +10,7 @@ from glossogen.models.errors import InputError
 from glossogen.models.event import SettingsChanged
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
-from glossogen.runs.casting import access_problems
+from glossogen.runs.casting import access_problems, scheduled_players
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
 
@@ -39,18 +40,14 @@ def requested_changes(
             problems.append(f"this run's {name} is {was}, not {asked}. {_FORK}")
     limits = options.limits(current.limits, started.model, problems)
     default = ModelRef(provider=started.provider, model=started.model)
-    scenario, _ = set_up(started.scenario_name, scenario_class, config, default)
+    scenario, _ = set_up(
+        started.scenario_name, scenario_class, config, default, keep_judge=options.config is None
+    )
     if scenario is None:
         raise InputError(*problems)
 
-    def as_today(values: Mapping[str, object]) -> dict[str, object]:
-        """With the defaults of knobs that were added since the run began."""
-        dumped: dict[str, object] = (
-            scenario_class.knobs_class().model_validate(values).model_dump(mode="json")
-        )
-        return dumped
-
-    before, original = as_today(current.scenario_config), as_today(started.scenario_config)
+    before = with_defaults(scenario_class, current.scenario_config)
+    original = with_defaults(scenario_class, started.scenario_config)
     after = scenario.knobs.model_dump(mode="json")
     if options.config is not None:
         # Repeating the first command does not undo what an earlier resume changed.
@@ -63,10 +60,25 @@ def requested_changes(
     if after["round_count"] < before["round_count"]:
         problems.append(f"round_count can only rise on resume: it was {before['round_count']}. {_FORK}")
     if run.status != "scenario_complete" or after["round_count"] != before["round_count"]:
-        problems += access_problems(started.players.values(), started.judge, limits, environment)
+        problems += access_problems(
+            [*run.players().values(), *scheduled_players(scenario, run.events[-1].round_number)],
+            run.judge,
+            limits,
+            environment,
+        )
     if problems:
         raise InputError(*problems)
-    before |= current.limits.model_dump(mode="json")
-    now = after | limits.model_dump(mode="json")
-    changes = {name: (before[name], value) for name, value in now.items() if value != before[name]}
+    changes = differences(
+        before | current.limits.model_dump(mode="json"), after | limits.model_dump(mode="json")
+    )
     return SettingsChanged(changes=changes, scenario_config=after, limits=limits) if changes else None
+
+
+def with_defaults(scenario_class: type[AnyScenario], recorded: Mapping[str, Any]) -> dict[str, Any]:
+    """Recorded knobs, with the defaults of those that were added since."""
+    knobs: dict[str, Any] = scenario_class.knobs_class().model_validate(recorded).model_dump(mode="json")
+    return knobs
+
+
+def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    return {name: (before[name], value) for name, value in after.items() if value != before[name]}

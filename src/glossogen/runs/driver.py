@@ -1,15 +1,17 @@
 """Playing a run: ask whoever the engine waits for, log the answer, and only then apply it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
 from glossogen.authoring.knobs import BaseKnobs
+from glossogen.journal.conversation import Conversation
 from glossogen.journal.writer import LogWriteError, LogWriter
 from glossogen.models.errors import NoVerdictError
 from glossogen.models.event import (
+    AgentSwappedMidRun,
     BaselineRecorded,
     Billed,
     Input,
@@ -21,6 +23,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import RunLimits
+from glossogen.players.external import ExternalSeat, SeatTaken
 from glossogen.players.host import RemotePlayer
 from glossogen.players.model import ModelPlayer, model_verdict
 from glossogen.players.program import rules_verdict
@@ -46,11 +49,19 @@ class _Stopping(Exception):
 
 
 class Driver:
-    """It is also the `Host` of its players. `remote` holds those that are not programs, by seat."""
+    """It is also the `Host` of its players."""
 
-    def __init__(self, game: Game, log: LogWriter, models: Models, observer: Observer) -> None:
+    def __init__(
+        self,
+        game: Game,
+        log: LogWriter,
+        models: Models,
+        external_seats: Mapping[str, ExternalSeat],
+        observer: Observer,
+    ) -> None:
         self.game = game
-        self.remote: dict[str, RemotePlayer] = {}
+        self._external_seats = external_seats
+        self._model_players: dict[Conversation, ModelPlayer] = {}
         self._log = log
         self._models = models
         self._observer = observer
@@ -85,6 +96,8 @@ class Driver:
             self.game.observe(event)
             if isinstance(event, RoundResultRecorded):
                 self._awaiting_baselines.append(event)
+            elif isinstance(event, AgentSwappedMidRun) and event.agent_id in self._external_seats:
+                self._external_seats[event.agent_id].hand_over()
         self._log.flush(durable=durable)
         for event in events:
             self._observer(event)
@@ -136,10 +149,6 @@ class Driver:
     async def _play_until_stopped(self) -> None:
         engine = self.game.engine
         baselines = Baselines(engine.scenario)
-        for seat_id, player in self.game.started.players.items():
-            if player.is_model:
-                model = self._models.get(player)
-                self.remote[seat_id] = ModelPlayer(self, model, self.game.conversations[seat_id])
         try:
             while not self._obstacle:
                 for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
@@ -170,7 +179,7 @@ class Driver:
         """An answer that needs no call: the rules judge's, or that of the program asked longest ago."""
         game = self.game
         if request := game.engine.verdict_request:
-            if not (game.started.judge and game.started.judge.is_model):
+            if not (game.judge and game.judge.is_model):
                 with scenario_code(game.started.scenario_name):
                     return rules_verdict(request)
             return None
@@ -178,24 +187,29 @@ class Driver:
         return game.program_reply(seat_id) if seat_id else None
 
     def _start_calls(self) -> None:
-        engine, judge = self.game.engine, self.game.started.judge
-        wanted: dict[str | None, Callable[[], Awaitable[Input]]] = {
-            seat_id: partial(self.remote[seat_id].reply, request)
-            for seat_id, request in engine.turn_requests.items()
-            if seat_id in self.remote
-        }
-        if engine.verdict_request and judge:
-            max_tokens = judge_max_tokens(self._models.environment)
-            wanted[_JUDGE] = partial(
-                model_verdict, self, self._models.get(judge), engine.verdict_request, max_tokens
-            )
-        for caller in wanted.keys() - self._calls.keys():
-            self._calls[caller] = asyncio.create_task(self._call(caller, wanted[caller]))
+        game = self.game
+        for seat_id, request in game.engine.turn_requests.items():
+            if seat_id not in self._calls and seat_id not in game.programs:
+                self._start(seat_id, partial(self._occupant(seat_id).reply, request))
+        if game.engine.verdict_request and game.judge and _JUDGE not in self._calls:
+            judge, max_tokens = self._models.get(game.judge), judge_max_tokens(self._models.environment)
+            self._start(_JUDGE, partial(model_verdict, self, judge, game.engine.verdict_request, max_tokens))
+
+    def _occupant(self, seat_id: str) -> RemotePlayer:
+        player, conversation = self.game.players[seat_id], self.game.conversations[seat_id]
+        if not player.is_model:
+            return self._external_seats[seat_id]
+        if conversation not in self._model_players:
+            self._model_players[conversation] = ModelPlayer(self, self._models.get(player), conversation)
+        return self._model_players[conversation]
+
+    def _start(self, caller: str | None, ask: Callable[[], Awaitable[Input]]) -> None:
+        self._calls[caller] = asyncio.create_task(self._call(caller, ask))
 
     async def _call(self, caller: str | None, ask: Callable[[], Awaitable[Input]]) -> None:
         try:
             self.feed(await ask())
-        except _Stopping:
+        except (_Stopping, SeatTaken):
             pass
         except NoVerdictError as obstacle:
             # Once every round is scored, a straggler's failure takes nothing away.
@@ -240,7 +254,7 @@ class Driver:
         self._stopping.set()
 
     async def _collect_what_is_paid_for(self) -> None:
-        players = self.game.started.players
+        players = self.game.players
         paid = [call for caller, call in self._calls.items() if caller is _JUDGE or players[caller].is_model]
         await asyncio.gather(*paid)
 

@@ -3,27 +3,28 @@
 import difflib
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.engine import Engine
+from glossogen.journal.conversation import Conversation, newcomers_conversation
 from glossogen.models.errors import GlossogenError
 from glossogen.models.event import (
     AgentRegistered,
+    AgentSwappedMidRun,
     Input,
-    JudgeVerdictReceived,
     LlmResponseReceived,
     Note,
-    SettingsChanged,
+    Reconfigured,
     SimulationEnded,
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.spend import Spend
-from glossogen.models.values import BUILTIN
-from glossogen.players.conversation import Conversation
+from glossogen.models.values import BUILTIN, ModelRef
+from glossogen.players.host import LocalPlayer
 from glossogen.players.program import ProgramPlayer
 from glossogen.runs.bugs import scenario_code
 
@@ -40,30 +41,51 @@ class Diverged(GlossogenError):
 
 
 class Game:
-    def __init__(self, scenario_class: type[AnyScenario], started: SimulationStarted) -> None:
+    """`programs` seats the caller's own players, such as scripts, in place of the cast ones."""
+
+    def __init__(
+        self,
+        scenario_class: type[AnyScenario],
+        started: SimulationStarted,
+        programs: Mapping[str, LocalPlayer] | None = None,
+    ) -> None:
         self.started = started
         self.limits = started.limits
         self.spend = Spend()
+        self.events: list[EventBase] = []
+        self.players: dict[str, ModelRef] = {}
+        self.programs: dict[str, LocalPlayer] = {}
         self.conversations: dict[str, Conversation] = {}
         with scenario_code(started.scenario_name):
-            scenario = scenario_class(scenario_class.knobs_class().model_validate(started.scenario_config))
-            self.engine = Engine(scenario)
-            self.programs = {
-                seat_id: ProgramPlayer(scenario, seat_id, player.model)
-                for seat_id, player in started.players.items()
-                if player.provider == BUILTIN
-            }
+            knobs = scenario_class.knobs_class().model_validate(started.scenario_config)
+            self.engine = Engine(scenario_class(knobs))
+        for seat_id, player in started.players.items():
+            self._seat(seat_id, player)
+        self.programs |= programs or {}
+
+    @property
+    def judge(self) -> ModelRef | None:
+        return next(iter(self.engine.scenario.get_judge_models()), None)
+
+    def _seat(self, seat_id: str, player: ModelRef) -> None:
+        self.players[seat_id] = player
+        self.programs.pop(seat_id, None)
+        if player.provider == BUILTIN:
+            self.programs[seat_id] = ProgramPlayer(self.engine.scenario, seat_id, player.model)
 
     def observe(self, event: EventBase) -> None:
         """Take in an event of the log. Each must be shown once, in order."""
         self.spend.add(event)
-        if isinstance(event, SettingsChanged):
+        if isinstance(event, Reconfigured):
             self.limits = event.limits
-        elif isinstance(event, AgentRegistered):
-            if event.provider != BUILTIN:
-                self.conversations[event.agent_id] = Conversation(event)
+        elif isinstance(event, AgentSwappedMidRun):
+            self._seat(event.agent_id, event.player)
+            self.conversations[event.agent_id] = newcomers_conversation(self.events, event)
         elif conversation := self.conversations.get(event.__dict__.get("agent_id", "")):
             conversation.observe(event)
+        elif isinstance(event, AgentRegistered) and event.provider != BUILTIN:
+            self.conversations[event.agent_id] = Conversation(event)
+        self.events.append(event)
 
     def step(self, event: Input) -> list[EventBase]:
         with scenario_code(self.started.scenario_name):
@@ -78,9 +100,9 @@ class Game:
         expected: deque[EventBase] = deque()
         for line, event in enumerate(events, start=1):
             if isinstance(event, Input):
-                if not self._is_awaited(event):
+                if not self.engine.awaits(event):
                     raise Diverged(line, _difference(event, expected[0] if expected else None))
-                if isinstance(event, LlmResponseReceived) and event.agent_id in self.programs:
+                if isinstance(event, LlmResponseReceived) and event.provider == BUILTIN:
                     self.program_reply(event.agent_id)  # A program's memory is rebuilt by playing it again.
                 expected += self.step(event)
             elif not isinstance(event, Note) or (isinstance(event, SimulationEnded) and expected):
@@ -89,11 +111,6 @@ class Game:
                     raise Diverged(line, _difference(event, replayed))
             self.observe(event)
         return list(expected)
-
-    def _is_awaited(self, event: Input) -> bool:
-        if isinstance(event, LlmResponseReceived):
-            return event.agent_id in self.engine.turn_requests
-        return self.engine.verdict_request is not None if isinstance(event, JudgeVerdictReceived) else True
 
 
 def _content(event: EventBase) -> dict[str, Any]:

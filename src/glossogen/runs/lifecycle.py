@@ -1,8 +1,9 @@
 """Opening a run to play it, new or resumed, and replaying one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,9 +11,13 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
-from glossogen.models.event import Input, RunResumed
+from glossogen.models.errors import InputError
+from glossogen.models.event import Input, RunForked, RunResumed
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
+from glossogen.models.values import EXTERNAL
+from glossogen.players.external import ExternalSeat
+from glossogen.players.host import LocalPlayer
 from glossogen.providers.model import Models
 from glossogen.runs.changes import requested_changes
 from glossogen.runs.driver import Driver, Observer
@@ -30,6 +35,14 @@ class OpenRun:
     recorded: Recording
     unlogged: list[EventBase]
     first_input: Input | None
+    external_seats: dict[str, ExternalSeat] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.external_seats = {
+            seat_id: ExternalSeat(partial(self.game.conversations.__getitem__, seat_id))
+            for seat_id, player in self.game.players.items()
+            if player.provider == EXTERNAL
+        }
 
     @property
     def folder(self) -> Path:
@@ -39,28 +52,36 @@ class OpenRun:
         """Raises `NoVerdictError` if the run pauses."""
         if self.recorded.status == "scenario_complete" and not self.first_input:
             return
-        driver = Driver(self.game, self.log, models, observer)
+        driver = Driver(self.game, self.log, models, self.external_seats, observer)
         driver.remember(self.recorded.events)
         driver.record(self.unlogged)
-        if self.recorded.events:
+        if self.recorded.events and not isinstance(self.first_input, RunForked):
             driver.note(RunResumed(package_version=version("glossogen")))
         if self.first_input:
             driver.feed(self.first_input)
-        await driver.play()
+        try:
+            await driver.play()
+        finally:
+            engine = self.game.engine
+            for seat_id, seat in self.external_seats.items():
+                if not seat.over:
+                    reason = "the run is complete" if engine.finished else "the run has paused"
+                    unread = engine.undelivered(seat_id) if engine.finished else []
+                    seat.close({"type": "done", "reason": reason, "notifications": unread})
 
 
 @contextmanager
 def new_run(
-    plan: RunPlan,
-    runs_dir: Path,
+    plan: RunPlan, runs_dir: Path, programs: Mapping[str, LocalPlayer] | None = None
 ) -> Iterator[OpenRun]:
     with LogWriter(new_log_path(runs_dir, plan.started.scenario_name)) as log:
         started = plan.started.model_copy(update={"run_id": run_id_of(log.path)})
-        yield OpenRun(log, Game(plan.scenario, started), Recording([]), [], started)
+        yield OpenRun(log, Game(plan.scenario, started, programs), Recording([]), [], started)
 
 
 @contextmanager
 def resumed_run(run_dir: Path, options: RunOptions, models: Models) -> Iterator[OpenRun]:
+    require_replayable(read_run(run_dir))  # Before the lock, whose file would be a change to the folder.
     with LogWriter(find_log(run_dir)) as log:
         recorded = read_run(log.path)
         scenario_class = load_scenario(recorded.started.scenario_name)
@@ -69,6 +90,19 @@ def resumed_run(run_dir: Path, options: RunOptions, models: Models) -> Iterator[
         if changes:
             changes.round_number = game.engine.scenario.round_number
         yield OpenRun(log, game, recorded, unlogged, changes)
+
+
+def require_replayable(recorded: Recording) -> None:
+    started = recorded.started
+    if started.format_version == 0:
+        raise InputError(
+            f"{started.run_id} was recorded by GlossoGen 0.5, whose logs lack what re-executing a run needs. "
+            "It can be shown and evaluated, but not resumed, replayed, audited or forked."
+        )
+    if len(recorded.of_type(RunForked)) < len(started.fork_rounds):
+        raise InputError(
+            f"{started.run_id} is a fork that was cut off while being copied. Fork the source again."
+        )
 
 
 def restore(recorded: Recording) -> tuple[Game, list[EventBase]]:

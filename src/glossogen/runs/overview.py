@@ -6,7 +6,7 @@ from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.tools import Tool
 from glossogen.catalog.config import preset_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of
-from glossogen.engine.phases import open_channels
+from glossogen.engine.prompting import open_channels
 from glossogen.models.errors import InputError
 from glossogen.runs.bugs import scenario_code
 

@@ -5,18 +5,28 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from glossogen.authoring.drawing import Unplayable
+from glossogen.authoring.knobs import SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, apply_overrides, load_config, preset_knobs, validate_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entry_points
 from glossogen.engine.engine import Engine
-from glossogen.engine.phases import deal, open_channels
-from glossogen.models.errors import InputError
+from glossogen.engine.phases import deal
+from glossogen.engine.prompting import open_channels
+from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
 from glossogen.providers.verdicts import judge_max_tokens
 from glossogen.runs.bugs import scenario_code
-from glossogen.runs.casting import access_problems, cast_seats, default_player, settle_judge, unknown_seats
+from glossogen.runs.casting import (
+    access_problems,
+    cast_seats,
+    default_player,
+    newcomer_problems,
+    scheduled_players,
+    settle_judge,
+    unknown_seats,
+)
 from glossogen.runs.options import RunOptions
 
 
@@ -56,7 +66,13 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
     scenario, players = set_up(options.scenario, scenario_class, config, default)
     judge = next(iter(scenario.get_judge_models()), None) if scenario and default else None
     if scenario and default:
-        problems += access_problems(players.values(), judge, limits, environment)
+        problems += access_problems(
+            [*players.values(), *scheduled_players(scenario)], judge, limits, environment
+        )
+        cast = {each.model for each in (*players.values(), *scheduled_players(scenario), judge) if each}
+        problems += [
+            "--price: " + unknown_name("model", name, cast) for name in limits.prices if name not in cast
+        ]
     elif default:
         problems += access_problems([default], None, RunLimits(), environment)
     if problems or not (scenario and default):
@@ -70,7 +86,12 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
 
 
 def set_up(
-    name: str, scenario_class: type[AnyScenario], config: Config, default: ModelRef | None
+    name: str,
+    scenario_class: type[AnyScenario],
+    config: Config,
+    default: ModelRef | None,
+    *,
+    keep_judge: bool = False,
 ) -> tuple[AnyScenario | None, dict[str, ModelRef]]:
     """The scenario with its final knobs, and its players. What is wrong goes in `config.problems`."""
     with scenario_code(name):
@@ -86,7 +107,13 @@ def set_up(
         config.problems += _idle_knobs(scenario, config)
         config.problems += _unplayable_rounds(scenario_class(knobs))
         players = cast_seats(scenario, default, config.problems) if default else {}
-        settle_judge(scenario, config, players)
+        for event in knobs.scheduled_events:
+            if isinstance(event, SwapAgent):
+                config.problems += (
+                    f"scheduled_events: {each}" for each in newcomer_problems(scenario, event)
+                )
+        has_models = any(each.is_model for each in (*players.values(), *scheduled_players(scenario)))
+        settle_judge(scenario, config, may_go_offline=not (keep_judge or has_models))
         return scenario, players
 
 

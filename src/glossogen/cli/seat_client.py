@@ -1,0 +1,223 @@
+"""A person's way into an external seat: an MCP client that reads commands and prints plain text."""
+
+import asyncio
+import json
+import logging
+import shlex
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+from mcp import Client, types
+from mcp.client.streamable_http import streamable_http_client
+
+from glossogen.authoring.documents import parse_json_value
+from glossogen.cli.output import print_json, say
+from glossogen.models.errors import GlossogenError, InputError, NoVerdictError, unknown_name
+from glossogen.players.external import SEAT_PROMPT, STILL_WAITING, WAIT
+
+_HELP = """\
+look    your instructions, and all that has happened in your seat
+tools   what you can call
+wait    wait for news (short for read_notifications)
+TOOL NAME=VALUE ...    call a tool; quote text that has spaces: text="two words"
+quit    leave; the run waits for you to come back"""
+
+
+async def take_seat(url: str, token: str, words: Sequence[str], *, as_json: bool) -> None:
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
+    headers = {"Authorization": f"Bearer {token}"}
+    statuses: list[int] = []
+
+    async def note_status(response: httpx2.Response) -> None:
+        statuses.append(response.status_code)
+
+    try:
+        async with (
+            httpx2.AsyncClient(
+                headers=headers, timeout=120, trust_env=False, event_hooks={"response": [note_status]}
+            ) as http,
+            Client(streamable_http_client(url, http_client=http), cache=None) as client,
+        ):
+            seat = _Seat(client, (await client.list_tools()).tools, as_json=as_json)
+            await (seat.obey(words) if words else seat.converse())
+    except Exception as raised:
+        error = raised
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, GlossogenError):
+            raise error from None
+        if 401 in statuses:
+            raise InputError("this token opens no seat. A resumed run prints new tokens.") from error
+        raise NoVerdictError(f"no run answers at {url}: it may have ended or paused. ({error})") from error
+
+
+class _Seat:
+    def __init__(self, client: Client, tools: Sequence[types.Tool], *, as_json: bool) -> None:
+        self._client = client
+        self._tools = {tool.name: tool for tool in tools}
+        self._as_json = as_json
+        self._over = False
+
+    async def converse(self) -> None:
+        with suppress(ImportError):
+            import readline  # noqa: F401  Gives input() line editing and history.
+        await self.obey(["look"])
+        say(f"\n{_HELP}")
+        while not self._over and (line := _read_line()) not in ("quit", "exit"):
+            try:
+                if words := shlex.split(line):
+                    await self.obey(words)
+            except (InputError, ValueError) as error:
+                say(str(error), "yellow")
+            await asyncio.sleep(0)
+
+    async def obey(self, words: Sequence[str]) -> None:
+        name, *arguments = words
+        name = WAIT if name == "wait" else name
+        if name in self._tools:
+            await self._call(name, _arguments(self._tools[name], arguments))
+        elif name == "look":
+            await self._look()
+        elif name == "tools":
+            self._list_tools()
+        elif name == "help":
+            say(_HELP)
+        else:
+            raise InputError(unknown_name("command", name, [*self._tools, "look", "tools", "wait", "help"]))
+
+    async def _look(self) -> None:
+        messages = (await self._client.get_prompt(SEAT_PROMPT)).messages
+        turns = [{"role": each.role, "text": getattr(each.content, "text", "")} for each in messages]
+        if self._as_json:
+            print_json(turns)
+            return
+        for index, turn in enumerate(turns):
+            if turn["role"] == "assistant":
+                say(f"> {turn['text']}", "bold")
+            else:
+                say(readable(turn["text"]) + "\n")
+            if index == 0:
+                self._list_tools()
+
+    def _list_tools(self) -> None:
+        if self._as_json:
+            print_json([tool.model_dump(exclude_none=True) for tool in self._tools.values()])
+            return
+        for tool in self._tools.values():
+            schema = tool.input_schema
+            usage = [
+                f"{name}={_kind(field, schema)}"
+                if name in schema.get("required", ())
+                else f"[{name}={_kind(field, schema)}]"
+                for name, field in schema["properties"].items()
+            ]
+            say(" ".join([tool.name, *usage]), "bold")
+            say("    " + " ".join((tool.description or "").split()))
+        say()
+
+    async def _call(self, name: str, arguments: dict[str, Any]) -> None:
+        while True:
+            result = await self._client.call_tool(name, arguments)
+            text = "".join(getattr(part, "text", "") for part in result.content)
+            if text != STILL_WAITING or not sys.stdout.isatty():
+                break
+            name = WAIT
+        self._over = text.rpartition("\n\n")[2].startswith('{"type":"done"')
+        if self._as_json:
+            print_json({"text": text, "is_error": result.is_error})
+        else:
+            say(
+                ("Refused: " if result.is_error else "") + readable(text), "yellow" if result.is_error else ""
+            )
+
+
+def _read_line() -> str:
+    # The event loop's own handler would leave Ctrl-C unanswered until a line is entered.
+    loops_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return input("\n> ").strip()
+    except (EOFError, KeyboardInterrupt):
+        return "quit"
+    finally:
+        signal.signal(signal.SIGINT, loops_handler)
+
+
+def _arguments(tool: types.Tool, words: Sequence[str]) -> dict[str, Any]:
+    """A word with no name fills the next free argument. Text stays as typed; anything else is JSON."""
+    fields = tool.input_schema["properties"]
+    named = {
+        name: text
+        for name, equals, text in (word.partition("=") for word in words)
+        if equals and name in fields
+    }
+    bare = [word for word in words if word.partition("=")[0] not in named or "=" not in word]
+    free = [name for name in fields if name not in named]
+    if len(bare) > len(free):
+        raise InputError(f"{tool.name} takes: {', '.join(fields) or 'nothing'}. Quote text that has spaces.")
+    arguments: dict[str, Any] = named | dict(zip(free, bare, strict=False))
+    for name, text in arguments.items():
+        if fields[name].get("type") != "string":
+            try:
+                arguments[name] = parse_json_value(name, text)
+            except InputError:
+                if text.startswith(("[", "{")):
+                    raise
+                if _kind(fields[name], tool.input_schema).startswith("["):
+                    arguments[name] = text.split(",")
+    return arguments
+
+
+def _kind(field: dict[str, Any], schema: dict[str, Any]) -> str:
+    if "$ref" in field:
+        return _kind(schema["$defs"][field["$ref"].rpartition("/")[2]], schema)
+    if "anyOf" in field:
+        return _kind(field["anyOf"][0], schema)
+    if "enum" in field:
+        return "|".join(map(str, field["enum"]))
+    if "items" in field:
+        return f"[{_kind(field['items'], schema)},...]"
+    if "properties" in field:
+        return (
+            "{"
+            + ",".join(f'"{name}":{_kind(each, schema)}' for name, each in field["properties"].items())
+            + "}"
+        )
+    return str(field.get("type", "value")).upper()
+
+
+def readable(text: str) -> str:
+    """A result as lines for a person, saying all that its JSON says."""
+    paragraphs = []
+    for paragraph in text.split("\n\n"):
+        try:
+            value = json.loads(paragraph)
+        except ValueError:
+            value = None
+        paragraphs.append("\n".join(_lines(value)) if isinstance(value, dict) else paragraph)
+    return "\n\n".join(paragraphs)
+
+
+def _lines(fields: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in fields.items():
+        if value in (None, [], {}):
+            continue
+        if isinstance(value, dict):
+            yield f"{indent}{name}:"
+            yield from _lines(value, indent + "  ")
+        elif isinstance(value, list) and any(isinstance(item, dict) or "\n" in str(item) for item in value):
+            yield f"{indent}{name}:"
+            yield from (f"{indent}  - {_item(item)}".replace("\n", f"\n{indent}    ") for item in value)
+        else:
+            yield f"{indent}{name}: {_item(value)}"
+
+
+def _item(item: Any) -> str:
+    if isinstance(item, dict) and {"channel_id", "sender", "text"} <= item.keys():
+        return f"[{item['channel_id']}, round {item['round']}] {item['sender']}: {item['text']}"
+    if isinstance(item, dict) and item.keys() == {"type", "text"}:
+        return f"{item['type']}: {item['text']}"
+    return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)

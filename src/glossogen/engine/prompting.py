@@ -1,0 +1,58 @@
+"""Rendering what a seat is told."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from glossogen.authoring.knobs import SetPostmortem
+from glossogen.authoring.pieces import Channel, Seat
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.authoring.templates import render
+
+_PROMPTS = Path(__file__).parent / "prompts"
+
+
+def open_channels(scenario: AnyScenario) -> list[Channel]:
+    """The scenario's channels in its current round, less the postmortem ones if there is to be none."""
+    knobs = scenario.knobs
+    switched_off = any(
+        isinstance(event, SetPostmortem) and event.at_round <= scenario.round_number
+        for event in knobs.scheduled_events
+    )
+    discussing = knobs.postmortem_enabled and not knobs.postmortem_disabled_at_start and not switched_off
+    return [channel for channel in scenario.channels() if discussing or not channel.postmortem]
+
+
+def first_channel(channels: Sequence[Channel], *, postmortem: bool) -> str | None:
+    primary_first = sorted(channels, key=lambda channel: not channel.primary)
+    return next((channel.id for channel in primary_first if channel.postmortem == postmortem), None)
+
+
+def render_for(
+    scenario: AnyScenario,
+    seat: Seat,
+    own_channels: Sequence[Channel],
+    template: str,
+    variables: Mapping[str, object],
+) -> str:
+    budget = scenario.budget()
+    common = {
+        "seat": seat,
+        "knobs": scenario.knobs,
+        "round_number": scenario.round_number,
+        "budget": budget.limit if budget else None,
+        "link": first_channel(own_channels, postmortem=False),
+        "postmortem": first_channel(own_channels, postmortem=True),
+    }
+    names = [f"{seat.role}_{template}.jinja", f"{template}.jinja"]
+    return render(scenario.prompts_folder(), names, {**common, **variables})
+
+
+def system_prompt(scenario: AnyScenario, seat: Seat) -> str:
+    own_channels = [channel for channel in open_channels(scenario) if seat.id in channel.audience]
+    standing = render_for(scenario, seat, own_channels, "system", scenario.standing(seat))
+    rules = {
+        "one_call_per_reply": scenario.one_call_per_reply,
+        "noise_level": scenario.knobs.channel_noise_level,
+        "noise_mode": scenario.knobs.noise_replacement_mode,
+    }
+    return f"{standing}\n\n{render(_PROMPTS, ['platform.jinja'], rules)}"

@@ -1,0 +1,91 @@
+"""Who occupies each seat, and what they are told once and for all."""
+
+from collections.abc import Mapping
+
+from glossogen.authoring.knobs import BaseKnobs, SwapAgent
+from glossogen.authoring.pieces import Seat
+from glossogen.engine.platform_tools import PlatformTools
+from glossogen.engine.prompting import open_channels, system_prompt
+from glossogen.engine.schedule import Schedule
+from glossogen.engine.seating import SeatState
+from glossogen.engine.world import World
+from glossogen.models.event import AgentRegistered, AgentSwappedMidRun
+from glossogen.models.values import ModelRef, Swap, Visibility
+
+
+class Roster:
+    def __init__(self, world: World, schedule: Schedule) -> None:
+        self.players: dict[str, ModelRef] = {}
+        self.swap_by_fork: Swap | None = None
+        self._world = world
+        self._schedule = schedule
+        self._platform_tools = PlatformTools(world)
+        self._own_prompts: dict[str, str] = {}
+
+    def seat_everyone(self, players: Mapping[str, ModelRef]) -> None:
+        self.players = dict(players)
+        for channel in open_channels(self._world.scenario):
+            self._world.lay_out(channel, reason=None)
+        for seat in self._world.seats:
+            self._world.emit(self._register(seat))
+
+    def change_knobs(self, knobs: BaseKnobs) -> None:
+        """A seat whose prompt or tools the change alters is registered again, to be told the truth."""
+        scenario = self._world.scenario
+        before = [self._register(seat) for seat in scenario.seats()]
+        scenario.knobs = knobs
+        for seat, old in zip(scenario.seats(), before, strict=True):
+            if (new := self._register(seat)) != old:
+                self._world.emit(new)
+
+    def _register(self, seat: Seat) -> AgentRegistered:
+        world, player = self._world, self.players[seat.id]
+        tools = world.states[seat.id].tools = self._platform_tools.for_seat(seat)
+        return AgentRegistered(
+            agent_id=seat.id,
+            role_name=seat.name,
+            team_id=seat.team,
+            system_prompt=self._own_prompts.get(seat.id) or system_prompt(world.scenario, seat),
+            channel_ids=[channel.id for channel in world.channels_of(seat.id)],
+            tool_names=sorted(tools),
+            tools=[each.spec for each in tools.values()],
+            one_call_per_reply=world.scenario.one_call_per_reply,
+            model=player.model,
+            provider=player.provider,
+            max_tokens=world.knobs.agent_max_tokens,
+        )
+
+    def make_swaps(self) -> None:
+        """Those that are due at the start of this round."""
+        for event in self._world.knobs.scheduled_events:
+            if isinstance(event, SwapAgent) and event.at_round == self._world.scenario.round_number:
+                self._swap(event, by_fork=False)
+        if self.swap_by_fork:
+            self._swap(self.swap_by_fork, by_fork=True)
+            self.swap_by_fork = None
+
+    def _swap(self, swap: Swap, *, by_fork: bool) -> None:
+        world, seat_id = self._world, swap.agent_id
+        closed = [channel_id for channel_id, state in world.channels.items() if not state.first_visible]
+        visibility = swap.channel_visibility | dict.fromkeys(closed, Visibility(kind="none"))
+        for channel_id in visibility.keys() & world.channels.keys():
+            world.channels[channel_id].hide_from(seat_id, visibility[channel_id])
+        old = world.states[seat_id]
+        world.states[seat_id] = SeatState(
+            old.seat, old.tools, free_at=old.free_at, occupant_since=world.scenario.round_number
+        )
+        world.results.pop(seat_id, None)
+        self._schedule.withdraw(seat_id)
+        self.players[seat_id] = swap.player
+        if swap.system_prompt:
+            self._own_prompts[seat_id] = swap.system_prompt
+        world.emit(
+            AgentSwappedMidRun(
+                agent_id=seat_id,
+                new_model=swap.model,
+                new_provider=swap.provider,
+                channel_visibility=visibility,
+                system_prompt=self._own_prompts.get(seat_id),
+                by_fork=by_fork,
+            )
+        )

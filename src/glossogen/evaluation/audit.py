@@ -1,0 +1,106 @@
+"""Checking, from what each seat was really sent, that none got what was meant for another."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from glossogen.models.event import (
+    AgentPrompted,
+    AgentRegistered,
+    AgentSwappedMidRun,
+    ChannelHistoryCleared,
+    ChannelMembershipChanged,
+    InjectionDelivered,
+    MessageSent,
+    ToolResultReceived,
+    WorldEventDelivered,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
+
+
+class _Entitlements:
+    """Who may see each message, briefing and notice, as of the events fed in so far."""
+
+    def __init__(self) -> None:
+        self.members: defaultdict[str, set[str]] = defaultdict(set)
+        self.messages: dict[str, tuple[MessageSent, set[str]]] = {}
+        self.by_words: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self.addressees: defaultdict[str, set[str]] = defaultdict(set)
+        self.latest_briefing: dict[str, str] = {}
+
+    def observe(self, event: EventBase) -> None:
+        match event:
+            case AgentRegistered(round_number=0):
+                for channel_id in event.channel_ids:
+                    self.members[channel_id].add(event.agent_id)
+            case ChannelMembershipChanged():
+                self.members[event.channel_id] = set(event.member_agent_ids)
+            case MessageSent(message=message):
+                self.messages[message.message_id] = event, set(self.members[message.channel_id])
+                for sender in (message.sender_agent_id, message.sender_display_name):
+                    for text in {message.text, event.pristine_text}:
+                        self.by_words[sender, text].append(message.message_id)
+            case ChannelHistoryCleared():
+                for sent, readers in self.messages.values():
+                    if sent.message.channel_id == event.channel_id:
+                        readers.clear()
+            case AgentSwappedMidRun(channel_visibility=visibility):
+                for sent, readers in self.messages.values():
+                    if (rule := visibility.get(sent.message.channel_id)) and not rule.shows(
+                        sent.round_number
+                    ):
+                        readers.discard(event.agent_id)
+            case InjectionDelivered() | WorldEventDelivered():
+                self.addressees[event.text].add(event.agent_id)
+                if isinstance(event, InjectionDelivered):
+                    self.latest_briefing[event.agent_id] = event.text
+
+    def breaches(self, seat_id: str, text: str, message_ids: list[str]) -> Iterator[str]:
+        items = list(_items(text))
+        named = [[message_id] for message_id in message_ids if message_id in self.messages]
+        quoted = [self.by_words.get((str(item.get("sender")), item["text"]), []) for item in items]
+        for candidates in filter(None, named + quoted):
+            if not any(seat_id in self.messages[each][1] for each in candidates):
+                message = self.messages[candidates[-1]][0].message
+                yield f"message {message.message_id} of {message.channel_id}, which it may not read"
+        for item in items:
+            if item.get("type") in ("briefing", "notice") and seat_id not in self.addressees[item["text"]]:
+                yield f"a {item['type']} that was not addressed to it"
+                return
+        own = self.latest_briefing.get(seat_id, "")
+        for other, briefing in self.latest_briefing.items():
+            is_foreign = seat_id not in self.addressees[briefing] and briefing not in own
+            if is_foreign and any(briefing in item["text"] for item in items if "sender" not in item):
+                yield f"the briefing of {other}"
+
+
+def _items(text: str) -> Iterator[dict[str, Any]]:
+    """Each piece of text in a result, with the fields around it."""
+    values: list[Any] = [text]
+    with suppress(orjson.JSONDecodeError):
+        values = [orjson.loads(text)] if text.startswith("{") else values
+    while values:
+        match values.pop():
+            case {"text": str()} as item:
+                yield item
+                values += [value for name, value in item.items() if name != "text"]
+            case dict() as fields:
+                values += fields.values()
+            case list() as items:
+                values += items
+            case str() as leaf:
+                yield {"text": leaf}
+
+
+def privacy_breaches(run: Recording) -> Iterator[str]:
+    entitlements = _Entitlements()
+    for line, event in enumerate(run.events, start=1):
+        entitlements.observe(event)
+        if isinstance(event, AgentPrompted | ToolResultReceived):
+            text = event.text if isinstance(event, AgentPrompted) else event.result
+            for breach in dict.fromkeys(entitlements.breaches(event.agent_id, text, event.message_ids)):
+                yield f"line {line}, round {event.round_number}: {event.agent_id} was sent {breach}."

@@ -1,0 +1,171 @@
+"""A seat's conversation, derived from the log. Short of compaction it only grows, so caches hit."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from glossogen.journal.inheritance import inherited_events
+from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.event import (
+    AgentPrompted,
+    AgentRegistered,
+    AgentSwappedMidRun,
+    ContextCompacted,
+    LlmResponseReceived,
+    RoundAdvanced,
+    RunForked,
+    ToolResultReceived,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
+from glossogen.models.text import clip_arguments
+from glossogen.models.values import ModelRef, ToolCall, Visibility
+
+_ACCEPTED_EVERYWHERE = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_NOTHING_SAID = "(no reply)"
+_NO_RESULT = "The game is paused here."
+
+
+class Conversation:
+    """One occupant's. `since_round` is when it took the seat, and `turns` is what it started with."""
+
+    def __init__(
+        self, registered: AgentRegistered, turns: Sequence[ChatTurn] = (), since_round: int = 0
+    ) -> None:
+        self.registered = registered
+        self.turns = list(turns)
+        self._since_round = since_round
+        self._call_ids = {call.call_id for turn in turns for call in turn.calls}
+        self._last_reply = 0
+        self._tokens_at_last_reply = 0
+
+    def observe(self, event: EventBase) -> None:
+        """Take in one of this seat's events."""
+        if event.round_number < self._since_round:
+            return
+        if isinstance(event, AgentRegistered):
+            self.registered = event
+        elif isinstance(event, AgentPrompted):
+            self.turns.append(ChatTurn("user", event.text))
+        elif isinstance(event, LlmResponseReceived):
+            self._add_reply(event)
+        elif isinstance(event, ToolResultReceived):
+            self._add_result(event.call_id, event.result, is_error=event.is_error)
+        elif isinstance(event, ContextCompacted):
+            self.turns[: event.turns_replaced] = [ChatTurn("user", event.replacement)]
+            self._last_reply -= event.turns_replaced - 1
+            self._tokens_at_last_reply = 0
+
+    def prompt(self, max_tokens: int) -> Prompt:
+        seat = self.registered
+        one_call = seat.one_call_per_reply
+        return Prompt(
+            seat.system_prompt, list(self.turns), max_tokens, seat.tools, "one" if one_call else "many"
+        )
+
+    def has_outgrown(self, threshold: int) -> bool:
+        """Past the threshold, with enough behind the last exchange for a summary to be worth its call."""
+        if self._tokens_at_last_reply < threshold:
+            return False
+        return sum(turn.tokens for turn in self.turns[1 : self._last_reply]) >= threshold / 4
+
+    def with_unique_ids(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
+        """Keeps a server's id unless it is missing, used already, or of a form that some provider refuses."""
+        unique = []
+        for call in calls:
+            call_id = call.call_id
+            if call_id in self._call_ids or not _ACCEPTED_EVERYWHERE.fullmatch(call_id):
+                fresh = (f"call{number:05}" for number in count(len(self._call_ids)))
+                call_id = next(each for each in fresh if each not in self._call_ids)
+            self._call_ids.add(call_id)
+            unique.append(call.model_copy(update={"call_id": call_id}))
+        return unique
+
+    def answer_open_calls(self) -> None:
+        """For use outside the run, where a call's result will never come."""
+        if self.turns and self.turns[self._last_reply].role == "model":
+            answered = [turn.call for turn in self.turns[self._last_reply :]]
+            for call in self.turns[self._last_reply].calls:
+                if call not in answered:
+                    self._add_result(call.call_id, _NO_RESULT)
+
+    def _add_reply(self, reply: LlmResponseReceived) -> None:
+        self._call_ids.update(call.call_id for call in reply.tool_calls)
+        calls = [
+            ToolCall(
+                call_id=call.call_id,
+                tool_name=call.tool_name
+                if _ACCEPTED_EVERYWHERE.fullmatch(call.tool_name)
+                else "invalid_name",
+                arguments=clip_arguments(call.arguments),
+            )
+            for call in reply.tool_calls
+        ]
+        text = reply.text if reply.text and reply.text.strip() else "" if calls else _NOTHING_SAID
+        author = ModelRef(provider=reply.provider, model=reply.model)
+        self._last_reply = len(self.turns)
+        self._tokens_at_last_reply = reply.best_known_usage.total
+        self.turns.append(ChatTurn("model", text, calls, reply.blocks, author))
+
+    def _add_result(self, call_id: str, result: str, *, is_error: bool = False) -> None:
+        """A wait runs last wherever it was listed, but results go back in the order of their calls."""
+        calls = list(self.turns[self._last_reply].calls)
+        position = next(index for index, call in enumerate(calls) if call.call_id == call_id)
+        earlier = sum(turn.call in calls[:position] for turn in self.turns[self._last_reply + 1 :])
+        self.turns.insert(
+            self._last_reply + 1 + earlier,
+            ChatTurn("result", result, call=calls[position], is_error=is_error),
+        )
+
+
+def visible_history(
+    events: Sequence[EventBase], agent_id: str, visibility: Mapping[str, Visibility]
+) -> list[ChatTurn]:
+    """A seat's past calls and results, without anyone's thoughts and without what `visibility` hides."""
+    history = Conversation(_registration(events, agent_id))
+    for event in inherited_events(events, agent_id, visibility):
+        history.observe(event)
+    return history.turns
+
+
+def newcomers_conversation(earlier: Sequence[EventBase], swap: AgentSwappedMidRun) -> Conversation:
+    registered = _registration(earlier, swap.agent_id)
+    changes = {"model": swap.new_model, "provider": swap.new_provider}
+    if swap.system_prompt is not None:
+        changes["system_prompt"] = swap.system_prompt
+    turns = Recording(earlier).of_type(RunForked)[-1].imported_history if swap.by_fork else None
+    if turns is None:
+        turns = visible_history(earlier, swap.agent_id, swap.channel_visibility)
+    return Conversation(registered.model_copy(update=changes), turns, swap.round_number)
+
+
+def events_before(run: Recording, round_number: int | None) -> Sequence[EventBase]:
+    starts = (
+        index
+        for index, event in enumerate(run.events)
+        if isinstance(event, RoundAdvanced) and event.round_number == round_number
+    )
+    return run.events[: next(starts, None)]
+
+
+def conversation_of(run: Recording, agent_id: str, before_round: int | None = None) -> Conversation:
+    """What the seat's occupant had been sent by then, or by the end, with a result for every call."""
+    events = events_before(run, before_round)
+    conversation = Conversation(_registration(events, agent_id))
+    for index, event in enumerate(events):
+        if getattr(event, "agent_id", None) != agent_id:
+            continue
+        if isinstance(event, AgentSwappedMidRun):
+            conversation = newcomers_conversation(events[:index], event)
+        else:
+            conversation.observe(event)
+    conversation.answer_open_calls()
+    return conversation
+
+
+def _registration(events: Sequence[EventBase], agent_id: str) -> AgentRegistered:
+    latest = {event.agent_id: event for event in events if isinstance(event, AgentRegistered)}
+    if agent_id not in latest:
+        raise InputError(unknown_name("seat", agent_id, latest))
+    return latest[agent_id]

@@ -1,0 +1,277 @@
+"""A new run that begins as a copy of another, up to a round. The source is only ever read."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.catalog.config import Config, apply_overrides, overlay_file
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.journal.conversation import conversation_of, events_before, visible_history
+from glossogen.journal.folders import find_log, new_log_path, run_id_of, write_atomically
+from glossogen.journal.reader import read_run
+from glossogen.journal.writer import LogWriter
+from glossogen.models.conversation import ChatTurn
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.event import (
+    BaselineRecorded,
+    ChannelMembershipChanged,
+    RoundAdvanced,
+    RunForked,
+    RunPaused,
+    RunResumed,
+    SimulationEnded,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
+from glossogen.models.values import ModelRef, Swap, Visibility
+from glossogen.runs.casting import access_problems, newcomer_problems, scheduled_players
+from glossogen.runs.changes import differences, with_defaults
+from glossogen.runs.lifecycle import OpenRun, require_replayable, restore
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import set_up
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A newcomer for one seat. From a `donor` run it brings that run's history, and by default its model."""
+
+    agent_id: str
+    provider: str | None
+    model: str | None
+    visible_channels: Sequence[str] | None = None
+    history_from_round: int | None = None
+    donor: Path | None = None
+    donor_round_end: int | None = None
+
+
+@dataclass(frozen=True)
+class Fork:
+    source: Path
+    round_start: int
+    rounds_after: int | None = None
+    replacement: Replacement | None = None
+
+
+@contextmanager
+def forked_run(
+    fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
+) -> Iterator[OpenRun]:
+    """`options.config` is a file of knob changes. Everything is checked before the folder is made."""
+    source = _read_source(fork.source, options.scenario)
+    copied = Recording(_copy(source, fork.round_start))
+    forked = _describe_fork(fork, source, copied, options, environment)
+    copied.started.fork_rounds = [event.round_start for event in (*copied.of_type(RunForked), forked)]
+    game, unlogged = restore(copied)
+    with LogWriter(new_log_path(runs_dir, source.started.scenario_name)) as log:
+        copied.started.run_id = run_id_of(log.path)
+        log.continue_after(0)
+        for event in copied.events:
+            log.append(event)
+        log.flush()
+        _write_manifest(log.path.parent, fork, forked)
+        yield OpenRun(log, game, copied, unlogged, forked)
+
+
+def _read_source(folder: Path, scenario_name: str | None) -> Recording:
+    source = read_run(folder)
+    require_replayable(source)
+    source.require_scenario(scenario_name)
+    return source
+
+
+def _copy(source: Recording, round_start: int) -> list[EventBase]:
+    last = len(source.of_type(RoundAdvanced)) + (source.status == "scenario_complete")
+    if not 2 <= round_start <= last:
+        allowed = f"from 2 to {last}" if last >= 2 else "a round that has begun, and round 2 has not"
+        raise InputError(f"--round-start is {round_start}: for this run it must be {allowed}.")
+    before = events_before(source, round_start)
+    trailing_baselines = [
+        event
+        for event in source.events[len(before) :]
+        if isinstance(event, BaselineRecorded) and event.round_number < round_start
+    ]
+    sources_own = RunPaused | RunResumed | SimulationEnded
+    kept = [event for event in before[1:] if not isinstance(event, sources_own)]
+    # A source that is itself a fork at this very round is forked afresh.
+    superseded = (
+        i for i, event in enumerate(kept) if isinstance(event, RunForked) and event.round_start == round_start
+    )
+    return [
+        source.started.model_copy(update={"event_id": ""}),
+        *kept[: next(superseded, None)],
+        *trailing_baselines,
+    ]
+
+
+def _describe_fork(
+    fork: Fork, source: Recording, copied: Recording, options: RunOptions, environment: Mapping[str, str]
+) -> RunForked:
+    started = source.started
+    scenario_class = load_scenario(started.scenario_name)
+    before = with_defaults(scenario_class, copied.settings.scenario_config)
+    config = _new_config(fork, source, before, options)
+    problems = config.problems
+    default = ModelRef(provider=started.provider, model=started.model)
+    scenario, _ = set_up(started.scenario_name, scenario_class, config, default, keep_judge=True)
+    if scenario is None:
+        raise InputError(*problems)
+    after = scenario.knobs.model_dump(mode="json")
+    problems += _forbidden_changes(scenario, before, after, fork.round_start, list(started.players))
+    forked = RunForked(
+        round_number=fork.round_start - 1,
+        source_run_id=started.run_id,
+        round_start=fork.round_start,
+        changes=differences(before, after),
+        scenario_config=after,
+        limits=copied.settings.limits,
+    )
+    players = copied.players()
+    if fork.replacement:
+        _bring_in(fork.replacement, forked, copied, scenario, problems)
+    if forked.swap:
+        players[forked.swap.agent_id] = forked.swap.player
+    forked.limits = options.limits(source.settings.limits, (forked.swap or started).model, problems)
+    to_come = [*players.values(), *scheduled_players(scenario, fork.round_start)]
+    judge = next(iter(scenario.get_judge_models()), None)
+    problems += access_problems(to_come, judge, forked.limits, environment)
+    if problems:
+        raise InputError(*problems)
+    return forked
+
+
+def _new_config(fork: Fork, source: Recording, before: dict[str, object], options: RunOptions) -> Config:
+    config = Config("the source's knobs", deepcopy(before))
+    if fork.rounds_after is not None and fork.rounds_after < 0:
+        raise InputError("the number of rounds after the fork cannot be negative.")
+    last = (
+        source.settings.scenario_config["round_count"]
+        if fork.rounds_after is None
+        else fork.round_start + fork.rounds_after
+    )
+    config.values["round_count"] = last
+    config.values["scheduled_events"] = [
+        each for each in config.values["scheduled_events"] if each["at_round"] <= last
+    ]
+    if options.config:
+        overlay_file(config, Path(options.config))
+        if fork.rounds_after is not None:
+            config.values["round_count"] = last
+    apply_overrides(config, options.overrides)
+    return config
+
+
+def _forbidden_changes(
+    scenario: AnyScenario,
+    before: Mapping[str, object],
+    after: Mapping[str, object],
+    round_start: int,
+    seat_ids: list[str],
+) -> Iterator[str]:
+    def past_events(knobs: Mapping[str, object]) -> list[object]:
+        events = knobs["scheduled_events"]
+        assert isinstance(events, list)
+        return [event for event in events if event["at_round"] < round_start]
+
+    if scenario.knobs.round_count < round_start:
+        yield f"round_count is {scenario.knobs.round_count}, below --round-start. Add rounds."
+    if [seat.id for seat in scenario.seats()] != seat_ids:
+        yield "these knobs change the seats, which a fork cannot. Start a new run."
+    if after["model_overrides"] != before["model_overrides"]:
+        yield "model_overrides cannot change in a fork. Use replace-agent, or a swap_agent event."
+    if any(event not in past_events(before) for event in past_events(after)):
+        yield f"scheduled_events: a new event must be at round {round_start} or later."
+
+
+def _bring_in(
+    wanted: Replacement, forked: RunForked, copied: Recording, scenario: AnyScenario, problems: list[str]
+) -> None:
+    if wanted.agent_id not in copied.started.players:
+        raise InputError(
+            *problems, "--replaced-agent-id: " + unknown_name("seat", wanted.agent_id, copied.started.players)
+        )
+    donor = _read_source(wanted.donor, copied.started.scenario_name) if wanted.donor else None
+    visibility = _visibility(
+        wanted, [copied, donor] if donor else [copied], scenario, forked.round_start, problems
+    )
+    provider, model = wanted.provider, wanted.model
+    if donor:
+        last_round = wanted.donor_round_end or min(forked.round_start - 1, len(donor.of_type(RoundAdvanced)))
+        forked.donor_run_id = donor.started.run_id
+        forked.imported_history = _history_to_import(donor, wanted.agent_id, last_round, visibility)
+        own = donor.player(wanted.agent_id, last_round)
+        provider, model = provider or own.provider, model or own.model
+    forked.swap = Swap(
+        agent_id=wanted.agent_id, provider=provider or "", model=model or "", channel_visibility=visibility
+    )
+    problems += newcomer_problems(scenario, forked.swap)
+
+
+def _visibility(
+    wanted: Replacement,
+    runs: Sequence[Recording],
+    scenario: AnyScenario,
+    round_start: int,
+    problems: list[str],
+) -> dict[str, Visibility]:
+    channel_ids = {channel.id for channel in scenario.channels()}
+    for run in runs:
+        channel_ids.update(
+            run.started.channel_ids, (each.channel_id for each in run.of_type(ChannelMembershipChanged))
+        )
+    visible = wanted.visible_channels
+    if visible is None:
+        defaults = scenario.knobs.replace_agent_default_channel_visibility
+        visible = [channel_id for channel_id in channel_ids if defaults.get(channel_id, True)]
+    problems += [
+        "--visible-history-channel: " + unknown_name("channel", each, channel_ids)
+        for each in visible
+        if each not in channel_ids
+    ]
+    floor = wanted.history_from_round
+    if floor is not None and not 1 <= floor <= round_start:
+        problems.append(f"--history-from-round is {floor}: it must be from 1 to --round-start.")
+    shown = Visibility() if floor is None else Visibility(kind="from_round", round_floor=floor)
+    return {each: shown if each in visible else Visibility(kind="none") for each in sorted(channel_ids)}
+
+
+def _history_to_import(
+    donor: Recording, agent_id: str, last_round: int, visibility: Mapping[str, Visibility]
+) -> list[ChatTurn]:
+    """Its own thoughts come along only if nothing is hidden, since they may quote any channel."""
+    played = len(donor.of_type(RoundAdvanced))
+    if not 1 <= last_round <= played:
+        raise InputError(f"--source-b-round-end is {last_round}: that run has rounds 1 to {played}.")
+    if all(each.kind == "full" for each in visibility.values()):
+        return conversation_of(donor, agent_id, last_round + 1).turns
+    return visible_history(events_before(donor, last_round + 1), agent_id, visibility)
+
+
+def _write_manifest(folder: Path, fork: Fork, forked: RunForked) -> None:
+    """The lineage in GlossoGen 0.5's form. The log has it too, and is what counts."""
+    swap = forked.swap
+    visibility = swap.channel_visibility if swap else {}
+    manifest = {
+        "source_run_id": forked.source_run_id,
+        "source_run_dir": os.path.relpath(find_log(fork.source).parent.resolve(), folder.resolve()),
+        "round_start": forked.round_start,
+        "rounds_after_swap": forked.scenario_config["round_count"] - forked.round_start,
+        "replaced_agent_id": swap and swap.agent_id,
+        "replacement_model": swap and swap.model,
+        "replacement_provider": swap and swap.provider,
+        "channels_with_visible_history": [name for name, each in visibility.items() if each.kind != "none"],
+        "blocked_tool_call_channels": [name for name, each in visibility.items() if each.kind == "none"],
+        "channel_history_floors": {
+            name: each.round_floor for name, each in visibility.items() if each.round_floor
+        },
+        "replaced_at": time.time(),
+    }
+    if forked.donor_run_id:
+        manifest["donor_run_id"] = forked.donor_run_id
+    name = "cross_run_replace_manifest.json" if forked.donor_run_id else "replace_manifest.json"
+    write_atomically(folder / name, json.dumps(manifest, indent=2))
