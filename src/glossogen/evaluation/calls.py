@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from hashlib import sha256
@@ -28,6 +28,7 @@ T = TypeVar("T")
 V = TypeVar("V", bound=BaseModel)
 
 CALLS_FILE = "evaluation_calls.jsonl"
+NEEDS_JUDGE = "needs a judge: give --model and --provider."
 OUTAGES = (Fault.TRANSIENT, Fault.QUOTA, Fault.CREDENTIALS, Fault.UNKNOWN_MODEL)
 """Faults of the server or the account: once one is final, no other call to that model would fare better."""
 
@@ -119,7 +120,7 @@ class Calls:
                 system_prompt=prompt.system, messages=messages, output_schema=verdict
             )
         if self.judge_ref is None:
-            raise Unavailable("it needs a judge: give --model and --provider.")
+            raise Unavailable(NEEDS_JUDGE)
         if replica is not None:
             prompt = replace(prompt, temperature=None)
         about = {"kind": "judge", "instructions": instructions, "evidence": evidence, "replica": replica}
@@ -163,6 +164,19 @@ class Calls:
     def _keep(self, bill: dict[str, Any], **fields: object) -> None:
         self.spend.add(Billed(event_type="evaluation_call", **bill))
         append_rows(self.folder / CALLS_FILE, [fields | bill])
+
+
+async def each_answer(asking: Iterable[Awaitable[T]]) -> list[T | None]:
+    """None for each question that got no usable answer. It raises if all did, or if the model was out.
+
+    Either way it first waits for every call, so that what was paid for is cached.
+    """
+    results = await asyncio.gather(*asking, return_exceptions=True)
+    errors = [result for result in results if isinstance(result, BaseException)]
+    for error in errors:
+        if len(errors) == len(results) or not isinstance(error, CallFailed) or error.fault in OUTAGES:
+            raise error
+    return [None if isinstance(result, BaseException) else result for result in results]
 
 
 def _read_text(completion: Completion) -> str:

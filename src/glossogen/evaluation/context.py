@@ -7,10 +7,17 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from glossogen.authoring.scenario import AnyScenario
+from glossogen.authoring.templates import render
 from glossogen.evaluation.calls import Calls
 from glossogen.evaluation.metric import Measurement
 from glossogen.journal.folders import write_atomically
 from glossogen.models.recording import Recording
+
+_PROMPTS = Path(__file__).parent / "prompts"
+
+
+def prompt_text(name: str) -> str:
+    return render(_PROMPTS, [f"{name}.jinja"], {})
 
 
 @dataclass(frozen=True)

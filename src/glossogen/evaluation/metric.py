@@ -1,6 +1,6 @@
 """What a metric is: a function from a recorded run to its measurements."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, TypeVar
 
 from pydantic import Field
@@ -9,6 +9,7 @@ from glossogen.models.errors import GlossogenError
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
 
+K = TypeVar("K")
 T = TypeVar("T")
 IfAny = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
@@ -53,3 +54,18 @@ def for_team(metric_name: str, team_id: str | None) -> str:
 
 def in_team_order(teams: Iterable[str | None]) -> list[str | None]:
     return sorted(set(teams), key=lambda team: team or "")
+
+
+def grouped(pairs: Iterable[tuple[K, T]]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
+def round_values(values: Mapping[int, float]) -> list[RoundValue]:
+    return [RoundValue(round_number=number, value=values[number]) for number in sorted(values)]
+
+
+def agent_values(values: Mapping[str, float]) -> list[AgentValue]:
+    return [AgentValue(agent_id=agent_id, value=values[agent_id]) for agent_id in sorted(values)]

@@ -1,23 +1,80 @@
 """Every metric by name, and what must be given before one can start."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from glossogen.catalog.metrics import load_metric, metric_entry_points
-from glossogen.evaluation import outcomes, text
+from glossogen.evaluation import (
+    coding,
+    judged,
+    lexicon,
+    newcomers,
+    outcomes,
+    probe_similarity,
+    probes,
+    replicated,
+    structure,
+    surprisal,
+    text,
+)
+from glossogen.evaluation.calls import NEEDS_JUDGE
 from glossogen.evaluation.context import ContextMetric, MetricRunOptions
+from glossogen.evaluation.files import read_as
 from glossogen.evaluation.metric import Metric
+from glossogen.evaluation.ontology import Ontology
 from glossogen.models.errors import InputError, unknown_name
 
 ALL = "all"
-READ_PROBE_ANSWERS: set[str] = set()
 
-_BUILT_IN: dict[str, Metric | ContextMetric] = {
-    metric.__name__: metric
-    for metric in (outcomes.round_success, text.mean_chars_per_round, text.mean_chars_per_message)
-}
+
+def _by_name(*metrics: Metric | ContextMetric) -> dict[str, Metric | ContextMetric]:
+    return {metric.__name__: metric for metric in metrics}
+
+
+_COMPUTED = _by_name(
+    outcomes.round_success,
+    newcomers.round_success_after_resume,
+    outcomes.round_ended_idle,
+    outcomes.round_ended_timeout,
+    outcomes.postmortem_ended_timeout,
+    outcomes.content_filter_refusal,
+    text.mean_chars_per_round,
+    text.mean_chars_per_message,
+    text.message_entropy,
+    text.gzip_compression_ratio,
+    outcomes.code_efficiency,
+    structure.topographic_similarity,
+    structure.positional_disentanglement,
+    structure.bag_of_symbols_disentanglement,
+    structure.message_meaning_information,
+    lexicon.lexicon,
+    surprisal.perplexity,
+    surprisal.english_ngram_surprisal,
+    surprisal.english_ngram_backoff_surprisal,
+)
+_JUDGED = _by_name(
+    judged.language_strangeness,
+    judged.slang_emergence,
+    judged.neologism,
+    judged.shorthand_codes,
+    replicated.dialog_retransmission,
+    replicated.language_repetition,
+    judged.protocol_learned_after_swap,
+    coding.communication_open_coding,
+    coding.communication_feature_presence,
+)
+_PROBES = _by_name(probes.protocol_explanation, probes.protocol_probe)
+READ_PROBE_ANSWERS = _by_name(
+    probe_similarity.protocol_probe_replica_self_similarity,
+    probe_similarity.protocol_probe_agent_pair_similarity,
+    probe_similarity.protocol_probe_cutoff_trajectory,
+)
+_BUILT_IN = _COMPUTED | _JUDGED | _PROBES | READ_PROBE_ANSWERS
+
+_NEEDS_REPLICAS = "needs --probe-replicas, and calls the agents' own models."
 
 
 def known_metrics() -> list[str]:
+    """A built-in keeps its name if another package claims it."""
     return list(dict.fromkeys([*_BUILT_IN, *metric_entry_points()]))
 
 
@@ -25,11 +82,43 @@ def find_metric(name: str) -> Metric | ContextMetric:
     return _BUILT_IN.get(name) or load_metric(name)
 
 
-def lacking(name: str, options: MetricRunOptions, has_judge: bool) -> str | None:
-    return None
+def why_not_in_all(name: str, options: MetricRunOptions, has_judge: bool) -> str | None:
+    """`all` pays for no kind of call that the flags did not ask for."""
+    if name in _JUDGED and not has_judge:
+        return NEEDS_JUDGE
+    return _NEEDS_REPLICAS if name in _PROBES and options.probe_replicas is None else None
 
 
 def check_request(names: Sequence[str], options: MetricRunOptions, has_judge: bool) -> None:
+    """Raises `InputError` with all that can be found wrong without reading a run."""
+    if problems := [*_name_problems(names, options, has_judge), *_option_problems(options)]:
+        raise InputError(*problems)
+
+
+def _name_problems(names: Sequence[str], options: MetricRunOptions, has_judge: bool) -> Iterator[str]:
     known = [*known_metrics(), ALL]
-    if unknown := [unknown_name("metric", name, known) for name in names if name not in known]:
-        raise InputError(*unknown)
+    if not names:
+        yield f"--metrics names no metric. Try --metrics {ALL}."
+    for name in names:
+        if name in ("dialog_count", "retransmission_request_count"):
+            yield f"{name} is given by the metric dialog_retransmission."
+        elif name not in known:
+            yield unknown_name("metric", name, known)
+        elif name in _JUDGED and not has_judge:
+            yield f"{name}: {NEEDS_JUDGE}"
+        elif name == "protocol_probe" and options.probe_replicas is None:
+            yield f"{name}: {_NEEDS_REPLICAS}"
+
+
+def _option_problems(options: MetricRunOptions) -> Iterator[str]:
+    if options.probe_replicas is not None and options.probe_replicas < 1:
+        yield f"--probe-replicas is {options.probe_replicas}: expected 1 or more."
+    if options.probe_round is not None and options.probe_round < 2:
+        yield f"--probe-round is {options.probe_round}: it keeps the rounds before it, so expected 2 or more."
+    if options.corpus and not options.corpus.is_file():
+        yield f"--corpus: {options.corpus}: no such file."
+    if options.ontology_path:
+        try:
+            read_as(Ontology, options.ontology_path)
+        except InputError as error:
+            yield from error.problems

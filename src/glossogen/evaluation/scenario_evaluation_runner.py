@@ -12,7 +12,7 @@ from typing import cast
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.evaluation import registry
 from glossogen.evaluation.calls import CallPool, Calls, ProbeModel, StructuredJudge
-from glossogen.evaluation.context import MetricContext, MetricRunOptions
+from glossogen.evaluation.context import ContextMetric, MetricContext, MetricRunOptions
 from glossogen.evaluation.metric import Measurement, Metric, Unavailable
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
 from glossogen.journal.folders import find_log, write_atomically
@@ -20,7 +20,7 @@ from glossogen.journal.reader import read_run
 from glossogen.models.errors import GlossogenError, InputError, NoVerdictError, unknown_name
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.values import MODEL_PROVIDERS, ModelRef
+from glossogen.models.values import BUILTIN, MODEL_PROVIDERS, ModelRef
 
 __all__ = ["MetricRunOptions", "MetricsFailed", "run_scenario_evaluation"]
 
@@ -55,8 +55,13 @@ def in_words(error: Exception) -> str:
     return str(error) if isinstance(error, GlossogenError) else f"{type(error).__name__}: {error}"
 
 
-def named_judge(model: str | None, provider: str | None) -> ModelRef | None:
-    if model is None and provider is None:
+def named_judge(
+    model: str | None, provider: str | None, inference_provider: str | None = None
+) -> ModelRef | None:
+    if inference_provider or provider == "huggingface":
+        raise InputError("reach Hugging Face's router as a chat-completions server: --provider self-hosted.")
+    # GlossoGen 0.5 demanded both flags, so scripts repeat those of the run.
+    if provider == BUILTIN or (model is None and provider is None):
         return None
     if not (model and provider):
         raise InputError("a judge is named by both --model and --provider.")
@@ -86,9 +91,7 @@ async def run_scenario_evaluation(
     `judge` and `probe_model` stand in for real models. `scenario` is needed only to probe a run of one that
     is not installed. Raises `InputError` before anything starts, and `MetricsFailed` after all has ended.
     """
-    if inference_provider:
-        raise InputError("--inference-provider: reach such a model with --provider self-hosted.")
-    judge_ref = None if judge else named_judge(model, provider_name)
+    judge_ref = None if judge else named_judge(model, provider_name, inference_provider)
     registry.check_request(metric_names, options, has_judge=bool(judge or judge_ref))
     log_path = find_log(log_path)
     run = read_run(log_path)
@@ -123,7 +126,7 @@ async def _measure_all(requested: Sequence[str], context: MetricContext, done: E
     async def attempt(name: str) -> None:
         has_judge = bool(calls.judge_ref or calls.stand_in_judge)
         try:
-            if name not in requested and (lack := registry.lacking(name, context.options, has_judge)):
+            if name not in requested and (lack := registry.why_not_in_all(name, context.options, has_judge)):
                 raise Unavailable(lack)
             done.measured[name] = await _measure(name, context)
         except Exception as error:
@@ -145,7 +148,7 @@ async def _measure_all(requested: Sequence[str], context: MetricContext, done: E
 async def _measure(name: str, context: MetricContext) -> list[Measurement]:
     metric = registry.find_metric(name)
     if isasyncgenfunction(metric):
-        given = [measurement async for measurement in metric(context)]
+        given = [measurement async for measurement in cast(ContextMetric, metric)(context)]
     else:
         given = list(cast(Metric, metric)(context.run))
     measurements = [Measurement.model_validate(each) for each in given]

@@ -1,51 +1,82 @@
-"""Metrics of what was written on the primary channels."""
+"""Statistics of what was written on the primary channels."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from math import log2
 from statistics import fmean
 
-from glossogen.evaluation.metric import Measurement, RoundValue, for_team
-from glossogen.models.event import MessageSent
+from glossogen.evaluation.metric import Measurement, agent_values, for_team, grouped, round_values
+from glossogen.evaluation.speech import primary_messages
 from glossogen.models.recording import Recording
 
 
-def primary_texts(run: Recording) -> dict[str | None, dict[int, list[str]]]:
-    """What senders wrote, before noise, by team and round. Direct messages count too."""
-    teams = {channel.channel_id: channel.team_id for channel in run.started.primary_channels}
-    texts: defaultdict[str | None, defaultdict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for sent in run.of_type(MessageSent):
-        channel_id = sent.message.channel_id
-        if sent.pristine_text and (channel_id in teams or channel_id.startswith("dm:")):
-            texts[teams.get(channel_id, sent.team_id)][sent.round_number].append(sent.pristine_text)
-    return {team: dict(texts[team]) for team in sorted(texts, key=lambda team: team or "")}
+def two_level_mean(name: str, unit: str, values: Iterable[tuple[int, float]]) -> Iterator[Measurement]:
+    """Of (round, value) for each message: the mean within each round, then over rounds."""
+    rounds = grouped(values)
+    if means := {number: fmean(each) for number, each in rounds.items()}:
+        yield Measurement(
+            metric_name=name,
+            score=fmean(means.values()),
+            score_unit=unit,
+            summary=f"Over {sum(map(len, rounds.values()))} messages in {len(rounds)} rounds.",
+            per_round=round_values(means),
+        )
+
+
+def score_messages(
+    run: Recording, name: str, unit: str, score: Callable[[str], float | None]
+) -> Iterator[Measurement]:
+    """The two-level mean of each team's pristine messages, without those that `score` cannot score."""
+    for team, messages in primary_messages(run).items():
+        scores = ((sent.round_number, score(sent.pristine_text)) for sent in messages if sent.pristine_text)
+        scored = ((number, value) for number, value in scores if value is not None)
+        yield from two_level_mean(for_team(name, team), unit, scored)
 
 
 def mean_chars_per_round(run: Recording) -> Iterator[Measurement]:
     """Characters sent in a round, averaged over the rounds that have messages."""
-    for team, rounds in primary_texts(run).items():
-        per_round = [
-            RoundValue(round_number=number, value=sum(map(len, texts))) for number, texts in rounds.items()
-        ]
+    for team, messages in primary_messages(run).items():
+        rounds = grouped((sent.round_number, len(sent.message.text)) for sent in messages)
+        agents = grouped((sent.message.sender_agent_id, len(sent.message.text)) for sent in messages)
         yield Measurement(
             metric_name=for_team("mean_chars_per_round", team),
-            score=fmean(each.value for each in per_round),
+            score=fmean(map(sum, rounds.values())),
             score_unit="chars/round",
             summary=f"Over {len(rounds)} rounds with messages.",
-            per_round=per_round,
+            per_round=round_values({number: sum(lengths) for number, lengths in rounds.items()}),
+            per_agent=agent_values({agent: sum(lengths) / len(rounds) for agent, lengths in agents.items()}),
         )
 
 
 def mean_chars_per_message(run: Recording) -> Iterator[Measurement]:
     """The mean length of a message, all rounds pooled."""
-    for team, rounds in primary_texts(run).items():
-        lengths = [len(text) for texts in rounds.values() for text in texts]
+    for team, messages in primary_messages(run).items():
+        rounds = grouped((sent.round_number, len(sent.message.text)) for sent in messages)
+        agents = grouped((sent.message.sender_agent_id, len(sent.message.text)) for sent in messages)
         yield Measurement(
             metric_name=for_team("mean_chars_per_message", team),
-            score=fmean(lengths),
+            score=fmean(len(sent.message.text) for sent in messages),
             score_unit="chars/message",
-            summary=f"Over {len(lengths)} messages.",
-            per_round=[
-                RoundValue(round_number=number, value=fmean(map(len, texts)))
-                for number, texts in rounds.items()
-            ],
+            summary=f"Over {len(messages)} messages.",
+            per_round=round_values({number: fmean(lengths) for number, lengths in rounds.items()}),
+            per_agent=agent_values({agent: fmean(lengths) for agent, lengths in agents.items()}),
         )
+
+
+def message_entropy(run: Recording) -> Iterator[Measurement]:
+    """The entropy of a message's own character frequencies."""
+
+    def bits(text: str) -> float:
+        return sum(count / len(text) * log2(len(text) / count) for count in Counter(text).values())
+
+    return score_messages(run, "message_entropy", "bits/char", bits)
+
+
+def gzip_compression_ratio(run: Recording) -> Iterator[Measurement]:
+    """A message's size under raw DEFLATE over its size in UTF-8."""
+
+    def ratio(text: str) -> float:
+        return len(zlib.compress(text.encode(), level=9, wbits=-15)) / len(text.encode())
+
+    return score_messages(run, "gzip_compression_ratio", "compressed/original", ratio)

@@ -1,55 +1,73 @@
 """The one reader of run logs."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import orjson
 from pydantic import ValidationError
 
+from glossogen.journal import legacy
 from glossogen.journal.folders import find_log
 from glossogen.models.errors import InputError
-from glossogen.models.event import FORMAT_VERSION, PLATFORM_EVENTS, SimulationStarted
+from glossogen.models.event import FORMAT_VERSION, PLATFORM_EVENTS
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
+
+_NOT_AN_EVENT = "this line is not an event"
 
 
 def read_run(run_dir: Path) -> Recording:
     """A last line with no end is a write that was cut short or is under way, and is ignored."""
     path = find_log(run_dir)
-    events: list[EventBase] = []
     try:
         with path.open("rb") as file:
-            for number, line in enumerate(file, start=1):
-                if line.endswith(b"\n") and line.strip():
-                    events.append(_parse(line, len(events), f"{path}:{number}"))
+            lines = _in_this_format(_decode(file, path), path)
+            events = [_parse(fields, seq, f"{path}:{number}") for seq, (number, fields) in enumerate(lines)]
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    if not events or not isinstance(events[0], SimulationStarted):
-        raise InputError(f"{path}: not a run log: it does not begin with simulation_started.")
     return Recording(events)
 
 
-def _parse(line: bytes, seq: int, place: str) -> EventBase:
+def _decode(file: Iterable[bytes], path: Path) -> Iterator[legacy.Line]:
+    for number, line in enumerate(file, start=1):
+        if line.endswith(b"\n") and line.strip():
+            try:
+                fields = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
+            except orjson.JSONDecodeError as error:
+                raise _damaged(f"{path}:{number}", _NOT_AN_EVENT) from error
+            if not (isinstance(fields, dict) and isinstance(fields.get("event_type"), str)):
+                raise _damaged(f"{path}:{number}", _NOT_AN_EVENT)
+            yield number, fields
+
+
+def _in_this_format(lines: Iterator[legacy.Line], path: Path) -> Iterable[legacy.Line]:
+    number, first = next(lines, (0, {}))
+    if first.get("event_type") != "simulation_started":
+        raise InputError(f"{path}: not a run log: it does not begin with simulation_started.")
+    if "format_version" not in first:
+        try:
+            return legacy.upgrade([(number, first), *lines])
+        except legacy.Unreadable as error:
+            raise _damaged(f"{path}:{error.line_number}", _NOT_AN_EVENT) from error
+    version = first["format_version"]
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path}:{number}: this log has format {version}, and this glossogen reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade glossogen."
+        )
+    return chain([(number, first)], lines)
+
+
+def _parse(fields: legacy.Fields, seq: int, place: str) -> EventBase:
     try:
-        fields = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
-        if seq == 0:
-            _check_format(fields["format_version"], place)
         event = PLATFORM_EVENTS.get(fields["event_type"], EventBase).model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
         raise _damaged(place, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    except (orjson.JSONDecodeError, KeyError, TypeError) as error:
-        raise _damaged(place, "this line is not an event") from error
     if event.seq != seq:
         raise _damaged(place, f"event {seq} should be here, not event {event.seq}")
     return event
-
-
-def _check_format(version: int, place: str) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{place}: this log has format {version}, and this glossogen reads formats up to "
-            f"{FORMAT_VERSION}. Upgrade glossogen."
-        )
 
 
 def _damaged(place: str, how: str) -> InputError:

@@ -18,10 +18,13 @@ class RoundStarted(EventBase):
 
 
 class MoveMade(EventBase):
+    """`signal` repeats the direction, under the name by which metrics know a wordless message."""
+
     event_type: Literal["signal_game_move_made"] = "signal_game_move_made"
     agent_id: str
     sequence: int
     direction: Direction
+    signal: Direction
     from_square: Square
     to_square: Square
     moves_used: int

@@ -265,6 +265,7 @@ class SignalGame(Scenario[Knobs, Round]):
                 agent_id=seat.id,
                 sequence=self._show_partner(seat, action="move", direction=direction),
                 direction=direction,
+                signal=direction,
                 from_square=origin,
                 to_square=figure.square,
                 moves_used=figure.moves_used,

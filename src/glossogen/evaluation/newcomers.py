@@ -1,0 +1,114 @@
+"""When a newcomer took a seat, and how the team did from then on."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from pydantic import BaseModel
+
+from glossogen.authoring.rotation import INTERN
+from glossogen.evaluation.context import MetricContext
+from glossogen.evaluation.files import read_as
+from glossogen.evaluation.metric import Measurement, for_team, in_team_order
+from glossogen.evaluation.outcomes import last_round, share_won
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import InputError
+from glossogen.models.event import AgentSwappedMidRun, RoundResultRecorded
+from glossogen.models.recording import Recording
+
+_NAME = "round_success_after_resume"
+_MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")
+
+
+class _Manifest(BaseModel):
+    """What is needed here of a fork's lineage."""
+
+    round_start: int
+    rounds_after_swap: int
+    replaced_agent_id: str | None = None
+    source_run_dir: Path | None = None
+    source_a_run_dir: Path | None = None
+
+
+@dataclass(frozen=True)
+class Arrival:
+    round_number: int
+    newcomer: str
+
+
+@dataclass(frozen=True)
+class _Window:
+    name: str
+    rounds: range
+    baseline: Sequence[RoundResultRecorded]
+    baseline_name: str
+
+
+def first_arrival(context: MetricContext) -> Arrival | None:
+    """The first round that a newcomer played: by a swap, a fork, or the scenario's own rotation."""
+    arrivals = [Arrival(swap.round_number, swap.agent_id) for swap in context.run.of_type(AgentSwappedMidRun)]
+    if (manifest := _read_manifest(context.folder)) and manifest.replaced_agent_id:
+        arrivals.append(Arrival(manifest.round_start, manifest.replaced_agent_id))
+    knobs = context.run.settings.scenario_config
+    if knobs.get("swap_round"):
+        arrivals.append(
+            Arrival(knobs["swap_round"] + 1, "the agent on each link who came from the other team")
+        )
+    if knobs.get("intern_takeover_round") and knobs.get("intern_enabled", True):
+        arrivals.append(Arrival(knobs["intern_takeover_round"], INTERN))
+    return min(arrivals, key=lambda arrival: arrival.round_number, default=None)
+
+
+async def round_success_after_resume(context: MetricContext) -> AsyncIterator[Measurement]:
+    """The share of rounds won after each swap, or after the point where a run was forked."""
+    results = context.run.of_type(RoundResultRecorded)
+    for window in _windows(context):
+        for team in in_team_order(result.team_id for result in results):
+            inside = [each for each in results if each.team_id == team and each.round_number in window.rounds]
+            measurement = share_won(for_team(window.name, team), inside)
+            measurement.n = len(inside)
+            if before := [each.success for each in window.baseline if each.team_id == team]:
+                measurement.baseline = fmean(before)
+                measurement.summary += f" {window.baseline_name}: {sum(before)} of {len(before)}."
+            yield measurement
+
+
+def _windows(context: MetricContext) -> Iterator[_Window]:
+    swaps = context.run.of_type(AgentSwappedMidRun)
+    if all(swap.by_fork for swap in swaps) and (manifest := _read_manifest(context.folder)):
+        rounds = range(manifest.round_start, manifest.round_start + manifest.rounds_after_swap + 1)
+        source = _source_run(manifest, context.folder)
+        yield _Window(_NAME, rounds, _results_in(source, rounds) if source else [], "In the source run")
+        return
+    starts = [swap.round_number for swap in swaps]
+    for swap in swaps:
+        start = swap.round_number
+        end = min((other for other in starts if other > start), default=last_round(context.run) + 1)
+        previous = max((other for other in starts if other < start), default=1)
+        yield _Window(
+            f"{_NAME}_round_{start}_{swap.agent_id}",
+            range(start, start + 1 if starts.count(start) > 1 else end),
+            _results_in(context.run, range(previous, start)),
+            "In the phase before",
+        )
+
+
+def _results_in(run: Recording, rounds: range) -> list[RoundResultRecorded]:
+    return [result for result in run.of_type(RoundResultRecorded) if result.round_number in rounds]
+
+
+def _read_manifest(folder: Path) -> _Manifest | None:
+    path = next((folder / name for name in _MANIFESTS if (folder / name).is_file()), None)
+    return read_as(_Manifest, path) if path else None
+
+
+def _source_run(manifest: _Manifest, folder: Path) -> Recording | None:
+    """None if it has been moved or deleted. 0.5 wrote a path that holds only on the machine it ran on."""
+    if source := manifest.source_run_dir or manifest.source_a_run_dir:
+        for place in (folder / source, folder.resolve().parent / source.name):
+            try:
+                return read_run(place)
+            except InputError:
+                continue
+    return None

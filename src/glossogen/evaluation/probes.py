@@ -1,0 +1,199 @@
+"""Questions put to each seat's own model, over its history, outside the game."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.authoring.templates import render
+from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
+from glossogen.evaluation.calls import append_rows, each_answer, read_rows
+from glossogen.evaluation.context import MetricContext, prompt_text
+from glossogen.evaluation.files import read_as
+from glossogen.evaluation.metric import AgentValue, Measurement, agent_values
+from glossogen.journal.conversation import conversation_of
+from glossogen.journal.folders import write_atomically
+from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.event import AgentRegistered
+from glossogen.models.recording import Recording
+from glossogen.models.text import to_json
+from glossogen.models.values import ModelRef
+
+ANSWERS_FILE = "protocol_probe_responses.jsonl"
+_EXPLANATIONS_FILE = "protocol_explanation_responses.jsonl"
+_BANK = "probe_questions.json"
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    agent_role_filter: str
+    inputs: dict[str, Any] = {}
+
+
+class ProbeAnswer(BaseModel):
+    """A line of the answers file. A null `cutoff_round` is the whole run."""
+
+    agent_id: str
+    model: str = ""
+    provider: str = ""
+    question_id: str
+    agent_role_filter: str = ""
+    cutoff_round: int | None = None
+    replica_index: int = 0
+    prompt_text: str = ""
+    response_text: str
+
+
+def read_answers(folder: Path) -> list[ProbeAnswer]:
+    return [ProbeAnswer.model_validate(row) for row in read_rows(folder / ANSWERS_FILE)]
+
+
+@dataclass(frozen=True)
+class _Subject:
+    agent_id: str
+    player: ModelRef
+    history: Prompt
+
+    async def ask(self, context: MetricContext, question: str, replica: int = 0) -> str:
+        prompt = replace(self.history, turns=[*self.history.turns, ChatTurn("user", question)])
+        return await context.calls.probe(self.player, self.agent_id, prompt, replica)
+
+
+@dataclass(frozen=True)
+class _Script:
+    """A scenario's wording of the questions."""
+
+    prompts: Path
+    bank: Path
+    roles: dict[str, str]
+
+    def wording(self, agent_id: str, kind: str, inputs: dict[str, Any]) -> str:
+        return render(self.prompts, self._templates(agent_id, kind), inputs)
+
+    def has(self, agent_id: str, kind: str) -> bool:
+        return any((self.prompts / name).is_file() for name in self._templates(agent_id, kind))
+
+    def _templates(self, agent_id: str, kind: str) -> list[str]:
+        return [f"{self.roles.get(agent_id, agent_id)}_{kind}.jinja", f"{kind}.jinja"]
+
+
+async def protocol_explanation(context: MetricContext) -> AsyncIterator[Measurement]:
+    """The agents that described their protocol when asked."""
+    if not (subjects := list(_subjects(context))):
+        return
+    script = _script(context)
+    questions = [
+        script.wording(each.agent_id, "explain", {})
+        if script and script.has(each.agent_id, "explain")
+        else prompt_text("explain")
+        for each in subjects
+    ]
+    texts = await each_answer(each.ask(context, text) for each, text in zip(subjects, questions, strict=True))
+    rows = [
+        {
+            "agent_id": subject.agent_id,
+            **subject.player.model_dump(),
+            "cutoff_round": context.options.probe_round,
+            "prompt_text": question,
+            "description_text": text,
+        }
+        for subject, question, text in zip(subjects, questions, texts, strict=True)
+        if text is not None
+    ]
+    write_atomically(context.folder / _EXPLANATIONS_FILE, "".join(to_json(row) + "\n" for row in rows))
+    yield Measurement(
+        metric_name="protocol_explanation",
+        score=len(rows),
+        score_unit="agents",
+        summary=f"{len(rows)} of {len(subjects)} answered: see {_EXPLANATIONS_FILE}.",
+        per_agent=[
+            AgentValue(agent_id=row["agent_id"], value=1.0, note=row["description_text"]) for row in rows
+        ],
+    )
+
+
+async def protocol_probe(context: MetricContext) -> AsyncIterator[Measurement]:
+    """What each agent says that it would send in the cases of the scenario's question bank."""
+    subjects = list(_subjects(context))
+    if not (subjects and (script := _script(context)) and script.bank.is_file()):
+        return
+    asked = list(_blank_answers(context, script, subjects))
+    texts = await each_answer(each.ask(context, row.prompt_text, row.replica_index) for each, row in asked)
+    rows = [
+        row.model_copy(update={"response_text": text})
+        for (_, row), text in zip(asked, texts, strict=True)
+        if text is not None
+    ]
+    if rows:
+        append_rows(context.folder / ANSWERS_FILE, rows)
+        yield Measurement(
+            metric_name="protocol_probe",
+            score=len(rows),
+            score_unit="responses",
+            summary=f"{len(rows)} of {len(asked)} were answered, and added to {ANSWERS_FILE}.",
+            per_agent=agent_values(Counter(row.agent_id for row in rows)),
+        )
+
+
+def _blank_answers(
+    context: MetricContext, script: _Script, subjects: Sequence[_Subject]
+) -> Iterator[tuple[_Subject, ProbeAnswer]]:
+    """Replicas are numbered on from the file's: a cached answer added again would pass for agreement."""
+    cutoff = context.options.probe_round
+    earlier = [row for row in read_answers(context.folder) if row.cutoff_round == cutoff]
+    first = max((row.replica_index + 1 for row in earlier), default=0)
+    for question, subject in product(read_as(list[Question], script.bank), subjects):
+        if script.roles.get(subject.agent_id) == question.agent_role_filter:
+            for replica in range(first, first + (context.options.probe_replicas or 0)):
+                yield (
+                    subject,
+                    ProbeAnswer(
+                        agent_id=subject.agent_id,
+                        **subject.player.model_dump(),
+                        question_id=question.id,
+                        agent_role_filter=question.agent_role_filter,
+                        cutoff_round=cutoff,
+                        replica_index=replica,
+                        prompt_text=script.wording(subject.agent_id, "probe", question.inputs),
+                        response_text="",
+                    ),
+                )
+
+
+def _subjects(context: MetricContext) -> Iterator[_Subject]:
+    """The seats in which a model had played by the cutoff."""
+    for agent_id in dict.fromkeys(each.agent_id for each in context.run.of_type(AgentRegistered)):
+        conversation = conversation_of(context.run, agent_id, context.options.probe_round)
+        seat, turns = conversation.registered, conversation.turns
+        player = ModelRef(provider=seat.provider, model=seat.model)
+        if context.calls.can_probe(player) and any(turn.role == "model" for turn in turns):
+            # A 0.5 log leaves out the opening prompt, and providers want a user to speak first.
+            opening = [] if turns[0].role == "user" else [ChatTurn("user", "Begin.")]
+            history = Prompt(seat.system_prompt, [*opening, *turns], seat.max_tokens, seat.tools, "none")
+            yield _Subject(agent_id, player, history)
+
+
+def _script(context: MetricContext) -> _Script | None:
+    scenario = context.scenario or _installed_scenario(context.run)
+    if scenario is None:
+        return None
+    roles = {seat.id: seat.role for seat in scenario.seats()}
+    return _Script(scenario.prompts_folder(), scenario.folder() / _BANK, roles)
+
+
+def _installed_scenario(run: Recording) -> AnyScenario | None:
+    if run.started.scenario_name not in scenario_entry_points():
+        return None
+    scenario = load_scenario(run.started.scenario_name)
+    knobs = scenario.knobs_class()
+    # An older run may have knobs that are gone, and its schedule has no bearing on who sits where.
+    kept = knobs.model_fields.keys() - {"scheduled_events"}
+    config = run.started.scenario_config
+    return scenario(knobs.model_validate({name: config[name] for name in kept & config.keys()}))
