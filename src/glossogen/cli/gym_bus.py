@@ -1,0 +1,125 @@
+"""`glossogen gym bus` and `glossogen gym agent`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from glossogen.cli import gym_flags as flags
+from glossogen.cli.flags import Json
+from glossogen.models.errors import InputError
+
+commands = Typer(help="Run a message bus of your own.", no_args_is_help=True)
+
+Database = Annotated[Path, Option(metavar="FILE", help="The bus's SQLite database.")]
+Name = Annotated[str, Argument(help="The resident's name.", show_default=False)]
+_DATABASE = Path("bus.db")
+
+
+def _existing(db: Path) -> Path:
+    if not db.exists():
+        raise InputError(f"{db}: no such bus. Start one with: glossogen gym bus add gym")
+    return db
+
+
+@commands.command()
+def add(
+    name: Name,
+    admitted: Annotated[
+        bool, Option("--admitted", help="Let it write to anyone without passing the gate.")
+    ] = False,
+    examiner: Annotated[
+        bool, Option("--examiner", help="It runs the gym. One called gym always does.")
+    ] = False,
+    db: Database = _DATABASE,
+) -> None:
+    """Add a resident, and print its token. The token is shown only once."""
+    from glossogen.gym.bus.messages import GYM
+    from glossogen.gym.bus.store import BusStore
+
+    with BusStore(db) as store:
+        print(store.add(name, is_examiner=examiner or name == GYM, is_admitted=admitted))
+
+
+@commands.command()
+def renew(name: Name, db: Database = _DATABASE) -> None:
+    """Print a new token for a resident. The old one stops working."""
+    from glossogen.gym.bus.store import BusStore
+
+    with BusStore(_existing(db)) as store:
+        print(store.renew_token(name))
+
+
+@commands.command()
+def residents(db: Database = _DATABASE, as_json: Json = False) -> None:
+    """List the residents."""
+    from glossogen.cli.output import print_json, print_table
+    from glossogen.gym.bus.store import BusStore
+
+    with BusStore(_existing(db)) as store:
+        members = store.members()
+    if as_json:
+        print_json(members)
+        return
+    rows = [
+        [
+            each.name,
+            "examiner" if each.is_examiner else "admitted" if each.is_admitted else "newcomer",
+            each.last_seen or "never",
+        ]
+        for each in members
+    ]
+    print_table(["Resident", "Standing", "Last heartbeat"], rows)
+
+
+@commands.command()
+def serve(
+    db: Database = _DATABASE,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8642,
+) -> None:
+    """Serve the bus until Ctrl-C."""
+    import asyncio
+
+    from glossogen.cli.gym_running import until_signalled
+    from glossogen.gym.bus.server import serving
+    from glossogen.gym.bus.store import BusStore
+
+    async def serve_for_ever(store: BusStore) -> None:
+        async with serving(store, host, port) as url:
+            print(f"SYNAPOLIS_API_URL={url}", flush=True)
+            await asyncio.Future()
+
+    with BusStore(_existing(db)) as store:
+        until_signalled(serve_for_ever(store))
+
+
+def agent(
+    mind: Annotated[str, Argument(metavar="SPEC", help="model:PROVIDER/MODEL, cmd:COMMAND or a2a:URL.")],
+    agent_id: flags.AgentId,
+    system_prompt: flags.SystemPrompt = None,
+    wait: flags.Wait = 300.0,
+    bus: flags.Bus = None,
+    bus_mapping: flags.BusMapping = None,
+) -> None:
+    """Put a model or a command on a bus as a resident, until Ctrl-C."""
+    from glossogen.cli.gym_running import lineup_of, until_signalled
+    from glossogen.cli.output import say
+    from glossogen.gym.bus.agent import Resident
+    from glossogen.gym.bus.client import BusClient, BusSettings
+
+    if ":" not in mind:
+        raise InputError(
+            f"{mind!r} cannot answer messages: give model:PROVIDER/MODEL, cmd:COMMAND or a2a:URL."
+        )
+    lineup = lineup_of([mind], BusSettings(bus, agent_id, bus_mapping), system_prompt)
+    client = BusClient.of(lineup.bus_settings, lineup.models.environment)
+
+    async def live() -> None:
+        async with lineup.connected() as (target,), client:
+            resident = Resident(client, target, wait, tell=lambda news: say(news, stderr=True))
+            await resident.announce()
+            say(f"{agent_id} is listening at {client.url}.", stderr=True)
+            await resident.serve()
+
+    until_signalled(live())

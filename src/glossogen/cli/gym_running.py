@@ -1,0 +1,199 @@
+"""Running gym trials in the terminal."""
+
+import asyncio
+import signal
+from collections import Counter
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from typer import Exit
+
+from glossogen.cli import gym_tables
+from glossogen.cli.output import command, dollars, print_json, print_table, say
+from glossogen.gym.batch import Batch, exit_code
+from glossogen.gym.bus.client import BusClient, BusSettings
+from glossogen.gym.gate import gate_statuses
+from glossogen.gym.junit import junit_xml
+from glossogen.gym.library import load_scenarios
+from glossogen.gym.rates import by_agent, by_task
+from glossogen.gym.report import VARIES, build_report
+from glossogen.gym.results import Results
+from glossogen.gym.review import review_queue
+from glossogen.gym.targets.specs import Lineup, read_system_prompt
+from glossogen.gym.trial import Trial, total_cost
+from glossogen.gym.verify.sentences import KeywordReader, Reader, best_reader
+from glossogen.journal.folders import write_atomically
+from glossogen.models.errors import INTERRUPTED, InputError
+from glossogen.models.values import ModelRef
+from glossogen.providers.endpoints import read_environment
+from glossogen.providers.model import Models
+
+T = TypeVar("T")
+
+_OUTCOMES = ("pass", "fail", "no_reply", "error", "needs_review")
+_STYLES = {"pass": "green", "fail": "red"}
+
+
+def lineup_of(targets: Sequence[str], bus: BusSettings, system_prompt: Path | None) -> Lineup:
+    return Lineup(targets, Models(read_environment()), bus, read_system_prompt(system_prompt))
+
+
+def reader_of(provider: str | None, model: str | None, models: Models) -> Reader:
+    if bool(provider) != bool(model):
+        raise InputError("--judge-model and --judge-provider go together.")
+    return best_reader(ModelRef(provider=provider, model=model) if provider and model else None, models)
+
+
+def until_signalled(work: Awaitable[T]) -> T:
+    """SIGTERM stops it as cleanly as Ctrl-C does."""
+
+    async def main() -> T:
+        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+            if task := asyncio.current_task():
+                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        return await work
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+def run_batch(batch: Batch, junit: Path | None) -> None:
+    def show(trial: Trial) -> None:
+        reason = "" if trial.outcome == "pass" else f": {gym_tables.one_line(trial.reason)}"
+        progress = f"[{len(batch.finished)}/{batch.size}] {trial.outcome:<12} {trial.agent}"
+        say(
+            f"{progress}  {trial.tier} {trial.scenario_id}{reason}",
+            _STYLES.get(trial.outcome, "yellow"),
+            stderr=True,
+        )
+
+    async def work() -> None:
+        async with batch.lineup.connected():
+            _prepare(batch)
+            await batch.run(show)
+
+    try:
+        with _junit_afterwards(junit, batch):
+            until_signalled(work())
+    except KeyboardInterrupt:
+        kept = f"{len(batch.finished)} of {batch.size} trials are kept in {batch.results.csv_path}."
+        say(f"\nInterrupted. {kept}", stderr=True)
+        raise Exit(INTERRUPTED) from None
+
+
+@contextmanager
+def _junit_afterwards(path: Path | None, batch: Batch) -> Iterator[None]:
+    """Written first too, so that a bad path stops nothing midway and an old file is never taken for ours."""
+    if path is None:
+        yield
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, junit_xml([]))
+    except OSError as error:
+        raise InputError(f"--junit {path}: cannot be written: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        write_atomically(path, junit_xml(batch.finished))
+
+
+def _prepare(batch: Batch) -> None:
+    if moved := batch.results.prepare():
+        say(
+            f"warning: {batch.results.csv_path} had other columns, and is now {moved}.", "yellow", stderr=True
+        )
+    say(f"Batch {batch.id}, seed {batch.seed}: {gym_tables.counted(batch.size, 'trial')}.", stderr=True)
+
+
+def print_batch(batch: Batch, *, as_json: bool) -> None:
+    trials = batch.finished
+    outcomes = Counter[str](trial.outcome for trial in trials)
+    if as_json:
+        counts = {outcome: outcomes[outcome] for outcome in _OUTCOMES}
+        summary = {"batch_id": batch.id, "label": batch.label, "seed": batch.seed, "outcomes": counts}
+        print_json(
+            summary | {"exit_code": exit_code(trials), "cost_usd": total_cost(trials), "trials": trials}
+        )
+        return
+    seen = [outcome for outcome in _OUTCOMES if outcome in ("pass", "fail") or outcomes[outcome]]
+    rows = [
+        [
+            own[0].agent,
+            " ".join(task),
+            *(str(sum(trial.outcome == outcome for trial in own)) for outcome in seen),
+        ]
+        for agents in by_agent(trials).values()
+        for task, own in by_task(agents).items()
+    ]
+    print_table(["Agent", "Scenario", *seen], rows, right=range(2, 2 + len(seen)))
+    if len(trials) == 1:
+        say()
+        gym_tables.print_findings(trials[0])
+    spent = f" Model calls: {dollars(total_cost(trials))}." if any(trial.charges for trial in trials) else ""
+    say(f"\nAdded to {batch.results.csv_path}; the replies are in {batch.results.log_path}.{spent}")
+    if waiting := len(review_queue(trials)):
+        review = command("gym", "review", "--results", batch.results.folder)
+        say(f"To settle {gym_tables.counted(waiting, 'trial')}: {review}")
+
+
+def answer_gate(lineup: Lineup, results: Results, *, as_json: bool) -> int:
+    """Admits the residents that passed, if the bus is ours. Returns the exit code."""
+    names = [target.name for target in lineup.targets]
+    statuses = [status for status in gate_statuses(results.trials()) if status.target in names]
+    if untried := set(names) - {status.target for status in statuses}:
+        raise InputError(f"{results.folder} has no attempt at the gate by {', '.join(sorted(untried))}.")
+    passed = [each.target for each in statuses if each.answer == "pass" and each.target in lineup.residents]
+    admitted: list[str] = []
+    try:
+        admitted = asyncio.run(_admit(passed, lineup)) if passed else []
+    finally:
+        if as_json:
+            print_json({"statuses": statuses, "admitted": admitted})
+        else:
+            for status in statuses:
+                gym_tables.print_gate(status, is_admitted=status.target in admitted)
+            say(VARIES)
+    answers = {status.answer for status in statuses}
+    return 1 if "fail" in answers else 3 if "inconclusive" in answers else 0
+
+
+async def _admit(residents: list[str], lineup: Lineup) -> list[str]:
+    async with BusClient.of(lineup.bus_settings, lineup.models.environment) as bus:
+        if not bus.is_ours:
+            return []
+        for resident in residents:
+            await bus.admit(resident)
+        return residents
+
+
+def run_demo(results_dir: Path, trials: int, *, as_json: bool) -> None:
+    from glossogen.gym.demo import community
+    from glossogen.gym.samples.residents import sample_residents
+
+    async def work() -> list[Trial]:
+        minds = sample_residents()
+        async with community(minds) as environment:
+            lineup = Lineup([mind.name for mind in minds], Models(environment))
+            batch = Batch(load_scenarios(["all"]), lineup, KeywordReader(), Results(results_dir), trials)
+            async with lineup.connected():
+                say(
+                    f"A bus is at {lineup.mailroom.bus.url}. Its residents are programs, not models.",
+                    stderr=True,
+                )
+                _prepare(batch)
+                return await batch.run()
+
+    report = build_report(until_signalled(work()))
+    if as_json:
+        print_json(report)
+        return
+    gym_tables.print_report(report)
+    say("Next:")
+    for name in ("calibrate", "review"):
+        say(f"  {command('gym', name, '--results', results_dir)}")
+    say(f"  {command('gym', 'run', '--scenario', 'all', '--target', 'model:anthropic/claude-sonnet-4-6')}")

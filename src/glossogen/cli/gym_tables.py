@@ -1,0 +1,178 @@
+"""Printing what the gym found."""
+
+from collections.abc import Sequence
+
+from glossogen.cli.output import dollars, print_table, say
+from glossogen.gym.calibration import Calibration
+from glossogen.gym.comparison import Change, Comparison
+from glossogen.gym.gate import GateStatus
+from glossogen.gym.rates import Rate
+from glossogen.gym.report import AgentReport, Cell, Report
+from glossogen.gym.trial import Trial
+
+_RATE_HEADERS = ("Passed", "Rate", "95% interval")
+_MARKS = {True: "holds", False: "fails", None: "open"}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def one_line(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 240 else text[:237] + "..."
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.0%}"
+
+
+def _span(low: float, high: float) -> str:
+    return f"{low * 100:.0f}-{high:.0%}"
+
+
+def _rate_cells(rate: Rate) -> list[str]:
+    interval = _span(rate.interval.low, rate.interval.high) if rate.scored else "-"
+    return [f"{rate.passed}/{rate.scored}", _percent(rate.rate), interval]
+
+
+def _unscored(rate: Rate) -> str:
+    return ", ".join(f"{count} {outcome}" for outcome, count in sorted(rate.unscored.items()))
+
+
+def print_report(report: Report) -> None:
+    def row(cell: Cell) -> list[str]:
+        return [cell.name, *_rate_cells(cell.rate), _percent(cell.pass_k), _unscored(cell.rate)]
+
+    headers = [*_RATE_HEADERS, f"pass^{report.k}", "Not counted"]
+    for agent in report.agents:
+        say(agent.shown_as, "bold")
+        _print_setup(agent)
+        rows = [row(cell) for cell in agent.by_scenario]
+        for title, cells in (("Tier", agent.by_tier), ("Strategy", agent.by_strategy)):
+            rows += [[""], [title], *map(row, cells)] if cells else []
+        print_table(["Scenario", *headers], rows, right=(1, 2, 3, 4))
+        say()
+    overall = [[agent.shown_as, *row(agent.overall)[1:]] for agent in report.agents]
+    print_table(["Agent", *headers], overall, right=(1, 2, 3, 4))
+    say(f"\npass^{report.k} is the chance that {counted(report.k, 'trial')} of one scenario all pass.")
+    for caveat in report.caveats:
+        say(caveat)
+
+
+def _print_setup(agent: AgentReport) -> None:
+    for profile in agent.profiles:
+        what = ": ".join(filter(None, [profile.kind, profile.description]))
+        prompt = profile.system_prompt or ("none" if profile.is_program else "unknown")
+        say(one_line(f"{what}. System prompt: {prompt}. Context: {profile.context or 'unknown'}."))
+    for note in agent.notes:
+        say(f"Note: {one_line(note)}")
+    if agent.cost_usd != 0:
+        say(f"Model calls: {dollars(agent.cost_usd)}.")
+
+
+def print_calibrations(calibrations: Sequence[Calibration]) -> None:
+    rows = [
+        [
+            f"{each.tier} {each.scenario_id}",
+            str(each.agents),
+            _percent(each.share),
+            *_rate_cells(each.rate)[::2],
+            _span(*each.band),
+            {True: "yes", False: "no", None: "-"}[each.in_band],
+            _advice(each),
+            _evidence(each),
+        ]
+        for each in calibrations
+    ]
+    headers = ["Scenario", "Agents", "Pass", "Trials", "95% interval", "Band", "In it", "Advice", "Evidence"]
+    print_table(headers, rows, right=(1, 2, 3, 4, 5))
+    say()
+    if any(each.is_thin and each.share is not None for each in calibrations):
+        say("Thin evidence: the interval holds 20% or 80%, so the advice may be chance.")
+    if any(each.programs for each in calibrations):
+        say("Some of these agents are programs, which say little about how hard a model finds a task.")
+
+
+def _advice(calibration: Calibration) -> str:
+    if calibration.next_tier:
+        return f"{calibration.advice} to {calibration.next_tier}"
+    return {
+        "raise": "too easy, but at the top",
+        "lower": "too hard, but at the bottom",
+        "keep": "keep",
+        "review_first": "review first",
+        "no_evidence": "-",
+    }[calibration.advice]
+
+
+def _evidence(calibration: Calibration) -> str:
+    if calibration.share is None:
+        return _unscored(calibration.rate)
+    if not calibration.is_thin:
+        return "enough"
+    if calibration.trials_to_settle is None:
+        return "thin: on the threshold, which more trials at this rate cannot settle"
+    more = calibration.trials_to_settle - calibration.rate.scored
+    return f"thin: about {counted(more, 'more trial')} would settle it"
+
+
+def print_comparison(comparison: Comparison) -> None:
+    def side(rate: Rate) -> str:
+        return f"{rate.passed}/{rate.scored}" + (f" ({_unscored(rate)})" if rate.unscored else "")
+
+    def finding(change: Change) -> str:
+        if change.status == "lower":
+            return "lower, but too few trials to test" if change.p is None else "lower, not significantly"
+        return {"regression": "REGRESSION", "not_lower": "not lower", "no_verdict": "no verdict"}[
+            change.status
+        ]
+
+    rows = [
+        [
+            f"{change.tier} {change.scenario_id}",
+            change.agent or "all agents",
+            side(change.before),
+            side(change.after),
+            "-" if change.p is None else f"{change.p:.2g}",
+            finding(change),
+        ]
+        for change in comparison.changes
+    ]
+    print_table(["Scenario", "Agent", "Baseline", "Batch", "Adjusted p", ""], rows, right=(2, 3, 4))
+    regressed = dict.fromkeys(each.scenario_id for each in comparison.changes if each.status == "regression")
+    conclusions = {
+        0: f"No significant regression at alpha {comparison.alpha:g}.",
+        1: f"Significant regression in {', '.join(regressed)}.",
+        3: "No verdict: something has no scored trials on one side, or the two share no scenario.",
+    }
+    say("\n" + conclusions[comparison.exit_code], "bold")
+    for caveat in comparison.caveats:
+        say(caveat)
+
+
+def print_gate(status: GateStatus, *, is_admitted: bool) -> None:
+    attempt = f" This was attempt {status.attempts}." if status.attempts > 1 else ""
+    say(f"{status.shown_as}: {status.answer}: {status.reason}.{attempt}", "bold")
+    rates = (*status.by_scenario.items(), ("all", status.rate))
+    rows = [[name, *_rate_cells(rate), _unscored(rate)] for name, rate in rates]
+    print_table(["Scenario", *_RATE_HEADERS, "Not counted"], rows, right=(1, 2, 3))
+    say(f"{status.target} is admitted to the bus.\n" if is_admitted else "")
+
+
+def print_findings(trial: Trial) -> None:
+    rows = [[_MARKS[each.passed], each.criterion, each.reason, each.by] for each in trial.findings]
+    if rows:
+        print_table(["", "Criterion", "Reason", "By"], rows)
+    else:
+        say(f"{trial.outcome}: {trial.reason}")
+
+
+def print_trial(trial: Trial) -> None:
+    """The agent's text is set off by a margin, so that it cannot pass for ours."""
+    say(f"===== {trial.trial_id}: {trial.agent} on {trial.scenario_id}: {trial.outcome}", "bold")
+    for title, text in (("Task", trial.task), ("Reply", trial.reply or "")):
+        say(title, "bold")
+        say("\n".join(f"  | {line}" for line in text.splitlines()))
+    print_findings(trial)
+    say()

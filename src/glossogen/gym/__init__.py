@@ -1,0 +1,1 @@
+"""Agent Gym: testing, calibrating and gating live agents."""

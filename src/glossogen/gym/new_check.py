@@ -1,0 +1,24 @@
+"""Starting a package that holds a Python check."""
+
+import re
+from pathlib import Path
+
+from glossogen.authoring.templates import render
+from glossogen.gym.verify.criteria import CHECKS_GROUP
+from glossogen.models.errors import InputError
+
+_TEMPLATES = Path(__file__).parent / "check_template"
+
+
+def write_check(folder: Path) -> None:
+    name = folder.name.replace("-", "_")
+    if not re.fullmatch(r"[a-z](\w*[a-z0-9])?", name, re.ASCII):
+        raise InputError(f"{folder.name!r} cannot name a Python module. Use a name such as adds_up.")
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}.") from error
+    files = {"pyproject.toml": "pyproject.toml", "check.py": f"{name}.py", "scenario.json": "scenario.json"}
+    for template, file in files.items():
+        text = render(_TEMPLATES, [f"{template}.jinja"], {"name": name, "group": CHECKS_GROUP})
+        (folder / file).write_text(text + "\n", "utf-8")

@@ -1,0 +1,52 @@
+"""Counting outcomes. Only passes and failures count toward a rate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from glossogen.evaluation.intervals import Counts, Interval, wilson
+from glossogen.gym.trial import Trial
+
+K = TypeVar("K", str, tuple[str, str])
+
+
+@dataclass(frozen=True)
+class Rate:
+    """`unscored` counts the other outcomes, by name."""
+
+    passed: int
+    scored: int
+    rate: float | None
+    interval: Interval
+    unscored: dict[str, int]
+
+    @classmethod
+    def of(cls, trials: Iterable[Trial]) -> Self:
+        outcomes = Counter[str](trial.outcome for trial in trials)
+        passed = outcomes.pop("pass", 0)
+        scored = passed + outcomes.pop("fail", 0)
+        return cls(
+            passed, scored, passed / scored if scored else None, wilson(passed, scored), dict(outcomes)
+        )
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.passed, self.scored)
+
+
+def grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list[Trial]]:
+    """In the order of the keys."""
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[key(trial)].append(trial)
+    return {name: groups[name] for name in sorted(groups)}
+
+
+def by_task(trials: Iterable[Trial]) -> dict[tuple[str, str], list[Trial]]:
+    """By tier and scenario: two rungs of one scenario are different tasks."""
+    return grouped(trials, lambda trial: (str(trial.tier), trial.scenario_id))
+
+
+def by_agent(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    return grouped(trials, lambda trial: trial.target)

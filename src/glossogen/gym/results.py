@@ -1,0 +1,125 @@
+"""The results folder. `trials.jsonl` is the record, and `calibration.csv` has a row for each trial in it."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from glossogen.gym import sheet
+from glossogen.gym.scenario import digest_of
+from glossogen.gym.tiers import TIERS, Tier
+from glossogen.gym.trial import FORMAT_VERSION, Trial
+from glossogen.journal.folders import write_atomically
+from glossogen.models.errors import InputError, NoVerdictError, unknown_name
+
+
+@dataclass(frozen=True)
+class Results:
+    """Any number of processes may write at once. A later line for a trial replaces an earlier one."""
+
+    folder: Path
+
+    @property
+    def csv_path(self) -> Path:
+        return self.folder / "calibration.csv"
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / "trials.jsonl"
+
+    def trials(self, label: str | None = None) -> list[Trial]:
+        """Oldest first. `label` may also be a batch's id."""
+        lines = self.log_path.read_bytes().split(b"\n")[:-1] if self.log_path.is_file() else []
+        parsed = (self._parse(line, number) for number, line in enumerate(lines, 1) if line.strip())
+        trials = list({trial.trial_id: trial for trial in parsed}.values())
+        return trials if label is None else labelled(trials, label)
+
+    def prepare(self) -> Path | None:
+        """Make the folder ready for a batch. Returns where a CSV of another layout was moved, if one was."""
+        try:
+            with self._locked():
+                trials = self.trials()
+                self._append_line(b"")
+                moved = sheet.set_aside_if_foreign(self.csv_path)
+                sheet.add_missing(self.csv_path, trials)
+                return moved
+        except OSError as error:
+            raise InputError(
+                f"{error.filename or self.folder}: cannot be written: {error.strerror}."
+            ) from error
+
+    def add(self, trial: Trial) -> None:
+        try:
+            with self._locked():
+                self._append_line(trial.model_dump_json().encode() + b"\n")
+                sheet.append(self.csv_path, [trial])
+        except OSError as error:
+            raise NoVerdictError(f"{self.folder}: results cannot be written: {error.strerror}.") from error
+
+    def amend(self, trial_id: str, change: Callable[[Trial], Trial]) -> Trial:
+        with self._locked():
+            trials = {trial.trial_id: trial for trial in self.trials()}
+            if trial_id not in trials:
+                raise InputError(f"{self.folder} has no trial {trial_id!r}.")
+            trial = trials[trial_id] = change(trials[trial_id])
+            self._append_line(trial.model_dump_json().encode() + b"\n")
+            sheet.set_aside_if_foreign(self.csv_path)
+            sheet.add_missing(self.csv_path, trials.values())
+            sheet.replace_row(self.csv_path, trial)
+            return trial
+
+    def keep_system_prompt(self, text: str) -> None:
+        (self.folder / "prompts").mkdir(exist_ok=True)
+        write_atomically(self.folder / "prompts" / f"{digest_of(text)}.txt", text)
+
+    def rungs(self) -> dict[str, Tier]:
+        """Where calibration has moved generated scenarios."""
+        path = self.folder / "rungs.json"
+        try:
+            rungs = dict(json.loads(path.read_bytes())["rungs"]) if path.is_file() else {}
+        except (ValueError, LookupError, TypeError):
+            rungs = None
+        if rungs is None or not all(tier in TIERS for tier in rungs.values()):
+            raise InputError(f'{path}: expected {{"rungs": {{"<scenario>": "t2"}}}}. Mend it or delete it.')
+        return rungs
+
+    def move_rungs(self, moves: dict[str, Tier]) -> None:
+        with self._locked():
+            content = {"format_version": FORMAT_VERSION, "rungs": self.rungs() | moves}
+            write_atomically(self.folder / "rungs.json", json.dumps(content, indent=2) + "\n")
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / ".lock"):
+            yield
+
+    def _append_line(self, line: bytes) -> None:
+        with self.log_path.open("a+b") as file:
+            file.seek(max(file.tell() - 1, 0))
+            if file.read(1) not in (b"", b"\n"):  # A writer was killed in the middle of a line.
+                file.truncate(self.log_path.read_bytes().rfind(b"\n") + 1)
+            file.write(line)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _parse(self, line: bytes, number: int) -> Trial:
+        place = f"{self.log_path}:{number}"
+        try:
+            record = json.loads(line)
+            if (version := record["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"{place}: results format {version} needs a newer glossogen.")
+            return Trial.model_validate(record)
+        except (ValueError, ValidationError, LookupError, TypeError) as error:
+            raise InputError(f"{place}: not the record of a trial. Mend the line or remove it.") from error
+
+
+def labelled(trials: Sequence[Trial], label: str) -> list[Trial]:
+    if chosen := [trial for trial in trials if label in (trial.label, trial.batch_id)]:
+        return chosen
+    raise InputError(unknown_name("label", label, {trial.label or trial.batch_id for trial in trials}))

@@ -1,0 +1,1 @@
+"""The sample residents: programs that read a task with more or less care."""

@@ -1,0 +1,83 @@
+"""Verification by play: the target takes a seat in a platform scenario, beside the reference team."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from glossogen.authoring.templates import render
+from glossogen.gym.scenario import PROMPTS, Simulation
+from glossogen.gym.trial import Finding
+from glossogen.gym.verify.reply import Verdict
+from glossogen.journal.reader import read_run
+from glossogen.models.event import AgentRegistered, RoundResultRecorded
+from glossogen.models.text import json_objects_in
+from glossogen.models.values import BUILTIN, EXTERNAL
+from glossogen.players.external import WAIT, ExternalSeat
+from glossogen.providers.model import Models
+from glossogen.runs.lifecycle import OpenRun
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import RunPlan, plan_run
+
+Ask = Callable[[str], Awaitable[str]]
+
+# --wait limits each turn. A round's own clock would score the speed of the bus.
+_NO_ROUND_CLOCK = {"max_round_duration_seconds": 1_000_000}
+
+
+def plan_game(game: Simulation, seed: int, environment: Mapping[str, str], *, seated: bool = True) -> RunPlan:
+    """Unless `seated`, the reference team plays the target's seat too. Raises `InputError`."""
+    cast = {f"agents.{game.seat}.provider": EXTERNAL if seated else BUILTIN}
+    knobs = {"seed": seed, **_NO_ROUND_CLOCK, **game.knobs, **cast}
+    overrides = [f"{name}={json.dumps(value)}" for name, value in knobs.items()]
+    options = RunOptions(
+        scenario=game.scenario, config=game.config, overrides=overrides, max_agent_turns=game.max_turns
+    )
+    return plan_run(options, environment)
+
+
+async def play(run: OpenRun, game: Simulation, task: str, ask: Ask, models: Models) -> Verdict:
+    """Whatever `ask` raises pauses the run, and is raised again."""
+    tasks = [asyncio.create_task(run.play(models))]
+    tasks += [asyncio.create_task(_sit(seat, task, ask)) for seat in run.external_seats.values()]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for each in tasks:
+            each.cancel()
+        await asyncio.wait(tasks)
+    return _verdict(game, run.folder)
+
+
+async def _sit(seat: ExternalSeat, task: str, ask: Ask) -> None:
+    """Each message holds the whole game so far, so the target needs no memory."""
+    news = await seat.call(WAIT, {})
+    rules = seat.prompt()
+    opening = render(PROMPTS, ["seat.jinja"], {"task": task, "system": rules.system, "tools": rules.tools})
+    story = [opening, news.text]
+    while not seat.over:
+        calls = [each for each in json_objects_in(await ask("\n\n".join(story))) if "tool" in each]
+        if not calls:
+            story.append("Your reply held no tool call.")
+        for call in calls or [{"tool": WAIT}]:
+            news = await seat.call(str(call["tool"]), call.get("arguments", {}))
+            story.append(f"You called {json.dumps(call, ensure_ascii=False)}. The result:\n{news.text}")
+            if news.refused or call["tool"] == WAIT:  # Later calls were written without knowing this.
+                break
+
+
+def _verdict(game: Simulation, run_dir: Path) -> Verdict:
+    recording = read_run(run_dir)
+    team = next(each.team_id for each in recording.of_type(AgentRegistered) if each.agent_id == game.seat)
+    results = [
+        each for each in recording.of_type(RoundResultRecorded) if not team or each.team_id in (None, team)
+    ]
+    findings = [
+        Finding(
+            criterion=f"round {each.round_number}", passed=each.success, reason=each.reason, by="simulation"
+        )
+        for each in results
+    ]
+    won = sum(each.success for each in results)
+    passed = won / len(results) >= game.min_round_success
+    return Verdict("pass" if passed else "fail", f"{won} of {len(results)} rounds succeeded", findings)

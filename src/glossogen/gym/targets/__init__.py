@@ -1,0 +1,1 @@
+"""Whatever can be sent a task and asked for a reply."""

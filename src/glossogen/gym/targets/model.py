@@ -1,0 +1,42 @@
+"""A model with a system prompt."""
+
+import asyncio
+
+from glossogen.gym.calls import Caller, Meter
+from glossogen.gym.scenario import digest_of
+from glossogen.gym.targets.target import AFRESH, CutShort, NoReply, Target
+from glossogen.gym.trial import Charge, Profile
+from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.errors import NoVerdictError
+from glossogen.models.values import ModelRef, RunLimits
+from glossogen.providers.model import Models
+from glossogen.providers.verdicts import judge_max_tokens
+
+PLAIN_SYSTEM_PROMPT = "Do the task that you are given."
+
+
+class ModelTarget(Target):
+    def __init__(self, name: str, ref: ModelRef, system_prompt: str | None, models: Models) -> None:
+        self._system = system_prompt or PLAIN_SYSTEM_PROMPT
+        self._caller = Caller(models.get(ref))
+        self._max_tokens = judge_max_tokens(models.environment)
+        digest = digest_of(self._system)
+        super().__init__(
+            name, Profile(kind="model", description=str(ref), system_prompt=digest, context=AFRESH)
+        )
+
+    async def ask(self, subject: str, text: str, wait: float, charges: list[Charge]) -> str:
+        prompt = Prompt(self._system, [ChatTurn("user", text)], self._max_tokens)
+        meter, limits = Meter(charges), RunLimits(patience=wait, request_timeout=2 * wait)
+        try:
+            async with asyncio.timeout(wait):
+                completion = await self._caller.call(prompt, lambda completion: completion, limits, meter)
+        except TimeoutError:
+            if meter.last_failure:
+                raise NoVerdictError(f"{self._caller.ref} keeps failing: {meter.last_failure}") from None
+            # The provider may bill a call that we gave up on.
+            charges.append(Charge(model=self._caller.ref.model))
+            raise NoReply(wait) from None
+        if completion.stop_reason == "max_tokens":
+            raise CutShort(f"the reply reached LLM_MAX_TOKENS, {self._max_tokens}", completion.text or "")
+        return completion.text or ""

@@ -1,0 +1,98 @@
+"""From what a user types after `--target` to targets."""
+
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from glossogen.gym.bus.client import BusClient, BusSettings
+from glossogen.gym.bus.mailroom import Mailroom
+from glossogen.gym.bus.messages import NAME
+from glossogen.gym.scenario import digest_of
+from glossogen.gym.targets.command import CommandTarget
+from glossogen.gym.targets.model import ModelTarget
+from glossogen.gym.targets.resident import ResidentTarget
+from glossogen.gym.targets.target import Target
+from glossogen.models.errors import InputError
+from glossogen.models.text import decode_file, without_surrogates
+from glossogen.models.values import ModelRef
+from glossogen.providers.model import Models
+
+FORMS = "a resident's name, model:PROVIDER/MODEL, a2a:URL or cmd:COMMAND"
+
+_SPEC = re.compile(rf"(?:(?P<name>{NAME})=)?(?P<kind>model|a2a|cmd):(?P<rest>.+)", re.DOTALL)
+
+
+@dataclass
+class Lineup:
+    """Making one checks every spec, and contacts nobody."""
+
+    specs: Sequence[str]
+    models: Models
+    bus_settings: BusSettings = field(default_factory=BusSettings)
+    system_prompt: str | None = None
+    targets: list[Target] = field(init=False, default_factory=list)
+
+    def __post_init__(self) -> None:
+        problems: list[str] = []
+        for spec in dict.fromkeys(map(without_surrogates, self.specs)):
+            try:
+                self.targets.append(self._target(spec))
+            except InputError as error:
+                problems += error.problems
+        names = [target.name for target in self.targets]
+        problems += [f"two targets are called {name!r}." for name in names if names.count(name) > 1]
+        if problems:
+            raise InputError(*dict.fromkeys(problems))
+        if self.system_prompt and not any(isinstance(target, ModelTarget) for target in self.targets):
+            for target in self.targets:
+                target.profile.system_prompt = digest_of(self.system_prompt)
+
+    @cached_property
+    def mailroom(self) -> Mailroom:
+        return Mailroom(BusClient.of(self.bus_settings, self.models.environment))
+
+    @property
+    def residents(self) -> list[str]:
+        return [target.name for target in self.targets if isinstance(target, ResidentTarget)]
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[list[Target]]:
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self.models)
+            if self.residents:
+                await stack.enter_async_context(self.mailroom.opened())
+            for target in self.targets:
+                await stack.enter_async_context(target.connected())
+            yield self.targets
+
+    def _target(self, spec: str) -> Target:
+        if re.fullmatch(NAME, spec):
+            return ResidentTarget(spec, self.mailroom)
+        if not (match := _SPEC.fullmatch(spec)):
+            raise InputError(f"--target is {spec[:80]!r}: expected {FORMS}.")
+        name, rest = match["name"] or spec, match["rest"]
+        if match["kind"] == "cmd":
+            return CommandTarget(name, rest)
+        if match["kind"] == "a2a":
+            from glossogen.gym.targets.a2a import A2aTarget
+
+            return A2aTarget(name, rest, self.models.environment)
+        provider, _, model = rest.partition("/")
+        if not model:
+            raise InputError(f"--target is {spec!r}: expected model:PROVIDER/MODEL.")
+        return ModelTarget(name, ModelRef(provider=provider, model=model), self.system_prompt, self.models)
+
+
+def read_system_prompt(path: Path | None) -> str | None:
+    if path is None:
+        return None
+    try:
+        text = without_surrogates(decode_file(path.read_bytes())).strip()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    if not text:
+        raise InputError(f"{path}: the system prompt is empty.")
+    return text
