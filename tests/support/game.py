@@ -45,6 +45,7 @@ class Game:
         self.engine = Engine(scenario)
         self.events = []
         self.inputs = []
+        self.log = []
         self._judge = judge
         self._ids = count(1)
         self.step(
@@ -58,9 +59,14 @@ class Game:
 
     def step(self, event):
         self.inputs.append(event)
-        self.events += self.engine.step(event)
+        outputs = self.engine.step(event)
+        self.events += outputs
+        self.log += [event, *outputs]
         if self._judge and self.engine.verdict_request:
-            self.step(rules_verdict(self.engine.verdict_request))
+            self.answer_by_rules()
+
+    def answer_by_rules(self):
+        self.step(rules_verdict(self.engine.verdict_request))
 
     def verdict(self, **fields):
         self.step(JudgeVerdictReceived(verdict=fields))
@@ -130,7 +136,11 @@ class Game:
 
     def replayed(self):
         """A fresh game fed this one's inputs, which is all that resuming does."""
-        again = Game(type(self.scenario)(self.scenario.knobs), judge=False)
+        again = Game(
+            type(self.scenario)(self.scenario.knobs),
+            judge=False,
+            max_agent_turns=self.inputs[0].limits.max_agent_turns,
+        )
         for event in self.inputs[1:]:
             again.step(event)
         again._judge, again._ids = self._judge, count(next(self._ids))

@@ -205,7 +205,7 @@ def _read_toml(document: Document, text: str) -> None:
             table = parts if match["table"] else table
             document.lines.setdefault(parts if match["table"] else (*table, *parts), number)
     try:
-        document.data = tomllib.loads(text)
+        document.data = tomllib.loads(text + "\n")  # An error on an unended last line would have no number.
     except tomllib.TOMLDecodeError as error:
         at = re.search(r" \(at line (\d+), column \d+\)", str(error))
         place = f"{document.name}:{at[1]}" if at else document.name

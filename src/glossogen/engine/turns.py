@@ -29,12 +29,13 @@ async def play_turn(world: World, state: SeatState, request: TurnRequest, reply:
         _end_if_all_closed(world)
     if not reply.tool_calls:
         _remind_or_park(world, state, request, reply)
+    fell_behind = False
     for call in sorted(reply.tool_calls, key=lambda call: call.tool_name == WAIT):
+        fell_behind |= call.tool_name not in READS and not (request.may_act and _is_current(world, request))
         await _run_call(world, state, request, reply, call)
         _end_if_all_closed(world)
-    acted = any(call.tool_name not in READS for call in reply.tool_calls)
-    if acted and not request.may_act and state.wait is None and state.has_unseen_briefing:
-        # It tried to play on without its briefing. Handing that over saves it a call, or a round of refusals.
+    if fell_behind and state.wait is None:
+        # It tried to play on in a phase that is over. Handing it the next briefing saves it a call to ask.
         state.wait = Wait(since=state.free_at)
 
 
@@ -103,7 +104,7 @@ def _check_may_act(world: World, state: SeatState, request: TurnRequest, call: T
     if state.seat.status != "playing":
         raise Refused("You are not playing in this round, so you cannot act.")
     if not _is_current(world, request):
-        raise Refused(f"Too late: the phase that this call was meant for has ended. Call {WAIT}.")
+        raise Refused("Too late: the phase that this call was meant for has ended.")
     if not request.may_act:
         raise Refused("A new phase has begun, so this call did not run. Read its briefing first.")
     if call.tool_name == SEND:

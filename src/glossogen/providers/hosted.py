@@ -40,7 +40,7 @@ class HostedClient:
             response = await model_request(
                 self._model,
                 self._messages(prompt),
-                model_settings=_settings(prompt),
+                model_settings=_settings(self._ref.provider, prompt),
                 model_request_parameters=ModelRequestParameters(function_tools=tools),
             )
         except ContentFilterError as error:
@@ -111,15 +111,18 @@ def _model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     return GoogleModel(name, provider=GoogleProvider(**access))
 
 
-def _settings(prompt: Prompt) -> Any:
+def _settings(provider: str, prompt: Prompt) -> Any:
     settings: dict[str, object] = {
         "max_tokens": prompt.max_tokens,
         "max_retries": 0,
+        "framing_announcement": "never",  # Else words of its own go in front of the logged system prompt.
         "cache": bool(prompt.tools),  # A judge's prompt is never sent again, and cache writes cost extra.
         "openai_store": False,  # A resumed run must need nothing but its log.
     }
     if prompt.temperature is not None and not prompt.reasoning_effort:  # Anthropic takes only one of them.
         settings["temperature"] = prompt.temperature
+        if provider == "anthropic":  # Later versions of its API take no temperature.
+            settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
     if prompt.reasoning_effort:
         settings["thinking"] = prompt.reasoning_effort
     if prompt.calls_allowed == "one":

@@ -1,0 +1,125 @@
+import asyncio
+import json
+from contextlib import asynccontextmanager
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from glossogen.cli.seat_client import take_seat
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.players.external import STILL_WAITING, WAIT
+from glossogen.players.seat_server import serve_seats
+from glossogen.providers.model import Models
+from glossogen.runs.lifecycle import new_run, restore, resumed_run
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import plan_run
+from tests.support.game import of_type, results
+
+
+def opened(tmp_path, scenario, *overrides, **options):
+    return new_run(plan_run(RunOptions(scenario, "knobs_default", overrides, **options), {}), tmp_path)
+
+
+@asynccontextmanager
+async def playing(run):
+    async with serve_seats(run.external_seats) as access:
+        task = asyncio.create_task(run.play(Models({})))
+        await asyncio.sleep(0)
+        try:
+            yield access, task
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+
+@asynccontextmanager
+async def joined(access):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {access.token}"}, trust_env=False) as http,
+        Client(streamable_http_client(access.url, http_client=http)) as client,
+    ):
+        yield client
+
+
+async def said(client, tool, **arguments):
+    return (await client.call_tool(tool, arguments)).content[0].text
+
+
+async def test_an_outside_agent_gets_exactly_its_seats_prompt_and_tools(tmp_path):
+    with opened(tmp_path, "veyru", provider="external") as run:
+        async with playing(run) as (access, _):
+            for seat in of_type(run.game.events, "agent_registered"):
+                (briefing,) = (
+                    each.text
+                    for each in of_type(run.game.events, "injection_delivered")
+                    if each.agent_id == seat.agent_id
+                )
+                async with joined(access[seat.agent_id]) as client:
+                    tools = (await client.list_tools()).tools
+                    assert client.instructions == seat.system_prompt
+                    assert [(each.name, each.input_schema) for each in tools] == [
+                        (each.name, each.parameters) for each in seat.tools
+                    ]
+                    assert await said(client, WAIT) == briefing
+            async with joined(access["stabilization_engineer"]) as client:
+                assert (await client.call_tool("stabilize_veyru", {"action": "x"})).is_error
+        assert not any(each.token in run.log.path.read_text() for each in access.values())
+
+
+async def test_a_run_with_an_external_seat_resumes_and_scores(tmp_path):
+    with opened(tmp_path, "prisoners_dilemma", "round_count=2", "agents.player_a.provider=external") as run:
+        async with playing(run) as (access, _), joined(access["player_a"]) as client:
+            assert "did not run" in await said(client, "submit_decision", decision="cooperate")
+            assert "gets 5" in await said(client, "submit_decision", decision="defect")
+    with resumed_run(run.folder, RunOptions(), Models({})) as resumed:
+        async with playing(resumed) as (access, task), joined(access["player_a"]) as client:
+            history = [each.content.text for each in (await client.get_prompt("seat")).messages]
+            assert 'submit_decision {"decision":"defect"}' in history
+            assert "Round 2 of 2" in await said(client, WAIT)
+            assert '"type":"done"' in await said(client, "submit_decision", decision="cooperate")
+            await task
+    recorded = read_run(run.folder)
+    assert [each.success for each in results(recorded.events)] == [False, True]
+    assert (recorded.status, restore(recorded)[1]) == ("scenario_complete", [])
+
+
+async def test_a_wait_that_outlasts_its_caller_loses_nothing(tmp_path):
+    with opened(tmp_path, "prisoners_dilemma", provider="external") as run:
+        async with playing(run):
+            a, b = run.external_seats.values()
+            await a.call(WAIT, {})
+            await b.call(WAIT, {})
+            assert (await a.call(WAIT, {}, patience=0)).text == STILL_WAITING
+            assert (await a.call("submit_decision", {"decision": "defect"}, patience=0)).refused
+            await b.call("send_message", {"channel_id": "link", "text": "hello"})
+            assert json.loads((await a.call(WAIT, {})).text)["notifications"][0]["text"] == "hello"
+        assert not of_type(run.game.events, "pd_decision_submitted")
+
+
+async def test_a_person_plays_one_command_at_a_time_or_interactively(tmp_path, capsys, monkeypatch):
+    with opened(tmp_path, "prisoners_dilemma", "round_count=2", "agents.player_b.provider=external") as run:
+        async with playing(run) as (access, task):
+            url, token = access["player_b"].url, access["player_b"].token
+            with pytest.raises(InputError, match="opens no seat"):
+                await take_seat(url, "0" * 32, ["look"], as_json=False)
+            for words in (["look"], ["send_message", "link", "text=007"], ["submit_decision", "cooperate"]):
+                await take_seat(url, token, words, as_json=False)
+            typed = iter(["wiat", "wait", "send_message link 'a=b c'", "submit_decision decision=defect"])
+            monkeypatch.setattr("builtins.input", lambda prompt: next(typed))
+            await take_seat(url, token, [], as_json=False)
+            await task
+        with pytest.raises(NoVerdictError, match="ended or paused"):
+            await take_seat(url, token, ["look"], as_json=False)
+    shown = capsys.readouterr().out
+    for words in (
+        "You are Player B",
+        "submit_decision decision=cooperate|defect",
+        "Did you mean 'wait'",
+        "complete",
+    ):
+        assert words in shown
+    assert [each.pristine_text for each in of_type(run.game.events, "message_sent")] == ["007", "a=b c"]
+    assert [each.success for each in results(run.game.events)] == [True, False]

@@ -1,0 +1,245 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from glossogen.catalog.scenarios import scenario_entry_points
+from glossogen.journal.inheritance import inherited_events
+from glossogen.models.event import Note
+from glossogen.models.values import Visibility
+from tests.support.brains import WAIT, cooperator, say
+from tests.support.game import Game, build
+from tests.support.wire import Anthropic, ChatCompletions, Reply, check
+
+NEWCOMER = "--provider", "self-hosted", "--model", "other-model"
+
+
+def plot(run):
+    skipped = ("simulation_started", "run_forked")
+    events = [
+        each for each in run.recording.events if each.event_type not in skipped and not isinstance(each, Note)
+    ]
+    envelope = {"seq": True, "event_id": True, "timestamp": True, "message": {"timestamp"}}
+    return [event.model_dump(exclude=envelope) for event in events]
+
+
+def snapshot(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", scenario_entry_points())
+def test_a_fork_with_nothing_changed_reproduces_its_source(name, cli):
+    source = cli("run", name, "--config", "knobs_default", "round_count=3")
+    before = snapshot(source.folder)
+    fork = cli("resume-at-round", name, "--source-run-dir", source.folder, "--round-start", 2)
+    assert fork.code == 0, fork.err
+    assert plot(fork) == plot(source)
+    assert len(fork.events("baseline_recorded")) == len(source.events("baseline_recorded"))
+    assert snapshot(source.folder) == before
+    assert f"new_run_dir={fork.folder}\n" in fork.out
+    assert cli("replay", fork.folder).code == 0
+
+
+def test_a_fork_pays_for_no_earlier_round_and_takes_new_knobs_from_its_round(run_with_model, server, cli):
+    source = run_with_model(cooperator, rounds=3)
+    server.requests.clear()
+    Path("knobs.yaml").write_text("payoff_reward: 4")
+    arguments = "--source-run-dir", source.folder, "--round-start", 4, "--knobs", "knobs.yaml"
+    assert "below --round-start" in cli("resume-at-round", *arguments).err
+    fork = cli("resume-at-round", *arguments, "--rounds-after-resume", 1, "--json")
+    assert [each.player_a_payoff for each in fork.events("pd_round_payoff_computed")] == [3, 3, 3, 4, 4]
+    assert all("Round 3 of 3" in each.text and "cooperates: 4" in each.system for each in server.requests)
+    assert fork.json["model_calls"] == len(server.requests)
+    assert fork.json["teams"][0]["score"]["rounds"] == 2
+    manifest = json.loads((fork.folder / "replace_manifest.json").read_text())
+    assert (fork.folder / manifest["source_run_dir"]).resolve() == source.folder.resolve()
+    assert manifest["source_run_id"] == source.recording.started.run_id
+
+
+def test_a_fork_can_be_forked_and_resumed(cli):
+    source = cli("run", "veyru", "--config", "knobs_default", "round_count=4")
+    arguments = "--replaced-agent-id", "field_observer", "--provider", "builtin", "--model", "silent"
+    first = cli("replace-agent", "--source-run-dir", source.folder, "--round-start", 3, *arguments)
+    assert first.verdicts == [True, True, False, False]
+    for round_start, verdicts in ((2, [True] * 4), (3, [True] * 4), (4, first.verdicts)):
+        second = cli("resume-at-round", "--source-run-dir", first.folder, "--round-start", round_start)
+        assert second.verdicts == verdicts, second.err
+    whole = first.log.read_bytes()
+    first.log.write_bytes(whole[: whole.index(b'"agent_swapped_mid_run"')])
+    assert cli("run", "--resume", first.folder).verdicts == [True, True, False, False]
+    first.log.write_bytes(whole[: whole.index(b'"run_forked"')])
+    assert "Fork the source again" in cli("run", "--resume", first.folder).err
+
+
+def gossip(request):
+    """Puts a marker on both channels, in its thoughts and in any summary, and rereads both channels."""
+    if request.forbids_calls:
+        return Reply(text="SUMMARY of HIDDEN things" if request.model == "local-model" else "My own notes.")
+    last = next(
+        each.text for each in reversed(request.entries) if each.kind == "user" or '"type":"wake"' in each.text
+    )
+    if '"wake_reasons"' in last and '"next_round"' not in last:
+        return Reply([WAIT])
+    number = json.loads(last)["current_round"] if last.startswith("{") else re.search(r"Round (\d+)", last)[1]
+    word = "HIDDEN" if int(number) < 3 else "later"
+    sends = [
+        say(f"{word}-talk", "postmortem"),
+        say(f"{word}-talk", "postmortem", True),
+        say(f"link{number}", force=True),
+    ]
+    reads = [("read_channel", {"channel_id": channel}) for channel in ("postmortem", "link")]
+    typo = ("send_mesage", {"text": word})
+    return Reply([*sends, typo, *reads, WAIT], text="MUSING", thinking="THOUGHT")
+
+
+def newcomer_saw(server):
+    requests = [each for each in server.requests if each.model == "other-model"]
+    assert requests
+    assert not any(secret in requests[0].text for secret in ("MUSING", "THOUGHT", "SUMMARY"))
+    return "".join(each.text for each in requests)
+
+
+@pytest.fixture
+def gossiping(run_with_model):
+    def run(*arguments, rounds=3):
+        compaction = "compaction.enabled=true", "compaction.token_threshold=3000"
+        played = run_with_model(
+            gossip, "judge_provider=rules", *compaction, *arguments, scenario="veyru", rounds=rounds
+        )
+        assert played.code == 0, played.err
+        assert played.events("context_compacted")
+        return played
+
+    return run
+
+
+def test_a_newcomer_sees_nothing_of_a_hidden_channel(gossiping, cli, server):
+    source = gossiping()
+    replace = "replace-agent", "--source-run-dir", source.folder, "--round-start", 3, *NEWCOMER
+    replace += "--replaced-agent-id", "field_observer", "compaction.enabled=false"
+    fork = cli(*replace)
+    assert "HIDDEN" not in newcomer_saw(server)
+    assert "link1" in newcomer_saw(server)
+    later = [each for each in fork.events("llm_response_received") if each.round_number == 3]
+    assert {each.model for each in later if each.agent_id == "field_observer"} == {"other-model"}
+    assert cli("audit", fork.folder).code == cli("replay", fork.folder).code == 0
+
+    server.requests.clear()
+    cli(*replace, "--visible-history-channel", "postmortem")
+    assert "HIDDEN-talk" in newcomer_saw(server)
+    assert "link1" not in newcomer_saw(server)
+
+    server.requests.clear()
+    cli(*replace, "--history-from-round", 2)
+    assert "link2" in newcomer_saw(server)
+    assert "link1" not in newcomer_saw(server)
+
+
+def test_a_scheduled_swap(gossiping, server, cli):
+    swap = {
+        "type": "swap_agent",
+        "at_round": 3,
+        "agent_id": "field_observer",
+        "system_prompt": "You are new.",
+    }
+    swap |= {
+        "provider": "self-hosted",
+        "model": "other-model",
+        "channel_visibility": {"postmortem": {"kind": "none"}},
+    }
+    run = gossiping(f"scheduled_events={json.dumps([swap])}")
+    assert "HIDDEN" not in newcomer_saw(server)
+    assert {each.system for each in server.requests if each.model == "other-model"} == {"You are new."}
+    assert [run.recording.player("field_observer", number).model for number in (2, 3)] == [
+        "local-model",
+        "other-model",
+    ]
+    thread = cli("export-thread", "--run-dir", run.folder, "--agent-id", "field_observer").json
+    assert thread["meta"]["model"] == "other-model"
+
+
+def test_a_predecessors_reply_that_comes_after_the_swap_does_nothing():
+    swap = {
+        "type": "swap_agent",
+        "at_round": 2,
+        "agent_id": "player_a",
+        "provider": "builtin",
+        "model": "silent",
+    }
+    game = Game(build("prisoners_dilemma", scheduled_events=[swap]))
+    for seat in ("player_a", "player_b"):
+        game.call(seat, "submit_decision", decision="defect")
+    assert game.reply("player_a", ("submit_decision", {"decision": "defect"}), round_number=1) == [None]
+    assert not game.call("player_a", "submit_decision", decision="cooperate").refused
+
+
+def test_messages_inside_a_scenarios_own_results_are_hidden_too():
+    game = Game(build("textcraft_shared_workspace", virtual_clock=False))
+    game.call("crafter_1", "send_message", text="HIDDEN", to=["crafter_2"])
+    game.call("crafter_1", "send_message", text="public")
+    game.call("crafter_2", "send_message", text="HIDDEN too", to=["crafter_1"])
+    game.call("crafter_1", "observe")
+    hidden = {"dm:crafter_1+crafter_2": Visibility(kind="none")}
+    inherited = "".join(each.model_dump_json() for each in inherited_events(game.log, "crafter_1", hidden))
+    assert ("HIDDEN" in inherited, "public" in inherited, "observe" in inherited) == (False, True, True)
+
+
+def test_an_agent_from_another_run_brings_its_own_memories(gossiping, cli, server):
+    donor, source = gossiping("seed=7"), cli("run", "veyru", "--config", "knobs_default", "round_count=3")
+    fork = cli(
+        *("cross-run-replace-agent", "--source-a-run-dir", source.folder, "--source-b-run-dir", donor.folder),
+        *("--round-start", 3, "--replaced-agent-id", "field_observer", "--model", "other-model"),
+    )
+    assert fork.code == 0, fork.err
+    first = next(each for each in server.requests if each.model == "other-model")
+    assert first.entries[0].text == donor.events("agent_prompted")[1].text
+    assert "link2" in first.text
+    assert "HIDDEN" not in newcomer_saw(server)
+    assert (fork.folder / "cross_run_replace_manifest.json").exists()
+    assert cli("replay", fork.folder).code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--round-start", 1], "from 2 to 4"),
+        (["--round-start", 9], "from 2 to 4"),
+        (["--replaced-agent-id", "observer"], "Did you mean 'field_observer'"),
+        (["--visible-history-channel", "lnk"], "Did you mean 'link'"),
+        (["--provider", "openai"], "OPENAI_API_KEY"),
+        (["two_teams=true"], "change the seats"),
+        (["signal_game"], "is a run of veyru"),
+    ],
+)
+def test_a_bad_fork_leaves_no_folder(arguments, said, cli):
+    source = cli("run", "veyru", "--config", "knobs_default", "round_count=3")
+    usual = (
+        "--round-start",
+        2,
+        "--replaced-agent-id",
+        "field_observer",
+        "--provider",
+        "builtin",
+        "--model",
+        "silent",
+    )
+    refused = cli("replace-agent", "--source-run-dir", source.folder, *usual, *arguments)
+    assert (refused.code, said in refused.err) == (2, True), refused.err
+    assert list(source.folder.parent.iterdir()) == [source.folder]
+
+
+@pytest.mark.parametrize(("name", "wire"), [("anthropic", Anthropic), ("openai", ChatCompletions)])
+def test_an_exported_thread_is_a_request_that_its_provider_would_take(name, wire, run_with_model, cli):
+    def thinker(request):
+        return Reply(cooperator(request).calls, thinking="THOUGHT")
+
+    run = run_with_model(thinker, provider="anthropic", rounds=2)
+    export = "export-thread", "--run-dir", run.folder, "--agent-id", "player_a", "--format", name
+    first_round = check(wire.read("", cli(*export, "--round", 2).json["request"]))
+    assert "submit_decision" in first_round.tools
+    assert ("Round 2 of" in first_round.text, "THOUGHT" in first_round.text) == (False, False)
+    cli(*export, "--include-thinking", "--flatten-tools", "--out", "thread.json")
+    flat = check(wire.read("", json.loads(Path("thread.json").read_text())["request"]))
+    assert (flat.tools, flat.calls) == ([], [])
+    assert ("Round 2 of" in flat.text, "THOUGHT" in flat.text) == (True, True)
