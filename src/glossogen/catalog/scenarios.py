@@ -1,5 +1,6 @@
 """Installed scenarios, found through entry points."""
 
+import inspect
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -12,37 +13,73 @@ if TYPE_CHECKING:
 
 GROUP = "glossogen.scenarios.v1"
 
+_PORT_IT = "Port it to glossogen.authoring.Scenario: see docs/creating-a-scenario.md."
+
 
 @cache
 def scenario_entry_points() -> dict[str, EntryPoint]:
     """By name, importing nothing. A built-in keeps its name if another package claims it."""
-    found = sorted(entry_points(group=GROUP), key=lambda point: point.module.startswith("glossogen."))
+    found = sorted(entry_points(group=GROUP), key=is_built_in)
     return dict(sorted({point.name: point for point in found}.items()))
 
 
-def load_scenario(name: str) -> type["AnyScenario"]:
+def provider_of(point: EntryPoint) -> str:
+    """The name of the installed package that declares it."""
+    return point.dist.name if point.dist else ""
+
+
+def is_built_in(point: EntryPoint) -> bool:
+    return point.value.startswith("glossogen.") and provider_of(point) == "glossogen"
+
+
+def is_scenario_group(group: str) -> bool:
+    """Ours, or one that was meant to be."""
+    return group.startswith("glossogen.scenario")
+
+
+def find_entry_point(name: str) -> EntryPoint:
     points = scenario_entry_points()
-    if name not in points:
-        raise InputError(unknown_name("scenario", name, points))
-    return load_entry_point(points[name])
+    if name in points and is_built_in(points[name]):
+        return points[name]
+    claims = [point for point in entry_points(name=name) if is_scenario_group(point.group)]
+    if len(rivals := sorted({provider_of(point) for point in claims if point.group == GROUP})) > 1:
+        raise InputError(f"scenario {name!r} is claimed by {' and '.join(rivals)}. Uninstall all but one.")
+    if name in points:
+        return points[name]
+    if claims:
+        raise InputError(
+            f"{provider_of(claims[0])} declares scenario {name!r} in the entry-point group "
+            f"{claims[0].group}. Move it to {GROUP}, and install the package again."
+        )
+    raise InputError(unknown_name("scenario", name, points))
+
+
+def load_scenario(name: str) -> type["AnyScenario"]:
+    return load_entry_point(find_entry_point(name))
 
 
 def load_entry_point(point: EntryPoint) -> type["AnyScenario"]:
     from glossogen.authoring.scenario import Scenario
 
     which = f"scenario {point.name!r} ({point.value})"
-    port = "Port it to glossogen.authoring.Scenario: see docs/creating-a-scenario.md."
     try:
         loaded = point.load()
-    except Exception as error:
-        if isinstance(error, ImportError) and (error.name or "").startswith("glossogen."):
-            raise InputError(f"{which} seems written for GlossoGen 0.5: {error}. {port}") from error
+    except (Exception, SystemExit) as error:
+        if _asks_for_the_old_api(error):
+            raise InputError(f"{which} seems written for GlossoGen 0.5: {error}. {_PORT_IT}") from error
         raise InputError(
             f"{which} cannot be loaded: {type(error).__name__}: {error}. Mend or uninstall its package."
         ) from error
     if not (isinstance(loaded, type) and issubclass(loaded, Scenario)):
-        raise InputError(f"{which} is not a Scenario subclass. {port}")
+        raise InputError(f"{which} is not a Scenario subclass. {_PORT_IT}")
+    if inspect.isabstract(loaded):
+        raise InputError(f"{which} is unfinished. Define {', '.join(sorted(loaded.__abstractmethods__))}.")
     return loaded
+
+
+def _asks_for_the_old_api(error: BaseException) -> bool:
+    module = (error.name or "") if isinstance(error, ImportError) else ""
+    return module.startswith("glossogen.") and not module.startswith("glossogen.authoring")
 
 
 def presets_of(scenario: type["AnyScenario"]) -> dict[str, Path]:
