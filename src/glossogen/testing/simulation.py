@@ -1,0 +1,142 @@
+"""Playing a scenario in a test. The engine, driver and log are the real ones; only the seats are scripted."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from glossogen.authoring.knobs import JudgeKnobs
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.catalog.config import apply_overrides, load_config
+from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.event import AgentSwappedMidRun, RoundAdvanced
+from glossogen.models.event_base import EventBase
+from glossogen.models.values import RULES, ModelRef, RunLimits
+from glossogen.providers.model import Models
+from glossogen.runs.lifecycle import new_run
+from glossogen.runs.plan import RunPlan, set_up, started_event
+from glossogen.testing.chatter import chat_turns
+from glossogen.testing.credentials import credentials_hidden
+from glossogen.testing.result import SimulationResult, typed
+from glossogen.testing.scripts import SCRIPTED, PhaseTimedOut, ScriptedPlayer, ScriptedTurn, never_times_out
+
+Scripts = Mapping[str, Sequence[ScriptedTurn]]
+
+_RULES_JUDGE = ModelRef(provider=RULES, model=RULES)
+
+
+def build_scenario(
+    scenario_name: str, preset_name: str, overrides: Mapping[str, Any] | None = None
+) -> AnyScenario:
+    """An installed scenario, checked as `glossogen run` checks it. Dots in an override's name nest."""
+    with credentials_hidden():
+        scenario_class = load_scenario(scenario_name)
+        config = load_config(scenario_class, preset_name)
+        apply_overrides(config, [f"{k}={to_json(value).decode()}" for k, value in (overrides or {}).items()])
+        scenario, _ = set_up(scenario_name, scenario_class, config, default=None)
+    if scenario is None or config.problems:
+        raise InputError(*(problem.replace("command line", "overrides") for problem in config.problems))
+    return scenario
+
+
+def fast_round_overrides(round_count: int) -> dict[str, Any]:
+    """No time limit needs shortening, since nothing waits for one."""
+    return {"round_count": round_count}
+
+
+async def run_rounds(
+    scenario_name: str,
+    preset_name: str,
+    round_count: int,
+    overrides: Mapping[str, Any],
+    tmp_path: Path,
+    monkeypatch: object = None,
+) -> SimulationResult:
+    """Build an installed scenario, and play it as `run_scenario` does."""
+    scenario = build_scenario(scenario_name, preset_name, {**overrides, "round_count": round_count})
+    return await run_scenario(scenario, round_count, tmp_path)
+
+
+async def run_scenario(
+    scenario: AnyScenario, round_count: int, tmp_path: Path, monkeypatch: object = None
+) -> SimulationResult:
+    """Each seat that can write sends one message a round on its primary channel, and does nothing else."""
+    return await _play(_changed(scenario, round_count=round_count), None, tmp_path, never_times_out)
+
+
+async def run_simulation(
+    *,
+    scenario: AnyScenario,
+    scripts: Scripts,
+    tmp_path: Path,
+    monkeypatch: object = None,
+    phase_timed_out: PhaseTimedOut = never_times_out,
+) -> SimulationResult:
+    """Each seat plays its script, then waits. A seat with no script only waits."""
+    seat_ids = [seat.id for seat in scenario.seats()]
+    if unknown := [
+        f"scripts: {unknown_name('seat', each, seat_ids)}" for each in scripts if each not in seat_ids
+    ]:
+        raise InputError(*unknown)
+    return await _play(scenario, scripts, tmp_path, phase_timed_out)
+
+
+async def _play(
+    scenario: AnyScenario, scripts: Scripts | None, runs_dir: Path, timed_out: PhaseTimedOut
+) -> SimulationResult:
+    """With no scripts, the seats chat."""
+    players = {
+        seat.id: ScriptedPlayer((scripts or {}).get(seat.id, ()), scenario.knobs, timed_out)
+        for seat in scenario.seats()
+    }
+    classes: dict[str, type[EventBase]] = {}
+    writers: dict[int, list[str]] = {}
+
+    def observe(event: EventBase) -> None:
+        classes[event.event_type] = type(event)
+        if isinstance(event, AgentSwappedMidRun):
+            run.game.programs[event.agent_id] = players[event.agent_id]
+        elif isinstance(event, RoundAdvanced):
+            turns = chat_turns(played)
+            writers[event.round_number] = list(turns)
+            if scripts is None:
+                for seat_id, turn in turns.items():
+                    players[seat_id].turns.append(turn)
+
+    with credentials_hidden(), new_run(_plan(scenario), runs_dir, programs=players) as run:
+        played = run.game.engine.scenario
+        if played.get_judge_models():  # It may name its judges itself, whatever its knobs say.
+            vars(played)["get_judge_models"] = lambda: [_RULES_JUDGE]
+        async with Models({}) as models:
+            await run.play(models, observe)
+    return SimulationResult(
+        events=[typed(event, classes[event.event_type]) for event in read_run(run.log.path).events],
+        log_path=run.log.path,
+        scenario=played,
+        writers=writers,
+        unplayed={seat_id: player.unplayed for seat_id, player in players.items() if player.unplayed},
+    )
+
+
+def _plan(scenario: AnyScenario) -> RunPlan:
+    if isinstance(scenario.knobs, JudgeKnobs):
+        scenario = _changed(scenario, judge_provider=RULES, judge_model=RULES)
+    players = {seat.id: SCRIPTED for seat in scenario.seats()}
+    started = started_event(_name_of(type(scenario)), scenario, players, RunLimits())
+    started.provider, started.model = SCRIPTED.provider, SCRIPTED.model
+    started.judge = started.judge and _RULES_JUDGE
+    return RunPlan(type(scenario), started)
+
+
+def _changed(scenario: AnyScenario, **knobs: object) -> AnyScenario:
+    return type(scenario)(scenario.knobs_class().model_validate(scenario.knobs.model_dump() | knobs))
+
+
+def _name_of(scenario_class: type[AnyScenario]) -> str:
+    """The name that it is installed under, or else that of its folder."""
+    value = f"{scenario_class.__module__}:{scenario_class.__qualname__}"
+    installed = (name for name, point in scenario_entry_points().items() if point.value == value)
+    return next(installed, scenario_class.folder().name)

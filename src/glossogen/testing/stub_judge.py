@@ -1,0 +1,51 @@
+"""A judge whose answers a test chooses."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from glossogen.evaluation.calls import JudgeMessage
+
+V = TypeVar("V", bound=BaseModel)
+
+JudgeResponse = BaseModel | Mapping[str, Any] | Exception
+
+
+class ScriptExhausted(AssertionError):
+    """A stand-in was asked more often than its test gave answers for."""
+
+
+@dataclass(frozen=True)
+class RecordedCall:
+    system_prompt: str
+    messages: Sequence[JudgeMessage]
+    output_schema: type[BaseModel]
+
+
+@dataclass
+class StubLLMProvider:
+    """Gives its responses in order, raising one that is an exception, and keeps what it was asked."""
+
+    responses: deque[JudgeResponse] = field(default_factory=deque)
+    calls: list[RecordedCall] = field(default_factory=list)
+
+    def queue(self, *, response: JudgeResponse) -> None:
+        self.responses.append(response)
+
+    async def generate_structured(
+        self, system_prompt: str, messages: list[JudgeMessage], output_schema: type[V], sampling: Any = None
+    ) -> V:
+        self.calls.append(RecordedCall(system_prompt, messages, output_schema))
+        if not self.responses:
+            raise ScriptExhausted(
+                f"the judge has no response left for call {len(self.calls)}, a {output_schema.__name__}"
+            )
+        response = self.responses.popleft()
+        if isinstance(response, Exception):
+            raise response
+        return output_schema.model_validate(
+            response.model_dump() if isinstance(response, BaseModel) else response
+        )

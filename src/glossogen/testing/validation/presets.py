@@ -1,0 +1,133 @@
+"""Building every preset of a scenario, and playing it to its last round."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import ValidationError
+
+from glossogen.authoring.knobs import BaseKnobs
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.catalog.config import load_config, validate_knobs
+from glossogen.catalog.scenarios import presets_of
+from glossogen.models.errors import GlossogenError, InputError
+from glossogen.models.event import RoundResultRecorded
+from glossogen.runs.plan import set_up
+from glossogen.runs.rehearsal import has_programs, rehearse
+from glossogen.testing.chatter import rehearse_chatter
+from glossogen.testing.findings import Finding, place_of, place_of_definition
+from glossogen.testing.validation.crashes import crash_finding, guarded
+from glossogen.testing.validation.determinism import check_determinism
+from glossogen.testing.validation.layout import check_judges, check_layout
+from glossogen.testing.validation.probes import check_probes
+from glossogen.testing.validation.watching import PromptWatch
+
+
+def check_presets(point: EntryPoint, scenario_class: type[AnyScenario]) -> Iterator[Finding]:
+    try:
+        scenario_class.knobs_class()
+    except TypeError as error:
+        problem, _, example = str(error).partition(": ")
+        yield Finding(place_of_definition(scenario_class), f"{problem}.", f"Write {example}.")
+        return
+    if not presets_of(scenario_class):
+        yield Finding(place_of(scenario_class.folder()), "it has no preset.", "Add knobs_default.json.")
+    with TemporaryDirectory() as blanks:
+        trial = _Trial(point.name, scenario_class, PromptWatch(scenario_class, Path(blanks)))
+        for preset in sorted(presets_of(scenario_class), key=lambda name: name != "knobs_default"):
+            yield from guarded(trial.check(preset), preset)
+    yield from trial.prompts.findings()
+    if trial.roles:
+        yield from check_probes(scenario_class.folder(), trial.roles)
+    yield from check_determinism(point, scenario_class, trial.playable)
+
+
+class _Trial:
+    def __init__(self, name: str, scenario_class: type[AnyScenario], prompts: PromptWatch) -> None:
+        self.prompts = prompts
+        self.roles: set[str] = set()
+        self.playable: list[str] = []
+        self._name = name
+        self._class = scenario_class
+
+    def check(self, preset: str) -> Iterator[Finding]:
+        place = place_of(presets_of(self._class)[preset])
+        try:
+            config = load_config(self._class, preset)
+        except InputError as error:
+            yield from (self._preset_fault(problem, place) for problem in error.problems)
+            return
+        knobs = validate_knobs(self._class, config)
+        try:
+            if knobs:
+                set_up(self._name, self._class, config, default=None)
+        except GlossogenError as error:
+            yield crash_finding(error, preset)
+        yield from (self._preset_fault(problem, place) for problem in config.problems)
+        if knobs is None:
+            return
+        for warning in knobs.warnings():
+            yield Finding(place, f"{warning}.", "See that it is meant.", "warning")
+        yield from guarded(check_judges(self._class(knobs)), "reading get_judge_models()")
+        yield from check_layout(self._class(knobs))
+        self.roles.update(seat.role for seat in self._class(knobs).seats())
+        yield from self._check_play(preset, place, knobs)
+
+    def _preset_fault(self, problem: str, place: str) -> Finding:
+        finding = Finding.worded(problem, place, "Correct the preset, or the knob's definition.")
+        source, colon, line = finding.place.partition(":")
+        file = presets_of(self._class).get(source)
+        return replace(finding, place=place_of(file) + colon + line) if file else finding
+
+    def _check_play(self, preset: str, place: str, knobs: BaseKnobs) -> Iterator[Finding]:
+        scenario = self._class(knobs)
+        if (yield from self._play(preset, knobs)):
+            self.playable.append(preset)
+            if fuller := _fuller_knobs(scenario):
+                yield from self._play(preset, fuller)
+        if not has_programs(scenario):
+            return
+        reference = yield from self._play(preset, knobs, "reference")
+        silent = yield from self._play(preset, knobs, "silent")
+        if lost := [result for result in reference if not result.success]:
+            first = f"first in round {lost[0].round_number}" + (lost[0].reason and f": {lost[0].reason}")
+            mend = "Mend its programs or these knobs: it is there to show that every round can be won."
+            yield Finding(place, f"the reference team loses {len(lost)} of {len(reference)}, {first}.", mend)
+        elif scenario.channels() and silent and all(result.success for result in silent):
+            problem = "the silent team wins every round too, so success says nothing about communication."
+            yield Finding(place, problem, "If it should, tell no seat all that it needs.", "warning")
+
+    def _play(
+        self, preset: str, knobs: BaseKnobs, team: str | None = None
+    ) -> Generator[Finding, None, list[RoundResultRecorded]]:
+        """Returns the results, or none after a crash. With no team, the seats chat."""
+        self.prompts.preset = preset
+        scenario = self.prompts.watched(knobs)
+        results: list[RoundResultRecorded] = []
+        try:
+            for event in rehearse(scenario, team) if team else rehearse_chatter(scenario):
+                event.model_dump_json()  # As the log will.
+                if isinstance(event, RoundResultRecorded):
+                    results.append(event)
+                    if team == "silent" and not event.success:
+                        break  # That settles it.
+        except (Exception, SystemExit) as error:
+            players = f", {team} team" if team else ""
+            yield crash_finding(error, f"{preset}, round {scenario.round_number}{players}")
+            return []
+        return results
+
+
+def _fuller_knobs(scenario: AnyScenario) -> BaseKnobs | None:
+    """A second round and a discussion, if the preset lacks either: one override reaches their templates."""
+    knobs: BaseKnobs = scenario.knobs
+    changes = {"round_count": max(2, knobs.round_count)}
+    if any(channel.postmortem for channel in scenario.channels()):
+        changes |= {"postmortem_enabled": True, "postmortem_disabled_at_start": False}
+    try:
+        fuller = knobs.model_validate(knobs.model_dump() | changes)
+    except ValidationError:
+        return None
+    return None if fuller == knobs else fuller

@@ -1,0 +1,65 @@
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from glossogen.catalog.scenarios import GROUP, scenario_entry_points
+from glossogen.testing.scaffold import write_package
+
+
+@dataclass
+class Package:
+    """The generated package, with ways to plant a mistake in it. Names are from its source folder."""
+
+    root: Path
+
+    def path(self, name):
+        return (
+            self.root / name
+            if name in ("pyproject.toml", ".gitignore")
+            else self.root / "reactor_purge" / name
+        )
+
+    def write(self, name, text):
+        self.path(name).parent.mkdir(parents=True, exist_ok=True)
+        self.path(name).write_text(text)
+
+    def append(self, name, text):
+        self.write(name, self.path(name).read_text() + text)
+
+    def replace(self, name, old, new):
+        text = self.path(name).read_text()
+        assert old in text
+        self.write(name, text.replace(old, new))
+
+
+@pytest.fixture
+def package(tmp_path):
+    return Package(write_package("reactor_purge", tmp_path, None))
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Declare entry points as an installer does, with a dist-info folder on the import path."""
+
+    def declare(project, entry_points, source, group=GROUP):
+        info = tmp_path / "site" / f"{project}-1.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {project}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[{group}]\n{entry_points}\n")
+        for folder in (info.parent, source):
+            monkeypatch.syspath_prepend(folder)
+        scenario_entry_points.cache_clear()
+
+    yield declare
+    scenario_entry_points.cache_clear()
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def installed(package, install):
+    install("reactor_purge", "reactor_purge = reactor_purge.scenario:ReactorPurge", package.root)
+    return package
