@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from glossogen.cli import authoring, evaluate, forks, gym, inspect, play, run, scenarios
+from glossogen.cli import authoring, evaluate, experiments, forks, gym, inspect, play, run, scenarios, serve
 from glossogen.models.errors import INTERRUPTED, GlossogenError, InputError
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ app.command()(play.play)
 app.command()(inspect.export_thread)
 app.add_typer(forks.commands)
 app.add_typer(evaluate.commands)
+app.add_typer(experiments.commands)
+app.add_typer(serve.commands)
 app.add_typer(authoring.commands)
 app.add_typer(gym.commands, name="gym")
 

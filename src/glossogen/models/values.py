@@ -30,6 +30,8 @@ class ModelRef(Record):
     def __str__(self) -> str:
         if self.provider == BUILTIN:
             return f"{self.model} program"
+        if self.provider == EXTERNAL:
+            return "an external player" if self.model == EXTERNAL else f"{self.model} (external)"
         return "rules judge" if self.provider == RULES else f"{self.model} ({self.provider})"
 
 

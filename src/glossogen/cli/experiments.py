@@ -1,0 +1,5 @@
+"""Commands for many runs at once."""
+
+from typer import Typer
+
+commands = Typer()

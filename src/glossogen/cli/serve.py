@@ -1,0 +1,5 @@
+"""`glossogen serve`, `mcp` and `report`."""
+
+from typer import Typer
+
+commands = Typer()
