@@ -26,7 +26,7 @@ RequestTimeout = Annotated[
 def evaluate(
     metrics: Annotated[
         str,
-        Option(metavar="A,B", help="Metric names, separated by commas, or all that the flags allow: all."),
+        Option(metavar="A,B", help="Names, separated by commas, or 'all'. See docs/metrics.md."),
     ],
     words: Annotated[
         list[str] | None,

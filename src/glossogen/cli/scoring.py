@@ -11,7 +11,7 @@ from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.calling import show_spend
 from glossogen.cli.output import print_json, print_table, say
 from glossogen.cli.summary import who_plays
-from glossogen.evaluation.calls import CallPool
+from glossogen.evaluation.calls import CallPool, Effort
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.metric import grouped
@@ -25,6 +25,7 @@ from glossogen.evaluation.scenario_evaluation_runner import (
     run_scenario_evaluation,
 )
 from glossogen.journal.folders import find_log
+from glossogen.journal.reader import read_run
 from glossogen.models.errors import GlossogenError, InputError
 from glossogen.models.recording import Recording
 
@@ -36,7 +37,7 @@ class Request(TypedDict):
     model: str | None
     provider_name: str | None
     inference_provider: str | None
-    reasoning_effort: str | None
+    reasoning_effort: Effort | None
     options: MetricRunOptions
     pool: CallPool
 
@@ -65,7 +66,7 @@ def _names_scenario(word: str, *, has_folders: bool) -> bool:
 def _logs_in(place: Path, scenario: str | None) -> list[Path]:
     if log := _log_of(place):
         if scenario not in (None, log.stem):
-            raise InputError(f"{place} is a run of {log.stem}, not of {scenario}.")
+            read_run(log).require_scenario(scenario)
         return [log]
     folders = sorted(
         {path.parent for pattern in ("*/*.jsonl", "*/*/*.jsonl") for path in place.glob(pattern)}

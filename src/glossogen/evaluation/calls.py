@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 import orjson
 from pydantic import BaseModel
@@ -26,6 +26,7 @@ from glossogen.providers.verdicts import judge_max_tokens, read_verdict, verdict
 
 T = TypeVar("T")
 V = TypeVar("V", bound=BaseModel)
+Effort = Literal["low", "medium", "high"]
 
 CALLS_FILE = "evaluation_calls.jsonl"
 NEEDS_JUDGE = "needs a judge: give --model and --provider."
@@ -102,6 +103,7 @@ class Calls:
     folder: Path
     pool: CallPool
     judge_ref: ModelRef | None = None
+    reasoning_effort: Effort | None = None
     stand_in_judge: StructuredJudge | None = None
     stand_in_seats: ProbeModel | None = None
     spend: Spend = field(default_factory=Spend)
@@ -121,8 +123,8 @@ class Calls:
             )
         if self.judge_ref is None:
             raise Unavailable(NEEDS_JUDGE)
-        if replica is not None:
-            prompt = replace(prompt, temperature=None)
+        temperature = prompt.temperature if replica is None else None
+        prompt = replace(prompt, temperature=temperature, reasoning_effort=self.reasoning_effort)
         about = {"kind": "judge", "instructions": instructions, "evidence": evidence, "replica": replica}
         answer = await self._ask(self.judge_ref, prompt, partial(read_verdict, verdict), about)
         return verdict.model_validate(answer)
@@ -140,7 +142,8 @@ class Calls:
         self, ref: ModelRef, prompt: Prompt, read: Callable[[Completion], object], about: dict[str, Any]
     ) -> object:
         turns = [(turn.role, turn.text, turn.calls) for turn in prompt.turns]
-        key = sha256(to_json([ref, prompt.system, turns, about["replica"]])).hexdigest()
+        request = [ref, prompt.system, turns, prompt.reasoning_effort, about["replica"]]
+        key = sha256(to_json(request)).hexdigest()
 
         def note_failure(attempt: FailedAttempt) -> None:
             self._keep(attempt.bill, key=key, error=str(attempt.failure))

@@ -1,6 +1,7 @@
 """Scoring one run."""
 
 import asyncio
+import os
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from typing import cast
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.evaluation import registry
-from glossogen.evaluation.calls import CallPool, Calls, ProbeModel, StructuredJudge
+from glossogen.evaluation.calls import CallPool, Calls, Effort, ProbeModel, StructuredJudge
 from glossogen.evaluation.context import ContextMetric, MetricContext, MetricRunOptions
 from glossogen.evaluation.metric import Measurement, Metric, Unavailable
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
@@ -79,7 +80,7 @@ async def run_scenario_evaluation(
     model: str | None = None,
     provider_name: str | None = None,
     inference_provider: str | None = None,
-    reasoning_effort: str | None = None,
+    reasoning_effort: Effort | None = None,
     options: MetricRunOptions = _NO_OPTIONS,
     judge: StructuredJudge | None = None,
     probe_model: ProbeModel | None = None,
@@ -96,9 +97,12 @@ async def run_scenario_evaluation(
     log_path = find_log(log_path)
     run = read_run(log_path)
     report_path = report_path or report_path_of(log_path, run)
-    open_report(report_path, run)  # Nothing is paid for that could not be written.
+    # Nothing is paid for that could not be written.
+    open_report(report_path, run)
+    if not os.access(report_path.parent, os.W_OK):
+        raise InputError(f"{report_path.parent}: not a folder that a report can be written in.")
     async with nullcontext(pool) if pool else CallPool() as open_pool:
-        calls = Calls(log_path.parent, open_pool, judge_ref, judge, probe_model)
+        calls = Calls(log_path.parent, open_pool, judge_ref, reasoning_effort, judge, probe_model)
         done = Evaluated(run, report_path, calls.spend)
         try:
             await _measure_all(

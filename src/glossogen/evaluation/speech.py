@@ -7,6 +7,7 @@ from glossogen.evaluation.metric import grouped, in_team_order
 from glossogen.models.event import PLATFORM_EVENTS, MeaningRecorded, MessageSent
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
+from glossogen.models.values import DIRECT_PREFIX
 
 
 def primary_messages(run: Recording) -> dict[str | None, list[MessageSent]]:
@@ -16,7 +17,7 @@ def primary_messages(run: Recording) -> dict[str | None, list[MessageSent]]:
         (teams.get(channel_id, sent.team_id), sent)
         for sent in run.of_type(MessageSent)
         for channel_id in [sent.message.channel_id]
-        if sent.message.text and (channel_id in teams or channel_id.startswith("dm:"))
+        if sent.message.text and (channel_id in teams or channel_id.startswith(DIRECT_PREFIX))
     )
     return {team: by_team[team] for team in in_team_order(by_team)}
 

@@ -99,8 +99,11 @@ def _gpt2() -> Scorer:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    tokenizer = AutoTokenizer.from_pretrained(_GPT2)
-    model = AutoModelForCausalLM.from_pretrained(_GPT2).eval()
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(_GPT2)
+        model = AutoModelForCausalLM.from_pretrained(_GPT2).eval()
+    except OSError as error:
+        raise Unavailable(f"{_GPT2} could not be loaded: {error}") from error
     window = model.config.n_positions
 
     def surprisal(text: str) -> float | None:

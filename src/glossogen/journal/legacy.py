@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -27,20 +28,30 @@ class Unreadable(Exception):
 
 def upgrade(lines: Sequence[Line]) -> list[Line]:
     """The same events, with what format 1 adds wherever the log lets it be worked out."""
-    upgrader = _Upgrader()
-    for step in (upgrader.survey, upgrader.complete):
-        for number, fields in lines:
-            try:
-                step(fields)
-            except (KeyError, TypeError, AttributeError) as error:
-                raise Unreadable(number) from error
-    ordered = _replies_first(lines, upgrader.replies)
-    return [(number, fields | {"seq": seq}) for seq, (number, fields) in enumerate(ordered)]
+    upgrader, order = _Upgrader(), _CallOrder()
+    for number, event in lines:
+        with _reading(number):
+            upgrader.survey(event)
+            order.survey(event)
+    upgraded: list[Line] = []
+    for number, logged in lines:
+        with _reading(number):
+            for event in order.in_place_of(logged):
+                upgrader.complete(event)
+                upgraded.append((number, event | {"seq": len(upgraded)}))
+    return upgraded
+
+
+@contextmanager
+def _reading(line_number: int) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError) as error:
+        raise Unreadable(line_number) from error
 
 
 class _Upgrader:
     def __init__(self) -> None:
-        self.replies: dict[tuple[str, str], Fields] = {}
         self._pristine: dict[str, str] = {}
         self._first_players: dict[str, Fields] = {}
         self._players: dict[str, Fields] = {}
@@ -56,9 +67,6 @@ class _Upgrader:
                 result = _json_object(event["result"])
                 if result.get("status") == "sent" and "text" in event["arguments"]:
                     self._pristine[result.get("message_id", "")] = str(event["arguments"]["text"])
-            case "llm_response_received":
-                for call in event.get("tool_calls", ()):
-                    self.replies[event["agent_id"], call["call_id"]] = event
 
     def complete(self, event: Fields) -> None:
         match event["event_type"]:
@@ -106,6 +114,58 @@ class _Upgrader:
             self._characters[event["round_number"], event["team_id"]] += len(message["text"])
 
 
+class _CallOrder:
+    """Format 1 has a reply, then its calls, then one result for each, all before the seat's next reply.
+
+    0.5 logs a reply after its effects, perhaps a round later, and loses events when a cycle breaks off.
+    """
+
+    def __init__(self) -> None:
+        self._replies: dict[tuple[str, str], Fields] = {}
+        self._placed: set[str] = set()
+        self._open_calls: dict[str, dict[str, Fields]] = {}
+
+    def survey(self, event: Fields) -> None:
+        if event["event_type"] == "llm_response_received":
+            for call in event["tool_calls"]:
+                self._replies[event["agent_id"], call["call_id"]] = event
+
+    def in_place_of(self, event: Fields) -> Iterator[Fields]:
+        match event["event_type"]:
+            case "tool_call_invoked":
+                call = {name: event[name] for name in ("call_id", "tool_name", "arguments")}
+                lost = _beside(event, "llm_response_received", tool_calls=[call])
+                yield from self._place(self._replies.get((event["agent_id"], call["call_id"]), lost), event)
+                yield event
+            case "llm_response_received":
+                yield from self._place(event, event)
+            case "tool_result_received":
+                if self._open_calls.get(event["agent_id"], {}).pop(event["call_id"], None):
+                    yield event
+            case "agent_swapped_mid_run":
+                yield from self._close_calls(event)
+                yield event
+            case _:
+                yield event
+
+    def _place(self, reply: Fields, at: Fields) -> Iterator[Fields]:
+        if reply["event_id"] not in self._placed:
+            self._placed.add(reply["event_id"])
+            yield from self._close_calls(at)
+            self._open_calls[at["agent_id"]] = {call["call_id"]: call for call in reply["tool_calls"]}
+            yield reply | {"round_number": at["round_number"]}
+
+    def _close_calls(self, at: Fields) -> Iterator[Fields]:
+        for call in self._open_calls.pop(at["agent_id"], {}).values():
+            yield _beside(at, "tool_result_received", **call, result="No result was recorded.")
+
+
+def _beside(event: Fields, event_type: str, **fields: object) -> Fields:
+    """An event that the log lacks, about the same seat at the same moment."""
+    shared = {name: event[name] for name in ("timestamp", "round_number", "agent_id")}
+    return {"event_id": f"{event['event_id']}:{event_type}", "event_type": event_type, **shared, **fields}
+
+
 def _player(fields: Fields, prefix: str = "") -> Fields:
     return {"model": fields[f"{prefix}model"], "provider": fields[f"{prefix}provider"]}
 
@@ -116,15 +176,3 @@ def _json_object(text: str) -> Fields:
     except orjson.JSONDecodeError:
         return {}
     return value if isinstance(value, dict) else {}
-
-
-def _replies_first(lines: Sequence[Line], replies: dict[tuple[str, str], Fields]) -> Iterator[Line]:
-    """0.5 logs a reply after its effects, perhaps in a later round. Format 1 has it before them."""
-    numbers = {id(fields): number for number, fields in lines}
-    for number, fields in lines:
-        if fields["event_type"] == "tool_call_invoked":
-            reply = replies.get((str(fields.get("agent_id")), str(fields.get("call_id"))))
-            if id(reply) in numbers and reply:
-                yield numbers.pop(id(reply)), reply | {"round_number": fields.get("round_number")}
-        if numbers.pop(id(fields), None):
-            yield number, fields
