@@ -147,7 +147,11 @@ def answer_gate(lineup: Lineup, results: Results, *, as_json: bool) -> int:
     statuses = [status for status in gate_statuses(results.trials()) if status.target in names]
     if untried := set(names) - {status.target for status in statuses}:
         raise InputError(f"{results.folder} has no attempt at the gate by {', '.join(sorted(untried))}.")
-    passed = [each.target for each in statuses if each.answer == "pass" and each.target in lineup.residents]
+    passed = [
+        each.target
+        for each in statuses
+        if (each.answer, each.kind) == ("pass", "resident") and each.target in lineup.residents
+    ]
     admitted: list[str] = []
     try:
         admitted = asyncio.run(_admit(passed, lineup)) if passed else []

@@ -15,6 +15,7 @@ Answer = Literal["pass", "fail", "inconclusive"]
 class GateStatus:
     target: str
     shown_as: str
+    kind: str
     answer: Answer
     reason: str
     batch_id: str
@@ -42,6 +43,7 @@ def gate_statuses(trials: Sequence[Trial]) -> list[GateStatus]:
             GateStatus(
                 target,
                 last.agent,
+                last.profile.kind,
                 answer,
                 reason,
                 last.batch_id,

@@ -33,13 +33,13 @@ class Resident:
         last_beat = monotonic()
         while True:
             try:
-                async for letter in self._bus.unread():
+                # Another bus's cursor may be an offset, which acknowledging would shift past unread mail.
+                async for letter in self._bus.unread(patiently=True, from_the_start=not self._bus.is_ours):
                     if letter.type == self._bus.mapping.direct_type and letter.msg_id not in self._handled:
                         await self._answer(letter)
                 if monotonic() - last_beat > _HEARTBEAT_SECONDS:
                     await self.announce()
                     last_beat = monotonic()
-                await self._bus.until_mail_is_likely()
             except BusError as error:
                 if not error.may_pass:
                     raise

@@ -104,28 +104,28 @@ class BusClient:
         }
         await self._request("POST", self.mapping.route("queue"), json=self.mapping.renamed(message))
 
-    async def unread(self, *, from_the_start: bool = False) -> AsyncIterator[Letter]:
-        """Page through all that came since the last call. Reading `from_the_start` leaves that mark alone."""
+    async def unread(self, *, patiently: bool = False, from_the_start: bool = False) -> AsyncIterator[Letter]:
+        """Page through all that came since the last call. Reading `from_the_start` leaves that mark alone.
+
+        `patiently` first waits: on our bus for mail, and on any other for the time between two polls.
+        """
+        if patiently and not self.is_ours:
+            await asyncio.sleep(self.mapping.poll_seconds)
+        long_poll = {"wait": _LONG_POLL_SECONDS} if patiently and self.is_ours else {}
         cursor = None if from_the_start else self._cursor
         visited = []
         while cursor not in visited:
             visited.append(cursor)
-            letters, following = await self._page(cursor, self.mapping.page_size)
+            letters, cursor = await self._page(cursor, self.mapping.page_size, **long_poll)
             for letter in letters:
                 yield letter
-            if not letters or following in (None, ""):
+            if not letters or cursor in (None, ""):
                 return
-            cursor = following
             if not from_the_start:
                 self._cursor = cursor
             if self.is_ours and len(letters) < self.mapping.page_size:
                 return
-
-    async def until_mail_is_likely(self) -> None:
-        if self.is_ours:
-            await self._page(self._cursor, limit=1, wait=_LONG_POLL_SECONDS)
-        else:
-            await asyncio.sleep(self.mapping.poll_seconds)
+            long_poll = {}
 
     async def acknowledge(self, letter: Letter) -> None:
         receipt = self.mapping.renamed({"agent_id": self.agent_id, "msg_id": letter.msg_id})

@@ -32,15 +32,16 @@ class Mailroom:
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         async with self.bus:
-            await self._sort_mail()  # The backlog is read before any trial's clock starts.
+            await self._sort_mail(self.bus.unread())  # The backlog, before any trial's clock starts.
             reader = asyncio.create_task(self._keep_reading())
             try:
                 yield
             finally:
                 reader.cancel()
-                tasks = [reader, *self._acknowledgements.values()]
-                for unfinished in (await asyncio.wait(tasks, timeout=_LAST_ACKNOWLEDGEMENTS_SECONDS))[1]:
-                    unfinished.cancel()
+                await asyncio.wait([reader])
+                with suppress(TimeoutError):
+                    acknowledgements = asyncio.gather(*self._acknowledgements.values())
+                    await asyncio.wait_for(acknowledgements, _LAST_ACKNOWLEDGEMENTS_SECONDS)
 
     async def exchange(self, resident: str, subject: str, text: str, wait: float) -> str:
         nonce = f"gym-{secrets.token_hex(6)}"
@@ -51,7 +52,7 @@ class Mailroom:
         await asyncio.wait([reply], timeout=wait)
         if not reply.done():
             # Silence is the resident's only if the inbox can be read, and no cursor has skipped its reply.
-            await self._sort_mail(from_the_start=True)
+            await self._sort_mail(self.bus.unread(from_the_start=True))
         if not reply.done():
             raise NoReply(wait)
         return re.sub(rf"(?:Reference: *)?\[?{nonce}\]?", "", reply.result()).strip()
@@ -59,15 +60,14 @@ class Mailroom:
     async def _keep_reading(self) -> None:
         while True:
             try:
-                await self.bus.until_mail_is_likely()
-                await self._sort_mail()
+                await self._sort_mail(self.bus.unread(patiently=True))
             except BusError:
                 await asyncio.sleep(self.bus.mapping.poll_seconds)
 
-    async def _sort_mail(self, *, from_the_start: bool = False) -> None:
+    async def _sort_mail(self, letters: AsyncIterator[Letter]) -> None:
         ours = []
         try:
-            async for letter in self.bus.unread(from_the_start=from_the_start):
+            async for letter in letters:
                 if sent := self._answered_by(letter):
                     ours.append(letter)
                     if not sent.reply.done():

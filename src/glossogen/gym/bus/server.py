@@ -5,6 +5,7 @@ import socket
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 from uuid import uuid4
@@ -142,9 +143,10 @@ def _application(store: BusStore, bells: _Bells) -> FastAPI:
         store.note_heartbeat(beat.agent_id, beat.status, beat.profile.model_dump() if beat.profile else None)
         return {"ok": True}
 
-    @app.get("/residents/{name}", dependencies=[authenticated])
-    async def describe(name: str) -> Member:
-        return resident(name)
+    @app.get("/residents/{name}")
+    async def describe(name: str, caller: Member = authenticated) -> Member:
+        """A profile can hold a command line, which is not for every resident to read."""
+        return resident(name) if caller.is_examiner else replace(resident(name), profile=None)
 
     @app.post("/residents/{name}/admit")
     async def admit(name: str, caller: Member = authenticated) -> dict[str, Any]:

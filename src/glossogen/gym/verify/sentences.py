@@ -25,6 +25,7 @@ NLI_CONFIDENCE = 0.9
 
 _NLI_WINDOW = 512
 _JUDGE_LIMITS = RunLimits(patience=120.0)
+_PROHIBITION = re.compile(r"\s*(?:(?:must|should|do) ?n[o']t|(?:must )?never)\b", re.IGNORECASE)
 _KEYWORD = re.compile(r"\w{4,}|\d+")
 _FILLER = re.compile("must|should|reply|answer|agent|that|this|with|does|from|have|says|which|what|about")
 
@@ -132,6 +133,8 @@ class NliReader:
         return Finding(criterion=sentence, passed=passed, reason=reason, by=NLI_MODEL)
 
     def _classify(self, reply: str, sentence: str) -> tuple[bool | None, str]:
+        if _PROHIBITION.match(sentence):  # It confidently finds these contradicted by replies that obey them.
+            return None, "the NLI model cannot judge a prohibition"
         if isinstance(classifier := self._classifier, Exception):
             return None, f"the NLI model cannot be loaded: {str(classifier)[:200]}"
         if len(classifier.tokenizer(reply, sentence)["input_ids"]) > _NLI_WINDOW:
