@@ -1,0 +1,96 @@
+"""What is kept of one run so that thousands can be listed and compared without reading their logs."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from glossogen.models.values import BUILTIN, ModelRef
+
+COMPLETE = "scenario_complete"
+SUCCESS = "round_success"
+
+
+class Scores(BaseModel):
+    """One metric of one run. A fork's are of its own rounds, unless `includes_inherited`."""
+
+    score: float | None
+    unit: str = ""
+    by_round: dict[int, float] = {}
+    by_agent: dict[str, float] = {}
+    by_key: list[tuple[dict[str, str], float]] = []
+    includes_inherited: bool = False
+
+
+class Lineage(BaseModel):
+    source_run_id: str
+    round_start: int
+    replaced_agent_id: str | None = None
+    replacement_model: str | None = None
+    replacement_provider: str | None = None
+    donor_run_id: str | None = None
+
+
+class SweepPlace(BaseModel):
+    """Logged as `sweep` on the event that starts or forks a run. `key` tells it from the sweep's others."""
+
+    name: str
+    key: str
+    replica: int
+
+
+class IndexedRun(BaseModel):
+    """`players` are those at the end. `flags` are faults of a server; `verdict_flags`, a scenario's doubts."""
+
+    run_id: str
+    path: str
+    scenario: str
+    config: str
+    status: str
+    format_version: int
+    started_at: datetime
+    duration_seconds: float
+    provider: str
+    model: str
+    players: dict[str, ModelRef]
+    roles: dict[str, str]
+    knobs: dict[str, Any]
+    labels: list[str]
+    lineage: Lineage | None
+    sweep: SweepPlace | None
+    rounds_played: int
+    total_messages: int
+    model_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    counted_cost_usd: float
+    """What a cap counts: calls with no usage at their estimate, and scoring too."""
+    flags: list[str]
+    verdict_flags: list[str]
+    success_by_round: dict[int, float]
+    """The share of teams that won each round, inherited rounds included."""
+    metrics: dict[str, Scores]
+    baselines: dict[str, dict[str, Scores]]
+    """By built-in team, then by metric."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path)
+
+    @property
+    def first_own_round(self) -> int:
+        return self.lineage.round_start if self.lineage else 1
+
+    @property
+    def success(self) -> float | None:
+        return self.metrics[SUCCESS].score if SUCCESS in self.metrics else None
+
+    @property
+    def played_by(self) -> str:
+        return " + ".join(dict.fromkeys(map(str, self.players.values())))
+
+    @property
+    def has_programs(self) -> bool:
+        return any(player.provider == BUILTIN for player in self.players.values())

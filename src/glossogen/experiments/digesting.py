@@ -1,0 +1,126 @@
+"""Making the digest of a run from its folder."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from glossogen.evaluation.calls import CALLS_FILE, read_rows
+from glossogen.evaluation.legacy_faults import legacy_warnings
+from glossogen.evaluation.outcomes import round_success
+from glossogen.evaluation.report import open_report, report_path_of
+from glossogen.experiments.digest import IndexedRun, Lineage, SweepPlace
+from glossogen.experiments.scores import baseline_scores, own_rounds, own_scores
+from glossogen.journal.folders import find_log, read_labels
+from glossogen.journal.legacy import LEGACY_FORMAT
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import InputError
+from glossogen.models.event import (
+    AgentRegistered,
+    Billed,
+    MessageSent,
+    RoundResultRecorded,
+    RunFlagged,
+    RunForked,
+    SimulationEnded,
+)
+from glossogen.models.recording import Recording
+from glossogen.models.spend import Spend
+from glossogen.models.text import json_objects_in
+
+_MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")
+_HARMLESS_FLAGS = {"no_baseline"}
+
+
+def digest_folder(folder: Path) -> IndexedRun:
+    """Raises `InputError` if the log, the report or the labels cannot be read."""
+    log_path = find_log(folder)
+    run = read_run(log_path)
+    if len(run.of_type(RunForked)) < len(run.started.fork_rounds):
+        raise InputError(f"{log_path}: a fork that was cut off while being copied.")
+    digest = digest_recording(run, _lineage(run) or _lineage_in_manifest(folder))
+    digest.run_id, digest.path = f"{folder.parent.name}/{folder.name}", str(folder)
+    digest.labels = read_labels(folder)
+    report = open_report(report_path_of(log_path, run), run)
+    digest.metrics = own_scores(run, digest.first_own_round, report.measurements, folder)
+    scoring = (Billed(event_type="evaluation_call", **row) for row in read_rows(folder / CALLS_FILE))
+    digest.counted_cost_usd += _counted(Spend.of(scoring))
+    return digest
+
+
+def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedRun:
+    """What the events alone can tell, without metrics."""
+    started, spend, forks = run.started, Spend.of(run.events), run.of_type(RunForked)
+    lineage = lineage or _lineage(run)
+    opening, own = forks[-1] if forks else started, own_rounds(run, lineage.round_start if lineage else 1)
+    results, players = own.of_type(RoundResultRecorded), run.players()
+    cost = spend.cost
+    if started.format_version == LEGACY_FORMAT:
+        cost = next((ended.total_cost_usd for ended in reversed(run.of_type(SimulationEnded))), None)
+    flags = {each.flag for each in own.of_type(RunFlagged)}
+    flags |= {each.flag for each in run.of_type(RunFlagged) if each.scope == "run"}
+    flags |= {"legacy_fault" for _ in legacy_warnings(own)}
+    won = next(round_success(run), None)
+    place = getattr(opening, "sweep", None)
+    return IndexedRun(
+        run_id=started.run_id,
+        path="",
+        scenario=started.scenario_name,
+        config="" if started.format_version == LEGACY_FORMAT else started.config_name,
+        status=run.status,
+        format_version=started.format_version,
+        started_at=opening.timestamp,
+        duration_seconds=round((run.events[-1].timestamp - opening.timestamp).total_seconds(), 3),
+        provider=started.provider,
+        model=started.model or " + ".join(dict.fromkeys(each.model for each in started.players.values())),
+        players=players,
+        roles={seat.agent_id: seat.role_name for seat in run.of_type(AgentRegistered)},
+        knobs=run.settings.scenario_config,
+        labels=[],
+        lineage=lineage,
+        sweep=SweepPlace.model_validate(place) if place else None,
+        rounds_played=len({result.round_number for result in results}),
+        total_messages=len(own.of_type(MessageSent)),
+        model_calls=spend.calls,
+        input_tokens=spend.usage.input_tokens,
+        output_tokens=spend.usage.output_tokens,
+        cost_usd=cost,
+        counted_cost_usd=_counted(spend),
+        flags=sorted(flags - _HARMLESS_FLAGS),
+        verdict_flags=sorted({flag for result in results for flag in result.flags}),
+        success_by_round={each.round_number: each.value for each in won.per_round} if won else {},
+        metrics={},
+        baselines=baseline_scores(own),
+    )
+
+
+def _counted(spend: Spend) -> float:
+    return spend.known_cost + spend.estimated_cost
+
+
+def _lineage(run: Recording) -> Lineage | None:
+    if not (forks := run.of_type(RunForked)):
+        return None
+    fork, swap = forks[-1], forks[-1].swap
+    return Lineage(
+        source_run_id=fork.source_run_id,
+        round_start=fork.round_start,
+        replaced_agent_id=swap.agent_id if swap else None,
+        replacement_model=swap.model if swap else None,
+        replacement_provider=swap.provider if swap else None,
+        donor_run_id=fork.donor_run_id,
+    )
+
+
+def _lineage_in_manifest(folder: Path) -> Lineage | None:
+    """GlossoGen 0.5 logs nothing of a fork."""
+    if not (path := next((folder / name for name in _MANIFESTS if (folder / name).is_file()), None)):
+        return None
+    manifest = next(json_objects_in(path.read_text("utf-8", errors="replace")), {})
+    two_sources = {
+        "source_run_id": manifest.get("source_a_run_id", ""),
+        "donor_run_id": manifest.get("source_b_run_id"),
+    }
+    try:
+        return Lineage.model_validate(two_sources | manifest)
+    except ValidationError as error:
+        raise InputError(f"{path}: not the manifest of a fork.") from error
