@@ -3,13 +3,16 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen --quiet
 
-.PHONY: demo test lint lint-server
+.PHONY: demo test test-seeds lint lint-server
 
 demo: $(UV)
 	$(RUN) glossogen run veyru --config knobs_default round_count=3
 
 test: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet
+
+test-seeds: $(UV)
+	$(RUN) pytest --numprocesses auto --quiet tests/scenarios/test_conformance.py -k team --seeds 50
 
 lint: lint-server
 	$(RUN) ruff check

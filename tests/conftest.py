@@ -14,6 +14,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--seeds", type=int, default=3, help="How many seeds the built-in teams play of each preset."
+    )
+
+
 @pytest.fixture(autouse=True)
 def no_real_credentials(monkeypatch, tmp_path):
     """No test may reach a provider, whatever is in the developer's environment or `.env`."""

@@ -8,8 +8,8 @@ import pytest
 
 from glossogen.authoring.staged import Attempt, Verdict
 from glossogen.runs.rehearsal import rehearse
+from tests.support.cases import briefing, dealt, success_rate, with_message_replaced
 from tests.support.game import Game, build, of_type, play, results
-from tests.support.incidents import briefing, dealt, success_rate, with_message_replaced
 
 
 class Staged(NamedTuple):

@@ -22,15 +22,19 @@ from tests.support.game import of_type, play, results
 
 NAMES = list(scenario_entry_points())
 PRESETS = [(name, preset) for name in NAMES for preset in presets_of(load_scenario(name))]
-SEEDS = range(1, 51)
 
 every_scenario = pytest.mark.parametrize("name", NAMES)
 
 
-def verdicts(name, preset, team):
+@pytest.fixture
+def seeds(request):
+    return range(1, request.config.getoption("seeds") + 1)
+
+
+def verdicts(name, preset, team, seeds):
     scenario = load_scenario(name)
     knobs = preset_knobs(scenario, preset)
-    for seed in SEEDS:
+    for seed in seeds:
         yield from results(rehearse(scenario(knobs.model_copy(update={"seed": seed})), team))
 
 
@@ -39,18 +43,18 @@ def test_there_are_thirteen():
 
 
 @pytest.mark.parametrize(("name", "preset"), PRESETS)
-def test_the_reference_team_wins_every_round_within_the_budget(name, preset):
+def test_the_reference_team_wins_every_round_within_the_budget(name, preset, seeds):
     rounds = Counter()
-    for result in verdicts(name, preset, "reference"):
+    for result in verdicts(name, preset, "reference", seeds):
         assert result.success, result
         assert result.budget is None or result.characters <= result.budget
         rounds[result.team_id] += 1
-    assert set(rounds.values()) == {len(SEEDS) * preset_knobs(load_scenario(name), preset).round_count}
+    assert set(rounds.values()) == {len(seeds) * preset_knobs(load_scenario(name), preset).round_count}
 
 
 @pytest.mark.parametrize("name", ["veyru", "container_yard_stacking"])
-def test_the_silent_team_loses(name):
-    assert {result.success for result in verdicts(name, "knobs_default", "silent")} == {False}
+def test_the_silent_team_loses(name, seeds):
+    assert {result.success for result in verdicts(name, "knobs_default", "silent", seeds)} == {False}
 
 
 @every_scenario
@@ -75,7 +79,9 @@ def test_the_readme_covers_every_seat_tool_knob_and_preset(name, cli):
     readme = Path(described["readme"]).read_text(encoding="utf-8")
     tools = [tool for seat in described["seats"] for tool in seat["tools"]]
     assert [
-        word for word in (*tools, *described["own_knobs"], "knobs_default", "silent") if word not in readme
+        word
+        for word in (*tools, *described["own_knobs"], "knobs_default", "silent")
+        if word not in readme
     ] == []
     assert all(knob.get("description") for knob in described["knobs_schema"]["properties"].values())
 

@@ -5,8 +5,8 @@ from pydantic import ValidationError
 
 from glossogen.scenarios.drive_module_repair.cases import BANK, COMPONENTS, SLOT_VALUES, full_procedure
 from glossogen.scenarios.drive_module_repair.judge import rules
+from tests.support.cases import briefing, dealt
 from tests.support.game import Game, build, play, results
-from tests.support.incidents import briefing, dealt
 
 NAME = "drive_module_repair"
 TECHNICIAN, DIAGNOSTICS, SPEC = "field_technician", "diagnostics_engineer", "spec_engineer"

@@ -3,7 +3,8 @@ from random import Random
 
 import pytest
 
-from glossogen.authoring.incidents import count_warnings, decode, draw_incidents, encode
+from glossogen.authoring.codebook import decode, encode
+from glossogen.authoring.incidents import count_warnings, draw_incidents
 
 Incident = namedtuple("Incident", ["priority", "name"])
 BANK = [Incident(3, "a"), Incident(1, "b"), Incident(3, "c"), Incident(2, "d"), Incident(5, "e")]

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from glossogen.scenarios.orbital_anomaly.cases import FAULTS, SUBSYSTEMS
 from glossogen.scenarios.orbital_anomaly.judge import rules
+from tests.support.cases import briefing, dealt
 from tests.support.game import WAIT, Game, build, of_type, play, results
-from tests.support.incidents import briefing, dealt
 
 NAME = "orbital_anomaly"
 ASTRONAUT, OFFICER, ENGINEER = "astronaut", "telemetry_officer", "systems_engineer"

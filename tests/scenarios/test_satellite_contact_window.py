@@ -10,8 +10,8 @@ from glossogen.runs.rehearsal import rehearse
 from glossogen.scenarios.satellite_contact_window.cases import BANK, PAIR_OF
 from glossogen.scenarios.satellite_contact_window.judge import by_rules
 from glossogen.scenarios.satellite_contact_window.scenario import DIRECTOR, ENGINEER, OPERATOR, Command
+from tests.support.cases import briefing, dealt, success_rate, with_message_replaced
 from tests.support.game import Game, build, of_type, play, results
-from tests.support.incidents import briefing, dealt, success_rate, with_message_replaced
 
 NAME = "satellite_contact_window"
 STRICT = "knobs_strict_split"

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.scenarios.veyru.cases import BANK, MOTIFS, cure_table, fill
 from glossogen.scenarios.veyru.judge import rules
+from tests.support.cases import briefing, dealt, success_rate
 from tests.support.game import Game, build, of_type, play, results
-from tests.support.incidents import briefing, dealt, success_rate
 
 NAME = "veyru"
 OBSERVER, ENGINEER = "field_observer", "stabilization_engineer"

@@ -18,8 +18,8 @@ from glossogen.scenarios.warehouse_robot_recovery.cases import (
 )
 from glossogen.scenarios.warehouse_robot_recovery.judge import by_rules
 from glossogen.scenarios.warehouse_robot_recovery.scenario import ASSOCIATE, COORDINATOR, ENGINEER, RADIO
+from tests.support.cases import briefing, dealt, success_rate, with_message_replaced
 from tests.support.game import Game, build, of_type, play, results
-from tests.support.incidents import briefing, dealt, success_rate, with_message_replaced
 
 NAME = "warehouse_robot_recovery"
 STRICT = "knobs_strict_split"

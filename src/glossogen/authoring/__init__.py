@@ -2,7 +2,7 @@
 
 from glossogen.authoring.drawing import Unplayable, draw_certified, weighted
 from glossogen.authoring.judging import Judge
-from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, KnobGroup, RoundNumbers, weight_problems
+from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, KnobGroup, RoundNumbers, Weights, weight_problems
 from glossogen.authoring.pieces import Budget, Channel, Result, Seat, team_channels
 from glossogen.authoring.programs import Player
 from glossogen.authoring.rotation import Rotation, RotationKnobs
@@ -31,6 +31,7 @@ __all__ = [
     "Turn",
     "Unplayable",
     "Wake",
+    "Weights",
     "draw_certified",
     "team_channels",
     "tool",

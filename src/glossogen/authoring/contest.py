@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
 
 from pydantic import Field
 
@@ -11,8 +10,6 @@ from glossogen.authoring.pieces import Budget, Result
 
 TEAMS = ("team_a", "team_b")
 UNCAPPED = -1
-
-Weights = list[Annotated[int, Field(gt=0, le=10**6)]]
 
 
 class ContestKnobs(BaseKnobs):

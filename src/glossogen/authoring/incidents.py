@@ -1,8 +1,7 @@
 """For games where a team answers a few incidents from a bank, most urgent first, with one judged action."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
-from string import ascii_letters, digits
 from typing import Annotated, Protocol, TypeVar
 
 from pydantic import Field
@@ -13,7 +12,6 @@ from glossogen.authoring.knobs import JudgeKnobs
 EASY_ROUNDS = (1, 2, 3, 6, 13)
 _EASY_PRIORITY = 2
 _COUNT_WEIGHTS = (40, 35, 25)
-_SYMBOLS = digits + ascii_letters
 
 IncidentCount = Annotated[int, Field(ge=1, le=100)]
 
@@ -24,7 +22,6 @@ class Incident(Protocol):
         """1 is the most urgent."""
 
 
-T = TypeVar("T")
 IncidentT = TypeVar("IncidentT", bound=Incident)
 
 
@@ -63,13 +60,3 @@ def draw_incidents(
     counts = possible_counts(low, high, len(bank))
     drawn = rng.sample(bank, weighted(rng, counts, _COUNT_WEIGHTS[: len(counts)]))
     return sorted(drawn, key=lambda each: (each.priority, bank.index(each)))
-
-
-def encode(values: Iterable[T], codebook: Sequence[T]) -> str:
-    """A reference team's code: one character for each value, from a codebook of at most 62."""
-    return "".join(_SYMBOLS[codebook.index(value)] for value in values)
-
-
-def decode(symbol: str, codebook: Sequence[T], rng: Random) -> T:
-    """The value that one character stands for, or a guess if it is missing or stands for none."""
-    return dict(zip(_SYMBOLS, codebook, strict=False)).get(symbol, rng.choice(codebook))

@@ -17,6 +17,7 @@ from pydantic import (
 from glossogen.models.values import Swap
 
 RoundNumbers = Annotated[list[PositiveInt], AfterValidator(lambda rounds: sorted(set(rounds)))]
+Weights = list[Annotated[int, Field(ge=1, le=10**9)]]
 
 
 class KnobGroup(BaseModel):

@@ -17,6 +17,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -142,6 +143,8 @@ class Vocabulary:
                     inflected.setdefault(form, []).append(meaning)
         self._meanings = {form: list(dict.fromkeys(each)) for form, each in (inflected | listed).items()}
         self._longest = max(map(len, self._meanings))
+        # Votes, baselines and expected procedures bring the same texts again and again.
+        self.read = lru_cache(maxsize=512)(self._read)
 
     @classmethod
     def load(cls, path: Path, names: Iterable[str] = ()) -> Self:
@@ -149,7 +152,7 @@ class Vocabulary:
         groups = json.loads(path.read_bytes())
         return cls(**groups | {"choices": {name: name for name in names} | groups.get("choices", {})})
 
-    def read(self, text: str) -> Reading:
+    def _read(self, text: str) -> Reading:
         tokens = _tokens(text)
         words = [token.casefold() for token in tokens]
         negated = _negated(words)

@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
+from glossogen.authoring.boards import Board
 from glossogen.authoring.drawing import Unplayable, stream
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs
@@ -117,6 +118,11 @@ class Scenario(ABC, Generic[K, R]):
 
     def audit(self, run: Recording) -> Iterator[str]:
         """Yield one line for each fault that the scenario can find in a recorded run."""
+        yield from ()
+
+    @classmethod
+    def boards(cls, played: Recording) -> Iterator[Board]:
+        """Draw one round for the run page, from its recorded events alone. It may not have ended yet."""
         yield from ()
 
     # What it may call, besides `self.table`

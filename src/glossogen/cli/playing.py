@@ -15,7 +15,7 @@ from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
 from glossogen.models.errors import INTERRUPTED, NoVerdictError
-from glossogen.models.event import AgentRegistered, InjectionDelivered
+from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked
 from glossogen.models.recording import Recording
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
@@ -28,7 +28,9 @@ from glossogen.runs.plan import plan_run
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
     models = Models(read_environment())
-    with new_run(plan_run(options, models.environment), runs_dir) as run:
+    plan = plan_run(options, models.environment)
+    _load_clients(models, Recording([plan.started]))
+    with new_run(plan, runs_dir) as run:
         play(run, models, options.labels, as_json=as_json)
 
 
@@ -48,8 +50,9 @@ def fork(wanted: Fork, options: RunOptions, runs_dir: Path, *, as_json: bool) ->
 
 def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) -> None:
     add_labels(run.folder, labels)
+    so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
     for line in (
-        *heading(Recording([*run.recorded.events, *filter(None, [run.first_input])])),
+        *heading(so_far),
         f"Logging to {run.folder}",
     ):
         say(line, stderr=True)
@@ -57,6 +60,8 @@ def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) 
         say(f"warning: {warning}", "yellow", stderr=True)
     how_to_resume = f"Nothing is lost. To go on:\n  {command('run', '--resume', run.folder)}"
     try:
+        if not run.is_complete:
+            _load_clients(models, so_far)
         with LiveView(run.recorded.events, discreet=bool(run.external_seats)) as view:
             asyncio.run(_play_until_signalled(run, models, view))
     except (KeyboardInterrupt, asyncio.CancelledError):
@@ -70,6 +75,16 @@ def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) 
     summary = _print_outcome(run.folder, as_json=as_json)
     if not as_json:
         _suggest_next(summary, run.folder)
+
+
+def _load_clients(models: Models, run: Recording) -> None:
+    """An SDK takes seconds to import. In the event loop that would hold up Ctrl-C, and count as latency."""
+    players = run.players()
+    for fork in run.of_type(RunForked)[-1:]:
+        players |= {fork.swap.agent_id: fork.swap.player} if fork.swap else {}
+    for ref in (*players.values(), run.judge):
+        if ref and ref.is_model:
+            models.get(ref)
 
 
 async def _play_until_signalled(run: OpenRun, models: Models, view: LiveView) -> None:

@@ -48,9 +48,13 @@ class OpenRun:
     def folder(self) -> Path:
         return self.log.path.parent
 
+    @property
+    def is_complete(self) -> bool:
+        return self.recorded.status == "scenario_complete" and not self.first_input
+
     async def play(self, models: Models, observer: Observer = lambda event: None) -> None:
         """Raises `NoVerdictError` if the run pauses."""
-        if self.recorded.status == "scenario_complete" and not self.first_input:
+        if self.is_complete:
             return
         driver = Driver(self.game, self.log, models, self.external_seats, observer)
         driver.remember(self.recorded.events)

@@ -15,11 +15,15 @@ from glossogen.authoring import (
     RoundNumbers,
     Scenario,
     Seat,
+    Weights,
     team_channels,
     tool,
     weight_problems,
     weighted,
 )
+from glossogen.authoring.boards import Board
+from glossogen.models.recording import Recording
+from glossogen.scenarios.container_yard_stacking.drawing import draw_boards
 from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Container, Job, MoveJudged, Slot
 from glossogen.scenarios.container_yard_stacking.reference import PROGRAMS
 from glossogen.scenarios.container_yard_stacking.yard import ATTRIBUTES, BUNDLES, Yard, draw_batch
@@ -35,9 +39,7 @@ class Knobs(RotationKnobs):
     batch_size_values: list[Annotated[int, Field(ge=1, le=len(BUNDLES))]] = Field(
         description="The numbers of containers that a round can have."
     )
-    batch_size_weights: list[Annotated[int, Field(ge=1, le=10**9)]] = Field(
-        description="How likely each of batch_size_values is."
-    )
+    batch_size_weights: Weights = Field(description="How likely each of batch_size_values is.")
     yard_slot_count: int = Field(default=20, le=2000, description="How many slots the yard has.")
 
     def problems(self) -> Iterator[str]:
@@ -119,8 +121,10 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
         )
         for seat in self.table.seats:
             if seat.role != CRANE:
+                # Both reports list the same containers, so what either adds is each one's slot.
                 report = self.round.known_to(seat.role)
-                self.table.convey(seat.id, [report.get(slot, "") for slot in self._slots])
+                slots = sorted(report, key=lambda slot: str(report[slot]))
+                self.table.convey(seat.id, slots + [0] * (max(self.knobs.batch_size_values) - len(slots)))
 
     def standing(self, seat: Seat) -> dict[str, object]:
         return {"attributes": ATTRIBUTES, "slot_count": self.knobs.yard_slot_count}
@@ -180,6 +184,10 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
         for result in results:
             self.table.announce(self.table.link(result.team), self.render("verdict.jinja", last=result))
         return results
+
+    @classmethod
+    def boards(cls, played: Recording) -> Iterator[Board]:
+        return draw_boards(played)
 
     def _result(self, team: str | None) -> Result:
         # Each of the first three closes the team, so no two of them can happen in one round.

@@ -4,7 +4,7 @@ Nobody names the module: each engineer is handed its table just as the technicia
 """
 
 from glossogen.authoring import Player
-from glossogen.authoring.incidents import decode, encode
+from glossogen.authoring.codebook import decode, encode
 from glossogen.scenarios.drive_module_repair.cases import BANK, COMPONENTS, SLOT_VALUES, full_procedure
 
 NAMES = [component.name for component in COMPONENTS]

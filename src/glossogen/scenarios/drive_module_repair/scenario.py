@@ -11,6 +11,7 @@ from glossogen.authoring import (
     Result,
     RoundNumbers,
     Seat,
+    Weights,
     team_channels,
     tool,
     weight_problems,
@@ -25,8 +26,6 @@ from glossogen.scenarios.drive_module_repair.reference import PROGRAMS
 TECHNICIAN = "field_technician"
 DIAGNOSTICS = "diagnostics_engineer"
 SPEC = "spec_engineer"
-
-Weights = list[Annotated[int, Field(ge=1, le=10**9)]]
 
 
 class Knobs(StagedKnobs):

@@ -4,7 +4,7 @@ fault, the hold and the setting. The astronaut adds what the panel shows."""
 from itertools import product
 
 from glossogen.authoring import Player
-from glossogen.authoring.incidents import decode, encode
+from glossogen.authoring.codebook import decode, encode
 from glossogen.scenarios.orbital_anomaly.cases import (
     CONFIGS,
     FAULTS,

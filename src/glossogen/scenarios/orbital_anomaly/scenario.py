@@ -4,7 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glossogen.authoring import Channel, RoundNumbers, Seat, team_channels, tool, weight_problems, weighted
+from glossogen.authoring import (
+    Channel,
+    RoundNumbers,
+    Seat,
+    Weights,
+    team_channels,
+    tool,
+    weight_problems,
+    weighted,
+)
 from glossogen.authoring.staged import Attempt, StagedKnobs, StagedScenario
 from glossogen.scenarios.orbital_anomaly.cases import FAULTS, SUBSYSTEMS, VARIANTS, draw_stages
 from glossogen.scenarios.orbital_anomaly.events import ActuationJudged, CaseStarted
@@ -22,9 +31,7 @@ class Knobs(StagedKnobs):
     fault_count_values: list[Annotated[int, Field(ge=1, le=1000)]] = Field(
         description="How many faults a round may have. More than 12 counts as 12."
     )
-    fault_count_weights: list[Annotated[int, Field(ge=1, le=10**9)]] = Field(
-        description="The relative chance of each of fault_count_values."
-    )
+    fault_count_weights: Weights = Field(description="The relative chance of each of fault_count_values.")
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()

@@ -7,7 +7,7 @@ The codebooks list words only: the operator's does not say what a reading means.
 from itertools import product
 
 from glossogen.authoring import Player
-from glossogen.authoring.incidents import decode, encode
+from glossogen.authoring.codebook import decode, encode
 from glossogen.scenarios.satellite_contact_window.cases import BANK, PAIR_OF
 
 ACTIONS = sorted(PAIR_OF)

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glossogen.authoring import JudgeKnobs, RoundNumbers, weight_problems
-from glossogen.authoring.contest import ContestKnobs, Weights
+from glossogen.authoring import JudgeKnobs, RoundNumbers, Weights, weight_problems
+from glossogen.authoring.contest import ContestKnobs
 from glossogen.scenarios.spot_the_difference.events import Kind
 
 

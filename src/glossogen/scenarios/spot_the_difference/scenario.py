@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 
@@ -13,9 +14,12 @@ from glossogen.authoring import (
     tool,
     weighted,
 )
+from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
 from glossogen.authoring.pieces import team_suffix
+from glossogen.models.recording import Recording
 from glossogen.scenarios.spot_the_difference.cases import Case, logged_object, plant, problems
+from glossogen.scenarios.spot_the_difference.drawing import draw_boards
 from glossogen.scenarios.spot_the_difference.events import CaseStarted, SubmissionJudged, SubmissionRecorded
 from glossogen.scenarios.spot_the_difference.judge import JUDGE, evidence
 from glossogen.scenarios.spot_the_difference.knobs import Knobs
@@ -143,6 +147,10 @@ class SpotTheDifference(Scenario[Knobs, Round]):
 
     def score(self) -> list[Result]:
         return settle([self._entry(team) for team in self.table.teams])
+
+    @classmethod
+    def boards(cls, played: Recording) -> Iterator[Board]:
+        return draw_boards(played)
 
     def _entry(self, team: str | None) -> Entry:
         answers = [each for each in self.round.judged if each.team_id == team]

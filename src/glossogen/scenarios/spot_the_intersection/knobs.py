@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from glossogen.authoring import weight_problems
-from glossogen.authoring.contest import ContestKnobs, Weights
+from glossogen.authoring import Weights, weight_problems
+from glossogen.authoring.contest import ContestKnobs
 from glossogen.scenarios.spot_the_intersection.boards import Layout
 
 Count = Annotated[int, Field(ge=0, le=1000)]

@@ -15,11 +15,13 @@ from glossogen.authoring import (
     tool,
     weighted,
 )
+from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
 from glossogen.authoring.pieces import team_suffix
 from glossogen.models.recording import Recording
 from glossogen.scenarios.spot_the_intersection.boards import Case, Piece, Planter, cells_of
 from glossogen.scenarios.spot_the_intersection.certification import audit, certificate, problems, seat_number
+from glossogen.scenarios.spot_the_intersection.drawing import draw_boards
 from glossogen.scenarios.spot_the_intersection.events import (
     BoardObject,
     Color,
@@ -143,6 +145,10 @@ class SpotTheIntersection(Scenario[Knobs, Round]):
         for result in results:
             self.table.announce(self.table.link(result.team), self._report(result))
         return results
+
+    @classmethod
+    def boards(cls, played: Recording) -> Iterator[Board]:
+        return draw_boards(played)
 
     def audit(self, run: Recording) -> Iterator[str]:
         return audit(run)

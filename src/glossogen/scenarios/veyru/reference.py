@@ -4,7 +4,7 @@ What the code has no word for, in an injected case, goes as plain text.
 """
 
 from glossogen.authoring import Player
-from glossogen.authoring.incidents import decode, encode
+from glossogen.authoring.codebook import decode, encode
 from glossogen.scenarios.veyru.cases import CURE_PARTS, MOTIFS, cures, fill
 
 APPEARANCES = [motif.appearance for motif in MOTIFS]

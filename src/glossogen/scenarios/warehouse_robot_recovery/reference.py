@@ -7,7 +7,7 @@ The associate's codebook has the procedures, but does not say which symptoms cal
 from collections.abc import Sequence
 
 from glossogen.authoring import Player
-from glossogen.authoring.incidents import decode, encode
+from glossogen.authoring.codebook import decode, encode
 from glossogen.scenarios.warehouse_robot_recovery.cases import (
     BANK,
     INTENSITIES,

@@ -1,4 +1,4 @@
-"""For the tests of the scenarios that are built on `authoring.incidents`."""
+"""Looking at dealt cases and played rounds."""
 
 from tests.support.game import results
 
