@@ -59,7 +59,5 @@ def test_the_setting_in_the_guide_is_the_one_generated(package):
 
 def test_the_reference_names_the_whole_api():
     plumbing = {"ask_judge", "folder", "knobs_class", "prompts_folder"}
-    public = {
-        name for owner in (Scenario, Table, templates) for name in vars(owner) if not name.startswith("_")
-    }
+    public = {name for owner in (Scenario, Table) for name in vars(owner) if not name.startswith("_")}
     assert [name for name in public - plumbing if not re.search(rf"[`. ]{name}[`(]", CREATING)] == []

@@ -245,6 +245,7 @@ def test_every_failure_is_reported_once_with_its_place_and_mend(cli, package):
             "",
             "prompts/briefing.jinja",
         ),
+        ('[tool.setuptools.package-data]\n"*" = ["*.json", "*.jinja"]', "", None),
         ("", "graft reactor_purge", None),
         ("", "recursive-include reactor_purge *.jinja", "knobs_default.json"),
         ("", "graft reactor_purge\nglobal-exclude *.json", "knobs_default.json"),

@@ -153,5 +153,5 @@ class Project:
         elif init.read_bytes().removeprefix(b"\xef\xbb\xbf").strip():
             problem = "it is not empty, and it runs whenever events.py is imported to read a log."
             yield Finding(place_of(init), problem, "Move what it holds to another module.")
-        if folder.is_relative_to(source_root):
+        if source_root.resolve().is_relative_to(self.root) and folder.is_relative_to(source_root):
             yield from check_wheel(self.pyproject, self.root, source_root, folder)

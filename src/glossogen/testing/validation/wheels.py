@@ -82,20 +82,31 @@ class _Build:
 
     def setuptools(self, file: Path) -> str | None:
         options = setting(self.settings, dict[str, Any](), "tool", "setuptools")
-        package = ".".join(self.folder.relative_to(self.source_root).parts)
+        package = self._package_at(self.folder)
 
-        def has(*keys: str) -> bool:
-            return any(fnmatchcase(package, each) for each in setting(options, list[str](), *keys))
+        def is_packed(folder: Path) -> bool:
+            def matches(*keys: str, otherwise: Sequence[str] = ()) -> bool:
+                patterns = setting(options, list[str](), "packages", *keys) or otherwise
+                return any(fnmatchcase(self._package_at(folder), each) for each in patterns)
+
+            if isinstance(options.get("packages"), list):
+                return matches()
+            # Unless told not to, it takes prompts/ for a package too.
+            is_package = setting(options, True, "packages", "find", "namespaces") or folder == self.folder
+            return (
+                is_package and matches("find", "include", otherwise=["*"]) and not matches("find", "exclude")
+            )
 
         def is_listed_in(key: str) -> bool:
-            globs = [each for owner in (package, "*") for each in setting(options, list[str](), key, owner)]
-            return any(file in self.folder.glob(re.sub(r"\*\*$", "**/*", each)) for each in globs if each)
+            owners = (each for each in file.parents if each.is_relative_to(self.folder) and is_packed(each))
+            return any(
+                file in owner.glob(re.sub(r"\*\*$", "**/*", pattern))
+                for owner in owners
+                for name in (self._package_at(owner), "*")
+                for pattern in filter(None, setting(options, list[str](), key, name))
+            )
 
-        is_narrowed: list[str] = setting(options, [], "packages") or setting(
-            options, [], "packages", "find", "include"
-        )
-        is_found = not is_narrowed or has("packages") or has("packages", "find", "include")
-        if not is_found or has("packages", "find", "exclude"):
+        if not is_packed(self.folder):
             return f"Name {package} among setuptools' packages."
         if file.suffix == ".py":
             return None
@@ -130,6 +141,9 @@ class _Build:
             if (folder / ".gitignore").is_file() or (folder / ".git").exists():
                 return _lines(folder / ".gitignore")
         return []
+
+    def _package_at(self, folder: Path) -> str:
+        return ".".join(folder.relative_to(self.source_root).parts)
 
     def _relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
