@@ -6,6 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from glossogen.authoring import BaseKnobs, Refused, Result, Scenario, Seat, Wake, draw_certified, tool
+from glossogen.authoring.boards import Board
+from glossogen.models.recording import Recording
+from glossogen.scenarios.signal_game.drawing import draw_boards
 from glossogen.scenarios.signal_game.events import (
     Direction,
     Grid,
@@ -250,6 +253,10 @@ class SignalGame(Scenario[Knobs, Round]):
             **resolved.model_dump(include={"trigger", "moves_used"}),
         }
         return [Result(resolved.success, reason, details=details)]
+
+    @classmethod
+    def boards(cls, played: Recording) -> Iterator[Board]:
+        return draw_boards(played)
 
     def _free_figure(self, seat: Seat) -> Figure:
         figure = self.round.figures[seat.id]
