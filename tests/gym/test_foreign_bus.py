@@ -24,6 +24,9 @@ class ForeignBus(ThreadingHTTPServer):
         self.react = lambda message: [reply_to(message, RIGHT)]
         self.lock = threading.Lock()
 
+    def handle_error(self, request, client_address):
+        """The gym hangs up on its last poll."""
+
     def deliver(self, letters):
         for letter in letters:
             self.inbox.append({"msg_id": f"m{len(self.inbox)}"} | letter)

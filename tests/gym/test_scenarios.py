@@ -94,6 +94,11 @@ def test_a_file_is_read_as_leniently_as_a_knob_file(cli):
         (scenario(criteria=[{"type": "python", "function": "os:getcwd"}]), "unknown check 'os:getcwd'"),
         (scenario(criteria=[{"type": "value", "path": "a[", "equals": 1}]), "expected a path"),
         (scenario(criteria=[{"type": "length", "min": 0}]), "needs a min above 0"),
+        (
+            scenario(criteria=[{"type": "length", "max": 1, "zzz": 1}]),
+            "from: max, min, negate, path, type, unit",
+        ),
+        (scenario() | {"id": "two words"}, "use only letters"),
         (scenario(type="simulation"), "go together"),
         (
             scenario(type="simulation", simulation={"scenario": "prisoners_dilemma", "seat": "x"}),

@@ -11,7 +11,8 @@ from typing import TypeVar
 from typer import Exit
 
 from glossogen.cli import gym_tables
-from glossogen.cli.output import command, dollars, print_json, print_table, say
+from glossogen.cli.output import command, print_json, print_table, say
+from glossogen.models.text import dollars
 from glossogen.gym.batch import Batch, exit_code
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.gate import gate_statuses

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from glossogen.cli.output import dollars, print_table, say
+from glossogen.cli.output import print_table, say
+from glossogen.models.text import dollars
 from glossogen.gym.calibration import Calibration
 from glossogen.gym.comparison import Change, Comparison
 from glossogen.gym.gate import GateStatus

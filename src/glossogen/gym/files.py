@@ -1,8 +1,8 @@
 """Reading a file that a user wrote into a model, with every problem worded and placed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -36,9 +36,11 @@ def _word(fault: ErrorDetails, model: type[BaseModel], document: Document) -> st
     place, name = document.place(path), ".".join(map(str, path))
     message = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected").rstrip(".")
     if fault["type"] == "extra_forbidden":
-        others = set(_key_names(model.model_json_schema())) - {str(path[-1])}
+        others = _keys_at(model, fault["loc"][:-1])
         within = f"{'.'.join(map(str, path[:-1]))}: " if len(path) > 1 else ""
         return f"{place}: {within}{unknown_name('key', str(path[-1]), others)}"
+    if fault["type"] == "string_pattern_mismatch":
+        message = "expected some text" if not fault["input"].strip() else "use only letters, digits and . _ -"
     if fault["type"] == "missing":
         return f"{place}: {name} is missing."
     if isinstance(fault["input"], dict):
@@ -46,6 +48,19 @@ def _word(fault: ErrorDetails, model: type[BaseModel], document: Document) -> st
     return f"{place}: {name} is {repr(fault['input'])[:60]}: {message}."
 
 
-def _key_names(schema: dict[str, Any]) -> Iterator[str]:
-    for each in (schema, *schema.get("$defs", {}).values()):
-        yield from each.get("properties", ())
+def _keys_at(model: type[BaseModel], location: Sequence[str | int]) -> list[str]:
+    models = [model]
+    for part in location:
+        if isinstance(part, str) and part.startswith(UNION_TAG):
+            kind = (part.removeprefix(UNION_TAG),)
+            models = [each for each in models if get_args(each.model_fields["type"].annotation) == kind]
+        elif isinstance(part, str):
+            models = list(_models_in(models[0].model_fields[part].annotation))
+    return [field.alias or name for name, field in models[0].model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _models_in(inner)

@@ -76,7 +76,7 @@ class Difficulty(KnobGroup):
 class GymScenario(KnobGroup):
     """One task for an agent, and how its reply is verified."""
 
-    id: str = Field(pattern=r"^\w[\w.-]{0,79}$")
+    id: str = Field(pattern=r"^[\w.-]+$", max_length=80)
     version: Annotated[Literal["0.1"], _Tidied]
     tier: Annotated[Tier, _Tidied]
     goal: Text

@@ -1,7 +1,7 @@
 """A bus message, and the names that a given bus uses for things."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -39,7 +39,7 @@ class BusMapping(KnobGroup):
     """Only what differs from the defaults need be given."""
 
     routes: dict[Route, str] = {}
-    fields: dict[FieldName, str] = {}
+    fields: dict[FieldName, Annotated[str, Field(pattern=r"^[\w.-]+$")]] = {}
     direct_type: str = "direct"
     reply_type: str = "reply"
     ignored_types: list[str] = ["system", "cc_phase_change", "cc_announcement"]
