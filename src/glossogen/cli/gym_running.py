@@ -12,7 +12,6 @@ from typer import Exit
 
 from glossogen.cli import gym_tables
 from glossogen.cli.output import command, print_json, print_table, say
-from glossogen.models.text import dollars
 from glossogen.gym.batch import Batch, exit_code
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.gate import gate_statuses
@@ -27,6 +26,7 @@ from glossogen.gym.trial import Trial, total_cost
 from glossogen.gym.verify.sentences import KeywordReader, Reader, best_reader
 from glossogen.journal.folders import write_atomically
 from glossogen.models.errors import INTERRUPTED, InputError
+from glossogen.models.text import dollars
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models

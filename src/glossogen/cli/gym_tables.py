@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from glossogen.cli.output import print_table, say
-from glossogen.models.text import dollars
 from glossogen.gym.calibration import Calibration
 from glossogen.gym.comparison import Change, Comparison
 from glossogen.gym.gate import GateStatus
 from glossogen.gym.rates import Rate
 from glossogen.gym.report import AgentReport, Cell, Report
 from glossogen.gym.trial import Trial
+from glossogen.models.text import dollars
 
 _RATE_HEADERS = ("Passed", "Rate", "95% interval")
 _MARKS = {True: "holds", False: "fails", None: "open"}
