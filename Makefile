@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen --quiet
 
-.PHONY: demo test test-seeds lint lint-server
+.PHONY: demo test test-seeds test-install lint lint-server bench
 
 demo: $(UV)
 	$(RUN) glossogen run veyru --config knobs_default round_count=3
@@ -13,6 +13,12 @@ test: $(UV)
 
 test-seeds: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet tests/scenarios/test_conformance.py -k team --seeds 50
+
+test-install: $(UV)
+	$(RUN) pytest --numprocesses auto --quiet tests/install_check.py
+
+bench: $(UV)
+	$(RUN) python -m benchmarks.runs
 
 lint: lint-server
 	$(RUN) ruff check

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,11 @@ def pytest_addoption(parser):
 @pytest.fixture(autouse=True)
 def no_real_credentials(monkeypatch, tmp_path):
     """No test may reach a provider, whatever is in the developer's environment or `.env`."""
-    for name in (*URL_VARIABLES.values(), *(name for names in KEY_VARIABLES.values() for name in names)):
+    for name in (
+        *(name for name in os.environ if name.startswith("OTEL_")),
+        *URL_VARIABLES.values(),
+        *(name for names in KEY_VARIABLES.values() for name in names),
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 

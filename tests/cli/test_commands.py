@@ -10,6 +10,7 @@ import pytest
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.live import LiveView
 from glossogen.journal.reader import read_run
+from glossogen.models.event import RoundResultRecorded
 from tests.support.brains import WAIT, after, is_judge, say, verdict
 from tests.support.game import play
 from tests.support.wire import Reply
@@ -145,10 +146,17 @@ def test_a_log_of_format_one_stays_readable(cli):
         "scenario_complete",
     )
     shown = cli("show", folder, "--json").json
-    assert (shown["teams"][0]["score"]["successes"], shown["swaps"][0]["round_number"]) == (3, 3)
+    assert (shown["teams"][0]["score"]["successes"], shown["swaps"][0]["round_number"]) == (1, 3)
+    assert [each.success for each in run.of_type(RoundResultRecorded)] == [True] * 3
+    assert (shown["model_calls"], shown["usage"]["output_tokens"]) == (7, 140)
     assert cli("show", folder, "--full").code == cli("audit", folder).code == 0
     assert cli("export-thread", "--run-dir", folder, "--agent-id", "field_observer").code == 0
     assert cli("evaluate", "--run-dir", folder, "--metrics", "round_success").code == 0
+    report = json.loads((Path(folder) / "veyru_report.json").read_text())
+    assert {each["metric_name"]: each["score"] for each in report["measurements"]} == {
+        "round_success": 1,
+        "mean_chars_per_round": 23,
+    }
 
 
 def test_a_log_of_a_newer_format_is_refused_by_name(cli):

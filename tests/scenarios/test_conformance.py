@@ -79,9 +79,7 @@ def test_the_readme_covers_every_seat_tool_knob_and_preset(name, cli):
     readme = Path(described["readme"]).read_text(encoding="utf-8")
     tools = [tool for seat in described["seats"] for tool in seat["tools"]]
     assert [
-        word
-        for word in (*tools, *described["own_knobs"], "knobs_default", "silent")
-        if word not in readme
+        word for word in (*tools, *described["own_knobs"], "knobs_default", "silent") if word not in readme
     ] == []
     assert all(knob.get("description") for knob in described["knobs_schema"]["properties"].values())
 

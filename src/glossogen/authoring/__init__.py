@@ -1,5 +1,6 @@
 """Everything that a scenario is written with."""
 
+from glossogen.authoring.boards import Board, Square
 from glossogen.authoring.drawing import Unplayable, draw_certified, weighted
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, KnobGroup, RoundNumbers, Weights, weight_problems
@@ -13,6 +14,7 @@ from glossogen.models.values import Message
 
 __all__ = [
     "BaseKnobs",
+    "Board",
     "Budget",
     "Channel",
     "Judge",
@@ -27,6 +29,7 @@ __all__ = [
     "RoundNumbers",
     "Scenario",
     "Seat",
+    "Square",
     "Table",
     "Turn",
     "Unplayable",

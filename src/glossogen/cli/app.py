@@ -1,5 +1,6 @@
 """The `glossogen` command."""
 
+import gc
 import os
 import sys
 
@@ -33,6 +34,9 @@ app.add_typer(gym.commands, name="gym")
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(
+        50_000, 20, 100
+    )  # A run piles up events that stay, and few cycles; scanning them is waste.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # Agents write characters that a locale may lack.

@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from glossogen.cli.output import console, dollars, printable
+from glossogen.cli.output import console, printable
 from glossogen.cli.transcript import Transcript
 from glossogen.models.event import (
     AgentRunCycleFailed,
@@ -22,6 +22,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.spend import Spend
+from glossogen.models.text import dollars
 
 _BAR = 12
 

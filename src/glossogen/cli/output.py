@@ -54,7 +54,3 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], right: Se
 def command(*words: object) -> str:
     """A command line that can be pasted into a shell."""
     return shlex.join(["glossogen", *map(str, words)])
-
-
-def dollars(cost: float | None) -> str:
-    return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"

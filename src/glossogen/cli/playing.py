@@ -9,7 +9,7 @@ from pathlib import Path
 from typer import Exit
 
 from glossogen.cli.live import LiveView
-from glossogen.cli.output import command, dollars, print_json, print_table, say
+from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.summary import heading, print_summary
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.folders import add_labels
@@ -17,6 +17,7 @@ from glossogen.journal.reader import read_run
 from glossogen.models.errors import INTERRUPTED, NoVerdictError
 from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked
 from glossogen.models.recording import Recording
+from glossogen.models.text import dollars
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 from glossogen.runs.estimate import estimate_cost
@@ -70,9 +71,9 @@ def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) 
     except NoVerdictError as obstacle:
         if not run.log.path.exists() or b"\n" not in run.log.path.read_bytes():
             raise
-        _print_outcome(run.folder, as_json=as_json)
+        _print_outcome(read_run(run.folder), run.folder, as_json=as_json)
         raise NoVerdictError(f"the run is paused. {obstacle}\n{how_to_resume}") from obstacle
-    summary = _print_outcome(run.folder, as_json=as_json)
+    summary = _print_outcome(Recording(run.game.events), run.folder, as_json=as_json)
     if not as_json:
         _suggest_next(summary, run.folder)
 
@@ -104,8 +105,8 @@ async def _play_until_signalled(run: OpenRun, models: Models, view: LiveView) ->
         await run.play(models, view.show)
 
 
-def _print_outcome(folder: Path, *, as_json: bool) -> RunSummary:
-    summary = summarise(read_run(folder))
+def _print_outcome(run: Recording, folder: Path, *, as_json: bool) -> RunSummary:
+    summary = summarise(run)
     if as_json:
         print_json({"run_dir": folder, **summary.model_dump()})
     else:

@@ -89,8 +89,8 @@ class World:
         return self.phase.trigger
 
     def emit(self, event: EventBase) -> None:
-        event.round_number = self.scenario.round_number
-        event.timestamp = self.timestamp
+        # Pydantic's own attribute setting would be a tenth of the engine's time.
+        event.__dict__.update(round_number=self.scenario.round_number, timestamp=self.timestamp)
         self.outputs.append(event)
 
     def end_round(self, trigger: str) -> None:

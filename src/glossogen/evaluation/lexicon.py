@@ -12,6 +12,7 @@ from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, RoundValue, agent_values, for_team, grouped
 from glossogen.evaluation.speech import Utterance, primary_messages, utterances
 from glossogen.models.event import MessageSent
+from glossogen.models.recording import Recording
 
 _TOKEN = re.compile(r"""\w+|[^\w\s.,;:'"()]+""")
 _LISTED_IN_A_NOTE = 20
@@ -43,11 +44,7 @@ class Entry(BaseModel):
 
 async def lexicon(context: MetricContext) -> AsyncIterator[Measurement]:
     """The tokens that occur in two messages or more."""
-    said = utterances(context.run)
-    teams = {
-        team: _entries(team, messages, [each for each in said if each.team_id == team])
-        for team, messages in primary_messages(context.run).items()
-    }
+    teams = lexicon_of(context.run)
     if teams:
         context.write_sidecar("lexicon", {"tokens": [entry for each in teams.values() for entry in each]})
     for team, entries in teams.items():
@@ -66,12 +63,20 @@ async def lexicon(context: MetricContext) -> AsyncIterator[Measurement]:
         )
 
 
-def _tokens(text: str) -> dict[str, None]:
+def lexicon_of(run: Recording) -> dict[str | None, list[Entry]]:
+    said = utterances(run)
+    return {
+        team: _entries(team, messages, [each for each in said if each.team_id == team])
+        for team, messages in primary_messages(run).items()
+    }
+
+
+def tokens_of(text: str) -> dict[str, None]:
     return dict.fromkeys(_TOKEN.findall(text))
 
 
 def _entries(team: str | None, messages: Sequence[MessageSent], said: Sequence[Utterance]) -> list[Entry]:
-    uses = grouped((token, sent) for sent in messages for token in _tokens(sent.pristine_text))
+    uses = grouped((token, sent) for sent in messages for token in tokens_of(sent.pristine_text))
     recurring = sorted((token for token in uses if len(uses[token]) > 1), key=lambda token: -len(uses[token]))
     seats = grouped((each.agent_id, each) for each in said).values()
     predictions = grouped(pair for seat in seats for pair in _predictions(recurring, seat))
@@ -99,7 +104,7 @@ def _predictions(tokens: Sequence[str], said: Sequence[Utterance]) -> Iterator[t
     if not facts:
         return
     holds = np.array([[each.meaning[at : at + 1] == (value,) for each in said] for at, value in facts], int)
-    bags = [_tokens(" ".join(each.texts)) for each in said]
+    bags = [tokens_of(" ".join(each.texts)) for each in said]
     for token in tokens:
         used = np.array([token in bag for bag in bags], int)
         if used.sum() < 2:

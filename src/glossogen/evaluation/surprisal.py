@@ -13,10 +13,10 @@ from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, Unavailable
 from glossogen.evaluation.text import score_messages
 from glossogen.evaluation.trigrams import BackoffTrigrams, SmoothedTrigrams
-from glossogen.models.errors import InputError
+from glossogen.models.errors import InputError, missing_extra
 from glossogen.models.text import decode_file
 
-_INSTALL = "the metrics-ml extra: pip install '.[metrics-ml]' in a checkout"
+_INSTALL = missing_extra("metrics-ml")
 _GPT2 = "openai-community/gpt2"
 _WIKITEXT = ("Salesforce/wikitext", "wikitext-2-raw-v1")
 _ONE_AT_A_TIME = Lock()
@@ -28,7 +28,7 @@ _Trainer = Callable[[Counter[str]], SmoothedTrigrams | BackoffTrigrams]
 async def perplexity(context: MetricContext) -> AsyncIterator[Measurement]:
     """The mean surprisal of a token under gpt2, not exponentiated."""
     if not (find_spec("torch") and find_spec("transformers")):
-        raise Unavailable(f"needs {_INSTALL}.")
+        raise Unavailable(f"needs {_INSTALL}")
     for each in await _score(context, "perplexity", "nats/token (gpt2)", _gpt2):
         yield each
 
@@ -63,7 +63,7 @@ async def _score(
 async def _score_trigrams(context: MetricContext, name: str, unit: str, kind: _Trainer) -> list[Measurement]:
     path = context.options.corpus
     if path is None and not find_spec("datasets"):
-        raise Unavailable(f"needs --corpus, or {_INSTALL}.")
+        raise Unavailable(f"needs --corpus, or {_INSTALL}")
     corpus = (path.resolve(), path.stat().st_mtime_ns) if path else None
     measurements = await _score(context, name, f"nats/char ({unit})", lambda: _train(kind, corpus))
     for each in measurements:

@@ -50,7 +50,7 @@ class LogWriter:
             raise self._failure(error) from error
 
     def append(self, event: EventBase) -> None:
-        event.seq, event.event_id = self._next_seq, event.event_id or str(uuid4())
+        event.__dict__.update(seq=self._next_seq, event_id=event.event_id or str(uuid4()))
         self._unwritten += event.__pydantic_serializer__.to_json(event) + b"\n"
         self._next_seq += 1
 

@@ -34,3 +34,8 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> str:
     nearest = get_close_matches(name.lower(), known, n=1)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known) or 'none'}."
     return f"unknown {kind} {name[:80]!r}. {advice}"
+
+
+def missing_extra(extra: str) -> str:
+    """The project is not on PyPI, so the line names a checkout and not the package."""
+    return f"the {extra} extra. In a checkout of glossogen, run: pip install '.[{extra}]'"

@@ -27,7 +27,7 @@ def events_of_type(events: Sequence[EventBase], event_type: type[E]) -> list[E]:
     return [
         event if isinstance(event, event_type) else event_type.model_validate(event.model_dump())
         for event in events
-        if isinstance(event, event_type) or event.event_type == name
+        if event.event_type == name or event_type in type(event).__mro__  # Far quicker than isinstance.
     ]
 
 

@@ -60,3 +60,7 @@ def json_objects_in(text: str) -> Iterator[dict[str, Any]]:
             position = opening.start() + 1
         else:
             yield json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
+
+
+def dollars(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from glossogen.authoring.knobs import SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import BaselineRecorded, Note, RoundResultRecorded, RunFlagged
 from glossogen.models.values import BUILTIN_TEAMS
@@ -10,14 +11,22 @@ from glossogen.runs.rehearsal import has_programs, rehearse
 
 
 class Baselines:
-    def __init__(self, scenario: AnyScenario) -> None:
+    """If the run is itself one built-in team's, played as a rehearsal would be, that is `own_team`."""
+
+    def __init__(self, scenario: AnyScenario, own_team: str | None) -> None:
         teams = BUILTIN_TEAMS if has_programs(scenario) else ()
-        self._rehearsals = {team: rehearse(type(scenario)(scenario.knobs), team) for team in teams}
+        self._own_team = own_team
+        # A swap would start a program afresh in mid-run, and is no part of the case.
+        kept = [event for event in scenario.knobs.scheduled_events if not isinstance(event, SwapAgent)]
+        knobs = scenario.knobs.model_copy(update={"scheduled_events": kept})
+        self._rehearsals = {team: rehearse(type(scenario)(knobs), team) for team in teams}
         self._results: dict[tuple[str, int, str | None], RoundResultRecorded] = {}
 
     def beside(self, result: RoundResultRecorded) -> Iterator[Note]:
         for team in list(self._rehearsals):
             key = (team, result.round_number, result.team_id)
+            if team == self._own_team:
+                self._results[key] = result
             try:
                 while key not in self._results:
                     if isinstance(event := next(self._rehearsals[team]), RoundResultRecorded):

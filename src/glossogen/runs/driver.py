@@ -148,7 +148,7 @@ class Driver:
 
     async def _play_until_stopped(self) -> None:
         engine = self.game.engine
-        baselines = Baselines(engine.scenario)
+        baselines = Baselines(engine.scenario, self.game.builtin_team)
         try:
             while not self._obstacle:
                 for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):

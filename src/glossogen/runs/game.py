@@ -23,7 +23,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.spend import Spend
-from glossogen.models.values import BUILTIN, ModelRef
+from glossogen.models.values import BUILTIN, ModelRef, RunLimits
 from glossogen.players.host import LocalPlayer
 from glossogen.players.program import ProgramPlayer
 from glossogen.runs.bugs import scenario_code
@@ -66,6 +66,20 @@ class Game:
     @property
     def judge(self) -> ModelRef | None:
         return next(iter(self.engine.scenario.get_judge_models()), None)
+
+    @property
+    def builtin_team(self) -> str | None:
+        """The built-in team that plays the whole run under the usual conditions, if one does."""
+        player, *others = set(self.started.players.values())
+        usual = (
+            not (others or self.started.fork_rounds or self.engine.scenario.knobs.scheduled_events)
+            and not (self.judge and self.judge.is_model)
+            and self.started.limits.max_agent_turns
+            == self.limits.max_agent_turns
+            == RunLimits().max_agent_turns
+            and all(isinstance(program, ProgramPlayer) for program in self.programs.values())
+        )
+        return player.model if usual and player.provider == BUILTIN else None
 
     def _seat(self, seat_id: str, player: ModelRef) -> None:
         self.players[seat_id] = player

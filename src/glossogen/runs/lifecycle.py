@@ -24,6 +24,7 @@ from glossogen.runs.driver import Driver, Observer
 from glossogen.runs.game import Diverged, Game
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
+from glossogen.runs.tracing import traced
 
 
 @dataclass
@@ -56,6 +57,10 @@ class OpenRun:
         """Raises `NoVerdictError` if the run pauses."""
         if self.is_complete:
             return
+        with traced(observer, self.game.started, models.environment) as tracing_observer:
+            await self._play(models, tracing_observer)
+
+    async def _play(self, models: Models, observer: Observer) -> None:
         driver = Driver(self.game, self.log, models, self.external_seats, observer)
         driver.remember(self.recorded.events)
         driver.record(self.unlogged)

@@ -1,6 +1,7 @@
 """Checking everything about a new run before anything is spent or any folder made."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -97,10 +98,10 @@ def set_up(
     with scenario_code(name):
         knobs = validate_knobs(scenario_class, config)
         if knobs is None:
-            presets = (
-                scenario_class(preset_knobs(scenario_class, each)) for each in presets_of(scenario_class)
-            )
-            config.problems += unknown_seats(config, {seat.id for each in presets for seat in each.seats()})
+            with suppress(InputError):  # A broken preset must not take the place of the user's own errors.
+                presets = [preset_knobs(scenario_class, each) for each in presets_of(scenario_class)]
+                seat_ids = {seat.id for each in presets for seat in scenario_class(each).seats()}
+                config.problems += unknown_seats(config, seat_ids)
             return None, {}
         scenario = scenario_class(knobs)
         config.problems += unknown_seats(config, [seat.id for seat in scenario.seats()])
