@@ -20,8 +20,27 @@ def test_a_send_is_held_until_unseen_messages_are_shown():
     held, also_held = game.reply("runner", send("a"), send("b"))
     assert [each["text"] for each in held.data["new_messages"]] == ["first"]
     assert held.data["status"] == also_held.data["status"] == "conflict"
-    assert game.reply("runner", send("a"))[0].data["status"] == "sent"
+    assert game.reply("runner", send("a"))[0].data["budget_used"] == "6 of 20 characters"
     assert game.scenario.table.characters() == len("first" + "a")
+
+
+def test_a_wait_behind_a_held_or_refused_call_returns_at_once():
+    for failing in (send("mine"), ("say_password", {"word": "wrong"}), ("say_password", {})):
+        game = vault()
+        game.call("guard", WAIT)
+        game.reply("scout", send("first"), (WAIT, {}))
+        if failing[0] != "send_message":
+            game.call("runner", WAIT)
+        _, waited = game.reply("runner", failing, (WAIT, {"wait_for": "next_round"}))
+        assert (waited.data["wake_reasons"], game.triggers) == (["result_to_read"], [])
+        game.call("runner", WAIT)
+        assert game.triggers == ["all_agents_idle"]
+
+
+def test_an_agent_that_repeats_a_failing_reply_is_left_to_wait():
+    game = vault()
+    woken = [game.reply("runner", ("say_password", {}), (WAIT, {}))[1] is not None for _ in range(4)]
+    assert woken == [True, True, True, False]
 
 
 def test_a_wait_returns_everything_at_once_and_only_once():

@@ -100,7 +100,7 @@ def test_the_next_briefing_reports_the_last_round_even_after_resuming():
     move(game, *jobs(game)[0])
     game = game.replayed()
     game.sit_out()
-    assert "Lost, with 1 of 2 placed. The round ended before" in briefing(game, PLANNER)
+    assert "Lost, with 1 of 2 placed. Everyone was waiting before" in briefing(game, PLANNER)
     assert "Characters used: 5." in briefing(game, PLANNER)
 
 

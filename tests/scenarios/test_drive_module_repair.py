@@ -136,3 +136,11 @@ def test_the_fault_count_is_capped_and_the_reference_code_costs_at_most_eight_a_
 def test_counts_and_weights_are_checked(knobs):
     with pytest.raises(ValidationError):
         build(NAME, **knobs)
+
+
+def test_a_technician_that_acts_and_waits_in_one_reply_still_reads_the_verdict():
+    game = Game(build("drive_module_repair"))
+    for seat in ("diagnostics_engineer", "spec_engineer"):
+        game.call(seat, "read_notifications")
+    game.reply("field_technician", ("service_component", {"action": "Shake it."}), ("read_notifications", {}))
+    assert (game.triggers, list(game.engine.turn_requests)) == ([], ["field_technician"])

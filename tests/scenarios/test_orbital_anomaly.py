@@ -69,7 +69,7 @@ def test_the_next_readout_wakes_the_officer_alone_and_comes_before_the_progress_
     assert OFFICER in game.engine.turn_requests
     readout, *progress = game.of_type("world_event_delivered")
     assert (readout.agent_id, readout.text) == (OFFICER, f"New readout: {second.telemetry_readout}")
-    assert [each.text for each in progress] == ["That fault has cleared, but another has appeared."] * 3
+    assert [each.text for each in progress] == ["Fault 1 has cleared, and fault 2 has appeared."] * 3
 
 
 def test_exactly_the_budget_is_safe():

@@ -126,6 +126,7 @@ class StagedScenario(Scenario[K, R]):
         progress.attempts[index] += 1
         attempt = Attempt(index, progress.attempts[index], expected, action, votes)
         self.on_attempt(seat, attempt)
+        self.table.cancel_wait(seat.id)
         if not attempt.verdict.match:
             cap = self.knobs.max_attempts_per_stage
             if cap is None or attempt.number < cap:

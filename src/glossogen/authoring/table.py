@@ -105,6 +105,12 @@ class Table(Protocol):
     def take_unread(self, seat_id: str) -> list[Message]:
         """Those messages, for a tool to show. They are not delivered again."""
 
+    def cancel_wait(self, seat_id: str) -> None:
+        """Call it in a tool whose result the caller must act on: a wait in the same reply returns at once.
+
+        A refusal does this by itself.
+        """
+
     def waiting_for(self, seat_id: str) -> WaitFor | None:
         """What a parked seat waits for; None if it is not parked."""
 

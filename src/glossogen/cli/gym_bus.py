@@ -81,7 +81,7 @@ def serve(
     """Serve the bus until Ctrl-C."""
     import asyncio
 
-    from glossogen.cli.gym_running import until_signalled
+    from glossogen.cli.signals import until_signalled
     from glossogen.gym.bus.server import serving
     from glossogen.gym.bus.store import BusStore
 
@@ -103,8 +103,9 @@ def agent(
     bus_mapping: flags.BusMapping = None,
 ) -> None:
     """Put a model or a command on a bus as a resident, until Ctrl-C."""
-    from glossogen.cli.gym_running import lineup_of, until_signalled
+    from glossogen.cli.gym_running import lineup_of
     from glossogen.cli.output import say
+    from glossogen.cli.signals import until_signalled
     from glossogen.gym.bus.agent import Resident
     from glossogen.gym.bus.client import BusClient, BusSettings
 

@@ -1,17 +1,16 @@
 """Running gym trials in the terminal."""
 
 import asyncio
-import signal
 from collections import Counter
-from collections.abc import Awaitable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from typer import Exit
 
 from glossogen.cli import gym_tables
 from glossogen.cli.output import command, print_json, print_table, say
+from glossogen.cli.signals import until_signalled
 from glossogen.gym.batch import Batch, exit_code
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.gate import gate_statuses
@@ -31,8 +30,6 @@ from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 
-T = TypeVar("T")
-
 _OUTCOMES = ("pass", "fail", "no_reply", "error", "needs_review")
 _STYLES = {"pass": "green", "fail": "red"}
 
@@ -45,21 +42,6 @@ def reader_of(provider: str | None, model: str | None, models: Models) -> Reader
     if bool(provider) != bool(model):
         raise InputError("--judge-model and --judge-provider go together.")
     return best_reader(ModelRef(provider=provider, model=model) if provider and model else None, models)
-
-
-def until_signalled(work: Awaitable[T]) -> T:
-    """SIGTERM stops it as cleanly as Ctrl-C does."""
-
-    async def main() -> T:
-        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
-            if task := asyncio.current_task():
-                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        return await work
-
-    try:
-        return asyncio.run(main())
-    except asyncio.CancelledError:
-        raise KeyboardInterrupt from None
 
 
 def run_batch(batch: Batch, junit: Path | None) -> None:

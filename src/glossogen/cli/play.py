@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from glossogen.cli.flags import Json
 
@@ -27,4 +27,5 @@ def play(
 
     from glossogen.cli.seat_client import take_seat
 
-    asyncio.run(take_seat(url, token, words or [], as_json=as_json))
+    if asyncio.run(take_seat(url, token, words or [], as_json=as_json)):
+        raise Exit(1)

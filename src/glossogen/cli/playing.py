@@ -1,15 +1,14 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
-import asyncio
-import signal
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from typer import Exit
 
 from glossogen.cli.live import LiveView
 from glossogen.cli.output import command, print_json, print_table, say
+from glossogen.cli.signals import until_signalled
 from glossogen.cli.summary import heading, print_summary
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.folders import add_labels
@@ -64,8 +63,8 @@ def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) 
         if not run.is_complete:
             _load_clients(models, so_far)
         with LiveView(run.recorded.events, discreet=bool(run.external_seats)) as view:
-            asyncio.run(_play_until_signalled(run, models, view))
-    except (KeyboardInterrupt, asyncio.CancelledError):
+            until_signalled(_play(run, models, view))
+    except KeyboardInterrupt:
         say(f"\nInterrupted. {how_to_resume}", stderr=True)
         raise Exit(INTERRUPTED) from None
     except NoVerdictError as obstacle:
@@ -88,11 +87,7 @@ def _load_clients(models: Models, run: Recording) -> None:
             models.get(ref)
 
 
-async def _play_until_signalled(run: OpenRun, models: Models, view: LiveView) -> None:
-    task = asyncio.current_task()
-    with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
-        if task:
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+async def _play(run: OpenRun, models: Models, view: LiveView) -> None:
     async with models, AsyncExitStack() as stack:
         if run.external_seats:
             from glossogen.players.seat_server import serve_seats

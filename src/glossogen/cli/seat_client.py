@@ -27,7 +27,8 @@ TOOL NAME=VALUE ...    call a tool; quote text that has spaces: text="two words"
 quit    leave; the run waits for you to come back"""
 
 
-async def take_seat(url: str, token: str, words: Sequence[str], *, as_json: bool) -> None:
+async def take_seat(url: str, token: str, words: Sequence[str], *, as_json: bool) -> bool:
+    """Returns whether the one command was refused or held back."""
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     headers = {"Authorization": f"Bearer {token}"}
     statuses: list[int] = []
@@ -44,6 +45,7 @@ async def take_seat(url: str, token: str, words: Sequence[str], *, as_json: bool
         ):
             seat = _Seat(client, (await client.list_tools()).tools, as_json=as_json)
             await (seat.obey(words) if words else seat.converse())
+            return bool(words and seat.was_refused)
     except Exception as raised:
         error = raised
         while isinstance(error, ExceptionGroup):
@@ -60,7 +62,7 @@ class _Seat:
         self._client = client
         self._tools = {tool.name: tool for tool in tools}
         self._as_json = as_json
-        self._over = False
+        self._over = self.was_refused = False
 
     async def converse(self) -> None:
         with suppress(ImportError):
@@ -126,6 +128,7 @@ class _Seat:
             if text != STILL_WAITING or not sys.stdout.isatty():
                 break
             name = WAIT
+        self.was_refused = result.is_error
         self._over = text.rpartition("\n\n")[2].startswith('{"type":"done"')
         if self._as_json:
             print_json({"text": text, "is_error": result.is_error})

@@ -73,22 +73,30 @@ class PlatformTools:
         world, state = self._world, self._world.states[seat.id]
         channel = world.channel_for(seat, channel_id).channel
         if obstacle := world.why_not_post(seat, channel, text):
-            return self._send_result("rejected", obstacle, text)
+            return self._send_result(seat, "rejected", obstacle, text)
         if not force:
             assert state.request
             unseen = state.take_messages(lambda message: message.channel_id == channel_id)
             # A later send of the same reply was written without those messages too.
             if unseen or self._held_in_turn.get((seat.id, channel_id)) == state.request.number:
                 self._held_in_turn[seat.id, channel_id] = state.request.number
-                result = self._send_result("conflict", "Not sent: read these first, then send again.", text)
+                result = self._send_result(
+                    seat, "conflict", "Not sent: read these first, then send again.", text
+                )
                 return result | {"new_messages": [listed(message) for message in unseen]}
         message = world.post(seat, channel_id, text)
-        return self._send_result("sent", "Sent.", text) | {"message_id": message.message_id}
+        return self._send_result(seat, "sent", "Sent.", text) | {"message_id": message.message_id}
 
-    def _send_result(self, status: str, detail: str, text: str) -> dict[str, object]:
-        return self._stamped(
+    def _send_result(self, seat: Seat, status: str, detail: str, text: str) -> dict[str, object]:
+        world = self._world
+        if status != "sent":
+            world.cancel_wait(seat.id)
+        result = self._stamped(
             status=status, detail=detail, new_messages=[], token_count=count_tokens(text), message_id=None
         )
+        if world.budget and world.phase.kind == "round":
+            result["budget_used"] = f"{world.characters(seat.team)} of {world.budget.limit} characters"
+        return result
 
     @tool
     def read_channel(

@@ -38,6 +38,7 @@ class Wait:
     wait_for: WaitFor = "any"
     since: float = 0.0
     until: float | None = None
+    cancelled: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class SeatState:
     free_at: float = 0.0
     turns_this_phase: int = 0
     reminded: bool = False
+    must_read: bool = False
+    waits_cancelled_running: int = 0
     briefing: Briefing | None = None
     facts: dict[str, object] = field(default_factory=dict)
     heard: list[Heard] = field(default_factory=list)

@@ -15,6 +15,7 @@ from glossogen.models.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_like
 from glossogen.models.values import ToolCall
 
 _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
+_MOST_WAITS_CANCELLED_RUNNING = 3  # An agent that repeats one failing reply is then left to wait.
 _CALL_AS_TEXT = "That call was written as text, so it did not run. "
 
 
@@ -29,7 +30,7 @@ async def play_turn(world: World, state: SeatState, request: TurnRequest, reply:
         _end_if_all_closed(world)
     if not reply.tool_calls:
         _remind_or_park(world, state, request, reply)
-    fell_behind = False
+    fell_behind = state.must_read = False
     for call in sorted(reply.tool_calls, key=lambda call: call.tool_name == WAIT):
         fell_behind |= call.tool_name not in READS and not (request.may_act and _is_current(world, request))
         await _run_call(world, state, request, reply, call)
@@ -37,6 +38,19 @@ async def play_turn(world: World, state: SeatState, request: TurnRequest, reply:
     if fell_behind and state.wait is None:
         # It tried to play on in a phase that is over. Handing it the next briefing saves it a call to ask.
         state.wait = Wait(since=state.free_at)
+    _cancel_blind_wait(world, state, request)
+
+
+def _cancel_blind_wait(world: World, state: SeatState, request: TurnRequest) -> None:
+    """A wait written before a failure could be known would lose the round to an idle ending."""
+    can_go_on = request.may_act and _is_current(world, request) and state.seat.status == "playing"
+    if world.phase.kind == "round" and world.is_closed(state.seat.team):
+        can_go_on = False
+    if not (state.wait and state.wait.call and state.must_read and can_go_on):
+        state.waits_cancelled_running = 0
+    elif state.waits_cancelled_running < _MOST_WAITS_CANCELLED_RUNNING:
+        state.waits_cancelled_running += 1
+        state.wait = replace(state.wait, cancelled=True)
 
 
 def _is_current(world: World, request: TurnRequest) -> bool:
@@ -78,6 +92,7 @@ async def _run_call(
         if isawaitable(result):
             result = await result
     except Refused as refusal:
+        state.must_read |= call.tool_name != WAIT
         answer(world, state, logged, str(refusal) or "Refused.", is_error=True)
         return
     if isinstance(result, Wait):

@@ -12,7 +12,7 @@ from glossogen.models.values import ToolCall
 
 
 def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
-    reasons = []
+    reasons = ["result_to_read"] * wait.cancelled
     for item in state.inbox:
         if isinstance(item, Briefing):
             reasons.append("next_round")

@@ -130,6 +130,9 @@ class World:
     def take_unread(self, seat_id: str) -> list[Message]:
         return self.states[seat_id].take_messages(lambda _: True)
 
+    def cancel_wait(self, seat_id: str) -> None:
+        self.states[seat_id].must_read = True
+
     def waiting_for(self, seat_id: str) -> WaitFor | None:
         wait = self.states[seat_id].wait
         return wait.wait_for if wait else None

@@ -16,7 +16,16 @@ from glossogen.providers.arguments import read_call
 
 SEAT_PROMPT = "seat"
 WAIT = "read_notifications"
-STILL_WAITING = to_json({"type": "still_waiting", "detail": f"Nothing new yet. Call {WAIT} again."})
+STILL_WAITING = to_json(
+    {
+        "type": "still_waiting",
+        "detail": f"Your last call is still open, and none can run until it returns. Call {WAIT} for it.",
+    }
+)
+
+
+def _did_not_go_through(turn: ChatTurn) -> bool:
+    return turn.is_error or turn.text.startswith(('{"status":"conflict"', '{"status":"rejected"'))
 
 
 class SeatTaken(Exception):
@@ -83,7 +92,7 @@ class ExternalSeat:
             return Answer(
                 "\n\n".join([f"{tool} did not run: read this first.", *(texts or [STILL_WAITING])]), True
             )
-        return Answer("\n\n".join(texts or [STILL_WAITING]), any(each.is_error for each in news))
+        return Answer("\n\n".join(texts or [STILL_WAITING]), any(map(_did_not_go_through, news)))
 
     def _answer(self, turn: _Turn, tool: str, arguments: object) -> None:
         conversation, self._turn = self._conversation(), None

@@ -4,10 +4,12 @@ import asyncio
 import random
 from asyncio import sleep
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Generic, Protocol, Self, TypeVar
+from uuid import uuid4
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
 from glossogen.models.text import count_tokens
@@ -16,12 +18,15 @@ from glossogen.providers.chat_completions import ChatCompletionsClient
 from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, URL_VARIABLES, Endpoint, find_endpoint
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.prices import cost_of
+from glossogen.providers.traffic import Gate, Halted, OpenGate, Passage
 from glossogen.providers.transport import as_failure, new_http_client
 
 T = TypeVar("T")
 
 TRIES_FOR_A_USABLE_REPLY = 3
 _LONGEST_BACKOFF = 30.0
+_TOO_MANY_REQUESTS = ("HTTP 429", "HTTP 529")
+_OUTAGES = (Fault.QUOTA, Fault.CREDENTIALS, Fault.UNKNOWN_MODEL)
 
 
 class Client(Protocol):
@@ -60,10 +65,11 @@ class Watcher:
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, client: Client) -> None:
+    def __init__(self, endpoint: Endpoint, client: Client, gate: Gate) -> None:
         self.ref = endpoint.ref
         self._endpoint = endpoint
         self._client = client
+        self._gate = gate
 
     async def call(
         self, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits, watcher: Watcher
@@ -75,18 +81,22 @@ class Model:
         failures: Counter[Fault] = Counter()
         time_lost = 0.0
         while True:
-            watcher.before_attempt()
-            started = monotonic()
-            bill: dict[str, Any] = {"model": self.ref.model, "provider": self.ref.provider}
-            try:
-                completion = await self._attempt(prompt, limits.request_timeout)
-                latency = monotonic() - started
-                bill |= self._charges(prompt, completion, limits)
-                if completion.stop_reason == "content_filter":
-                    raise CallFailed(Fault.CONTENT_FILTER, "the reply was withheld")
-                return Answered(read(completion), completion, bill, latency)
-            except CallFailed as raw:
-                failure = CallFailed(raw.fault, self._endpoint.redact(str(raw)), raw.retry_after)
+            # Every clock starts after the wait for a turn, which is ours and not the model's.
+            async with self._turn(watcher) as passage:
+                started = monotonic()
+                bill: dict[str, Any] = {"model": self.ref.model, "provider": self.ref.provider}
+                try:
+                    completion = await self._attempt(prompt, limits.request_timeout)
+                    latency = monotonic() - started
+                    bill |= self._charges(prompt, completion, limits)
+                    passage.answered, passage.cost = True, _counted_cost(bill)
+                    if completion.stop_reason == "content_filter":
+                        raise CallFailed(Fault.CONTENT_FILTER, "the reply was withheld")
+                    return Answered(read(completion), completion, bill, latency)
+                except CallFailed as raw:
+                    failure = CallFailed(raw.fault, self._endpoint.redact(str(raw)), raw.retry_after)
+                passage.throttled = str(failure).startswith(_TOO_MANY_REQUESTS)
+                passage.outage = self._explain(failure.fault, limits) if failure.fault in _OUTAGES else None
             failures[failure.fault] += 1
             time_lost += monotonic() - started
             delay = _delay(failure, failures[failure.fault], limits.patience - time_lost)
@@ -95,6 +105,18 @@ class Model:
                 raise CallFailed(failure.fault, f"{self._explain(failure.fault, limits)} ({failure})")
             await watcher.back_off(delay)
             time_lost += delay
+
+    @asynccontextmanager
+    async def _turn(self, watcher: Watcher) -> AsyncIterator[Passage]:
+        ticket, passage = uuid4().hex, Passage()
+        try:
+            refusal = await self._gate.enter(ticket, self.ref)
+            watcher.before_attempt()
+            if refusal:
+                raise Halted(refusal)
+            yield passage
+        finally:
+            self._gate.leave(ticket, passage)
 
     async def _attempt(self, prompt: Prompt, timeout: float) -> Completion:
         try:
@@ -131,6 +153,11 @@ class Model:
         }[fault]
 
 
+def _counted_cost(bill: dict[str, Any]) -> float:
+    cost: float | None = bill["estimate"].cost_usd if "estimate" in bill else bill["cost_usd"]
+    return cost or 0.0
+
+
 def _delay(failure: CallFailed, count: int, patience_left: float) -> float | None:
     if failure.fault in (Fault.CONTENT_FILTER, Fault.UNUSABLE_REPLY):
         return 0.0 if count < TRIES_FOR_A_USABLE_REPLY else None
@@ -143,8 +170,9 @@ def _delay(failure: CallFailed, count: int, patience_left: float) -> float | Non
 class Models:
     """Models by reference, sharing their connections. Use it with `async with`."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], gate: Gate | None = None) -> None:
         self.environment = environment
+        self._gate = gate or OpenGate()
         self._models: dict[ModelRef, Model] = {}
         self._http: Any = None
 
@@ -165,5 +193,5 @@ class Models:
                 from glossogen.providers.hosted import HostedClient
 
                 client = HostedClient(endpoint, self._http)
-            self._models[ref] = Model(endpoint, client)
+            self._models[ref] = Model(endpoint, client, self._gate)
         return self._models[ref]

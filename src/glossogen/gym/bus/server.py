@@ -1,16 +1,14 @@
 """Our own bus, over HTTP."""
 
 import asyncio
-import socket
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
-import uvicorn
 from fastapi import Depends, FastAPI, Header, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -20,7 +18,7 @@ from glossogen.gym.bus.messages import SERVER_NAME
 from glossogen.gym.bus.store import BusStore, Member
 from glossogen.gym.targets.target import MAX_REPLY_CHARS
 from glossogen.gym.trial import Profile
-from glossogen.models.errors import InputError
+from glossogen.players import loopback
 
 _LARGEST_PAGE = 200
 
@@ -158,33 +156,12 @@ def _application(store: BusStore, bells: _Bells) -> FastAPI:
     return app
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Ctrl-C belongs to the command that started us."""
-        yield
-
-
 @asynccontextmanager
 async def serving(store: BusStore, host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[str]:
     """Yields the bus's address. Port 0 takes any free one."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}.") from error
-    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     bells = _Bells()
-    config = uvicorn.Config(
-        _application(store, bells), log_config=None, access_log=False, lifespan="off", ws="none"
-    )
-    server = _Server(config)
-    running = asyncio.create_task(server.serve([listener]))
-    try:
-        yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    finally:
-        bells.close()
-        server.should_exit = True
-        await running
-        listener.close()
+    async with loopback.serving(_application(store, bells), host, port) as address:
+        try:
+            yield address
+        finally:
+            bells.close()

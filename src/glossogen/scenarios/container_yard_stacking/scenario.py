@@ -199,6 +199,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
         elif self.table.over_budget(team):
             outcome, reason = "over_budget", "The character budget ran out."
         else:
-            outcome, reason = "unfinished", "The round ended before every container was placed."
+            why = "Everyone was waiting" if self.table.trigger == "all_agents_idle" else "Time ran out"
+            outcome, reason = "unfinished", f"{why} before every container was placed."
         details = {"outcome": outcome, "batch_size": len(self.round.batch), "placed": len(yard.placed)}
         return Result(success=not yard.waiting, reason=reason, team=team, details=details)

@@ -98,7 +98,8 @@ class OrbitalAnomaly(StagedScenario[Knobs, CaseStarted]):
             # Urgent, since the others may well wait for an officer who is waiting for a message.
             readout = stage.telemetry_readout
             self.table.notify(OFFICER, f"New readout: {readout}", facts={"readout": readout}, urgent=True)
-            self.table.announce(self.table.link(team), "That fault has cleared, but another has appeared.")
+            progress = f"Fault {stage_index} has cleared, and fault {stage_index + 1} has appeared."
+            self.table.announce(self.table.link(team), progress)
 
     def on_attempt(self, seat: Seat, attempt: Attempt) -> None:
         self.emit(ActuationJudged(agent_id=seat.id, **attempt.logged))

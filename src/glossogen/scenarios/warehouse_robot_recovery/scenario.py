@@ -158,6 +158,7 @@ class WarehouseRobotRecovery(Scenario[Knobs, Round]):
         # The judge's explanation would hand over the answer for a free retry.
         rejection = self.render("rejection.jinja", attempts_left=self._attempts_left())
         self.table.announce(RADIO, rejection)
+        self.table.cancel_wait(seat.id)
         return rejection
 
     def closing_trigger(self) -> str:
