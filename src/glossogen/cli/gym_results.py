@@ -36,6 +36,12 @@ def report(
     scenario_ids: OnlyScenarios = None,
     k: Annotated[int, Option("--k", metavar="N", min=1, help="The k of pass^k.")] = 3,
     results_dir: flags.ResultsDir = flags.DEFAULT_RESULTS,
+    html: Annotated[
+        bool, Option("--html", help="Write the dashboard as one HTML file to share, and print its path.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Where --html writes. [default: report.html in --results]")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show each agent's pass rates by scenario, tier and strategy."""
@@ -43,7 +49,18 @@ def report(
     from glossogen.cli.output import print_json
     from glossogen.gym.report import build_report
 
-    (print_json if as_json else print_report)(build_report(_trials(results_dir, label, scenario_ids), k))
+    if html and as_json:
+        raise InputError("--html and --json are two forms of the report. Choose one.")
+    if out and not html:
+        raise InputError("--out is where --html writes. Add --html.")
+    trials = _trials(results_dir, label, scenario_ids)
+    if html:
+        from glossogen.cli.serve import write_report
+        from glossogen.server.reports import gym_report
+
+        write_report(out or results_dir / "report.html", gym_report(trials, k))
+    else:
+        (print_json if as_json else print_report)(build_report(trials, k))
 
 
 def calibrate(

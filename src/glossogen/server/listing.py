@@ -1,0 +1,111 @@
+"""Many runs: choosing them from the index, and describing them with no path of this machine."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from glossogen.experiments.digest import IndexedRun
+from glossogen.experiments.digesting import digest_folder
+from glossogen.experiments.index import RunIndex, load_index
+from glossogen.experiments.selection import Selection, page, select
+from glossogen.server.site import Site
+from glossogen.server.stored import StoredRun, is_live
+
+_RUNNING, _KILLED = "in_progress", "killed"
+_one_reader = Lock()  # A second request waits for the first one's cache, and does not read every log again.
+
+
+class RunFilter(BaseModel):
+    """A run must be of any of the scenarios and pass every other test. Or `run_id` names the runs."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    scenario: list[str] = []
+    model: str | None = Field(None, description="A model that plays any seat.")
+    status: str | None = None
+    labels: list[str] = []
+    knob: list[str] = Field([], description="Comparisons such as round_count>=5.")
+    run_id_contains: str | None = None
+    contains_agent_id: str | None = None
+    sweep: str | None = None
+    run_id: list[str] = []
+
+    def chosen(self, runs: Sequence[IndexedRun]) -> list[IndexedRun]:
+        selection = Selection(
+            scenarios=tuple(filter(None, self.scenario)),
+            labels=tuple(filter(None, self.labels)),
+            knobs=tuple(filter(None, self.knob)),
+            run_id_contains=self.run_id_contains or None,
+            contains_agent_id=self.contains_agent_id or None,
+            status=self.status or None,
+            sweep=self.sweep or None,
+            run_ids=tuple(self.run_id),
+        )
+        return [run for run in select(runs, selection) if not self.model or self.model in models_in([run])]
+
+
+class PagedFilter(RunFilter):
+    cursor: str | None = Field(None, description="The next_cursor of the page before.")
+    limit: int = Field(50, ge=1, le=1000)
+
+
+def models_in(runs: Iterable[IndexedRun]) -> set[str]:
+    return {player.model for run in runs for player in run.players.values()}
+
+
+def index_of(site: Site) -> RunIndex:
+    """Without the runs that are links to elsewhere, and with killed ones told from live ones."""
+    with _one_reader:
+        index = load_index(site.runs_dir)
+    links = tuple(f"{link}/" for link in _links_in(site.runs_dir)) if index.runs else ()
+    runs = [run for run in index.runs if not f"{run.run_id}/".startswith(links)]
+    for run in runs:
+        if run.status == _RUNNING and not is_live(run.folder):
+            run.status = _KILLED
+    unreadable = {run_id: site.without_paths(why) for run_id, why in index.unreadable.items()}
+    return replace(index, runs=runs, unreadable=unreadable)
+
+
+def _links_in(runs_dir: Path) -> Iterator[str]:
+    for scenario in runs_dir.iterdir():
+        if scenario.is_symlink():
+            yield scenario.name
+            continue
+        with suppress(OSError), os.scandir(scenario) as folders:
+            yield from (f"{scenario.name}/{folder.name}" for folder in folders if folder.is_symlink())
+
+
+def list_runs(site: Site, asked: PagedFilter) -> dict[str, Any]:
+    index = index_of(site)
+    found = page(asked.chosen(index.runs), asked.cursor, asked.limit)
+    return {
+        "runs": [in_brief(run) for run in found.runs],
+        "total": found.total,
+        "next_cursor": found.next_cursor,
+        "unreadable": index.unreadable,
+    }
+
+
+def derived_runs(site: Site, source_id: str | None = None) -> list[dict[str, Any]]:
+    """The forks of one run, or of any."""
+    forks = [(run, run.lineage) for run in index_of(site).runs if run.lineage]
+    return [in_brief(run) for run, lineage in forks if source_id in (None, lineage.source_run_id)]
+
+
+def metadata(stored: StoredRun) -> dict[str, Any]:
+    was_live = stored.is_live
+    run = digest_folder(stored.folder)
+    if run.status == _RUNNING and not was_live:
+        run.status = _KILLED
+    return in_brief(run) | {"run_id": stored.id, "note": stored.note()}
+
+
+def in_brief(run: IndexedRun) -> dict[str, Any]:
+    fields = run.model_dump(mode="json", exclude={"path", "metrics", "baselines"})
+    return fields | {"metrics": {name: scores.score for name, scores in run.metrics.items()}}

@@ -1,0 +1,70 @@
+"""Evaluating a run and running a gym scenario on request. Neither can name a file, address or command."""
+
+import re
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from glossogen.evaluation.report import EvaluationReport
+from glossogen.evaluation.scenario_evaluation_runner import MetricsFailed, in_words, run_scenario_evaluation
+from glossogen.gym.batch import Batch
+from glossogen.gym.bus.messages import NAME
+from glossogen.gym.library import SHIPPED, SUITES, read_scenario
+from glossogen.gym.report import build_report
+from glossogen.gym.results import Results
+from glossogen.gym.targets.specs import Lineup
+from glossogen.gym.verify.sentences import best_reader
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.providers.endpoints import read_environment
+from glossogen.providers.model import Models
+from glossogen.server.site import Site
+from glossogen.server.stored import StoredRun
+
+MOST_GYM_TRIALS = 20
+
+
+class EvaluationRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    metrics: list[str] = Field(["all"], description="With no judge, `all` is every metric that needs none.")
+    model: str | None = Field(None, description="The judge, for the metrics that need one.")
+    provider: str | None = None
+
+
+class Evaluation(BaseModel):
+    report: EvaluationReport
+    failures: dict[str, str] = Field(description="Why each metric that failed did. The rest were written.")
+
+
+async def evaluate(stored: StoredRun, request: EvaluationRequest) -> Evaluation:
+    try:
+        report = await run_scenario_evaluation(
+            log_path=stored.log,
+            metric_names=request.metrics,
+            model=request.model,
+            provider_name=request.provider,
+        )
+    except MetricsFailed as failed:
+        failures = {name: in_words(error) for name, error in failed.failures.items()}
+        return Evaluation(report=failed.report, failures=failures)
+    return Evaluation(report=report, failures={})
+
+
+async def run_gym(site: Site, scenario: str, target: str, trials: int, label: str | None) -> dict[str, Any]:
+    if scenario not in (*SHIPPED, *SUITES):
+        raise InputError(unknown_name("shipped scenario", scenario, [*SHIPPED, *SUITES]))
+    if not re.fullmatch(rf"{NAME}|model:.+", target):
+        raise InputError(
+            "a target here is model:PROVIDER/MODEL or a resident's name. For others, use glossogen gym run."
+        )
+    if not 1 <= trials <= MOST_GYM_TRIALS:
+        raise InputError(f"trials is {trials}: expected 1 to {MOST_GYM_TRIALS}.")
+    results, lineup = Results(site.results_dir), Lineup([target], Models(read_environment()))
+    rungs = results.rungs()
+    loaded = [read_scenario(SHIPPED[name]) for name in SUITES.get(scenario, [scenario])]
+    tasks = [each.at_rung(rungs.get(each.id, each.tier)) for each in loaded]
+    batch = Batch(tasks, lineup, best_reader(None, lineup.models), results, trials, label=label)
+    async with lineup.connected():
+        results.prepare()
+        finished = await batch.run()
+    return {"batch_id": batch.id, "report": build_report(finished), "trials": finished}

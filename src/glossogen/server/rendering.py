@@ -1,0 +1,89 @@
+"""From views to HTML. Everything is escaped, but for our own stylesheet and a scenario's rendered README."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from pydantic_core import to_jsonable_python
+
+from glossogen.models.text import dollars, without_surrogates
+from glossogen.server.site import API
+from glossogen.server.stored import page_of
+
+STATIC = Path(__file__).parent / "static"
+
+_STYLESHEETS = ("base.css", "run.css", "charts.css")
+_STATUS_WORDS = {"scenario_complete": "complete", "in_progress": "running"}
+
+
+def render(template: str, /, **variables: object) -> str:
+    return without_surrogates(_environment().get_template(template).render(variables))
+
+
+def render_standalone(template: str, /, **variables: object) -> str:
+    """One file that loads nothing, and runs no script but its own."""
+    style = "".join((STATIC / name).read_text(encoding="utf-8") for name in _STYLESHEETS)
+    script = (STATIC / "reading.js").read_text(encoding="utf-8")
+    policy = f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}"
+    inline = {"style": Markup(style), "script": Markup(script), "policy": policy}
+    return render(template, standalone=inline, can_write=False, **variables)
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 1000 or value == int(value) else f"{value:.3g}"
+
+
+def _json(value: object) -> str:
+    return json.dumps(to_jsonable_python(value), ensure_ascii=False)
+
+
+def _when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}"
+
+
+def _markdown(text: str) -> Markup:
+    return Markup(MarkdownIt("js-default").disable("image").render(text))
+
+
+def _distinct(values: Iterable[object]) -> list[str]:
+    return list(dict.fromkeys(map(str, values)))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"api": API, "stylesheets": _STYLESHEETS, "standalone": None}
+    environment.filters |= {
+        "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+        "distinct": _distinct,
+        "dollars": lambda cost: "unknown" if cost is None else dollars(cost),
+        "json": _json,
+        "markdown": _markdown,
+        "number": _number,
+        "percent": lambda rate: "-" if rate is None else f"{rate:.0%}",
+        "run_path": page_of,
+        "status": lambda status: _STATUS_WORDS.get(status, status.replace("_", " ")),
+        "when": _when,
+        "words": lambda name: str(name).replace("_", " "),
+    }
+    return environment

@@ -1,0 +1,29 @@
+"""A run, or the gym's results, as one self-contained HTML file."""
+
+from collections.abc import Sequence
+
+from glossogen.gym.trial import Trial
+from glossogen.server.rendering import render_standalone
+from glossogen.server.stored import StoredRun
+from glossogen.server.views.gym import GymView
+from glossogen.server.views.lexicon import MOST_WORDS, words_of
+from glossogen.server.views.run import RunView
+
+
+def run_report(stored: StoredRun) -> str:
+    view = RunView(stored)
+    return render_standalone(
+        "run.html",
+        view=view,
+        rounds=view.rounds(),
+        pages=[],
+        page_of=lambda round_number: "",
+        words=words_of(view.run),
+        most=MOST_WORDS,
+    )
+
+
+def gym_report(trials: Sequence[Trial], k: int = 3) -> str:
+    return render_standalone(
+        "gym.html", view=GymView(trials, k), listed=trials[::-1], start=0, most=len(trials)
+    )

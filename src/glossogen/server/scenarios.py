@@ -1,0 +1,51 @@
+"""The installed scenarios, as a server describes them: with no path of this machine."""
+
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from glossogen.catalog.scenarios import is_built_in, provider_of, scenario_entry_points
+from glossogen.experiments.fields import Value, flat_knobs
+from glossogen.models.errors import GlossogenError, unknown_name
+from glossogen.models.text import decode_file
+from glossogen.runs.overview import describe_scenario
+from glossogen.server.site import NotFound
+
+
+def scenario(name: str) -> dict[str, Any]:
+    """`readme` is the text itself."""
+    points = scenario_entry_points()
+    if name not in points:
+        raise NotFound(unknown_name("scenario", name, points))
+    origin = {"package": provider_of(points[name]), "built_in": is_built_in(points[name])}
+    return deepcopy(_described(name, points[name].value)) | origin
+
+
+def scenarios() -> dict[str, Any]:
+    """One that cannot be loaded is listed under `broken`, and spares the others."""
+    found, broken = [], {}
+    for name in scenario_entry_points():
+        try:
+            found.append(scenario(name))
+        except GlossogenError as error:
+            broken[name] = str(error)
+    return {"scenarios": found, "broken": broken}
+
+
+def preset(name: str, preset_name: str) -> dict[str, Any]:
+    presets: dict[str, dict[str, Any]] = scenario(name)["presets"]
+    if (knobs := presets.get(preset_name.removesuffix(".json"))) is None:
+        raise NotFound(unknown_name("preset", preset_name, presets))
+    return knobs
+
+
+def filterable_knobs(name: str) -> dict[str, Value]:
+    return flat_knobs(next(iter(scenario(name)["presets"].values())))
+
+
+@cache
+def _described(name: str, entry_point: str) -> dict[str, Any]:
+    described = describe_scenario(name)
+    readme = described["readme"]
+    return described | {"readme": decode_file(Path(readme).read_bytes()) if readme else None}

@@ -1,0 +1,89 @@
+// What a page can do with no server behind it: the theme, the seat switch and the keys.
+"use strict";
+
+const root = document.documentElement;
+
+function setUpTheme() {
+  const remembered = (use) => {
+    try {
+      return use(localStorage);
+    } catch {
+      return null; // A saved report may have no storage.
+    }
+  };
+  const saved = remembered((storage) => storage.getItem("theme"));
+  if (saved) root.dataset.theme = saved;
+  document.getElementById("theme").addEventListener("click", () => {
+    const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";
+    remembered((storage) => storage.setItem("theme", root.dataset.theme));
+  });
+}
+
+const seatChoices = [...document.querySelectorAll("#seats input")];
+
+function showChosenSeat(within = document) {
+  const number = seatChoices.find((choice) => choice.checked).dataset.number;
+  document.getElementById("conversation").classList.toggle("one-seat", number !== "all");
+  for (const element of within.querySelectorAll("[data-seats]")) {
+    element.hidden = !element.dataset.seats.split(" ").includes(number);
+  }
+  for (const details of within.querySelectorAll(".opens-for-seat")) details.open = number !== "all";
+}
+
+function withSeat(address, seat) {
+  const url = new URL(address);
+  if (seat) url.searchParams.set("seat", seat);
+  else url.searchParams.delete("seat");
+  return url;
+}
+
+function chooseSeat(choice) {
+  choice.checked = true;
+  showChosenSeat();
+  history.replaceState(null, "", withSeat(location.href, choice.value));
+}
+
+function setUpSeats() {
+  const asked = new URLSearchParams(location.search).get("seat");
+  chooseSeat(seatChoices.find((choice) => choice.value === asked) ?? seatChoices[0]);
+  document.getElementById("seats").addEventListener("change", (event) => chooseSeat(event.target));
+  document.addEventListener("click", (event) => {
+    const page = event.target.closest("#pages a");
+    if (page) page.href = withSeat(page.href, seatChoices.find((choice) => choice.checked).value);
+    if (event.target.closest(".lexicon a")) chooseSeat(seatChoices[0]);
+  });
+}
+
+function stepRound(forward) {
+  const rounds = [...document.querySelectorAll(".round")];
+  const offset = (round) => round.getBoundingClientRect().top - parseFloat(getComputedStyle(round).scrollMarginTop);
+  const next = forward ? rounds.find((round) => offset(round) > 2) : rounds.findLast((round) => offset(round) < -2);
+  next?.focus({ preventScroll: true });
+  next?.scrollIntoView();
+}
+
+const keys = {
+  j: () => stepRound(true),
+  k: () => stepRound(false),
+  s: () => {
+    const current = seatChoices.findIndex((choice) => choice.checked);
+    if (current >= 0) chooseSeat(seatChoices[(current + 1) % seatChoices.length]);
+  },
+  o: () => {
+    const all = [...document.querySelectorAll(".round details")];
+    const open = all.some((details) => !details.open);
+    for (const details of all) details.open = open;
+  },
+  "/": () => document.querySelector("[type=search]")?.focus(),
+};
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
+  event.preventDefault();
+  keys[event.key]();
+});
+
+setUpTheme();
+if (seatChoices.length) setUpSeats();

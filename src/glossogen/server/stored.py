@@ -1,0 +1,197 @@
+"""One run on disk: finding it by name, reading it, and the few things that may be done to it."""
+
+import gc
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from filelock import FileLock, Timeout
+
+from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
+from glossogen.evaluation.summary import summarise
+from glossogen.experiments.labels import change_labels
+from glossogen.journal.folders import find_log, read_labels, write_atomically
+from glossogen.journal.reader import read_run
+from glossogen.journal.writer import LogWriter
+from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.models.recording import Recording
+from glossogen.models.text import decode_file, without_surrogates
+from glossogen.server.site import Conflict, NotFound
+
+STOPPABLE_LOCK = ".stoppable.lock"
+STOP_REQUEST = ".stop"
+
+_WRITER_LOCK = ".writer.lock"
+_SECONDS_TO_STOP = 30.0
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    log: Path
+
+    @classmethod
+    def find(cls, runs_dir: Path, run_id: str) -> "StoredRun":
+        """`run_id` is `<scenario>/<folder>`. Neither a name nor a link can lead out of `runs_dir`."""
+        parts = run_id.split("/")
+        missing = NotFound(f"there is no run {run_id[:200]!r}.")
+        if len(parts) != 2 or not all(part and not part.startswith(".") for part in parts):
+            raise missing
+        try:
+            folder = runs_dir.resolve().joinpath(*parts)
+            log = find_log(folder)
+            if log.resolve().parent != folder:
+                raise missing
+        except (InputError, OSError, ValueError):
+            raise missing from None
+        return cls(log)
+
+    @property
+    def folder(self) -> Path:
+        return self.log.parent
+
+    @property
+    def id(self) -> str:
+        return f"{self.folder.parent.name}/{self.folder.name}"
+
+    @property
+    def page(self) -> str:
+        return page_of(self.id)
+
+    def read(self) -> Recording:
+        state = self.log.stat()
+        return _read(self.log, state.st_size, state.st_mtime_ns)
+
+    @property
+    def is_live(self) -> bool:
+        return is_live(self.folder)
+
+    @property
+    def can_be_stopped(self) -> bool:
+        return _is_held(self.folder / STOPPABLE_LOCK)
+
+    def read_with_status(self) -> tuple[Recording, str]:
+        """A log cannot tell a live run from a killed one, but its lock can."""
+        was_live = self.is_live  # Asked first: a run that ends in between must not look killed.
+        run = self.read()
+        return run, "killed" if run.status == "in_progress" and not was_live else run.status
+
+    def in_full(self, round_number: int | None, *, with_events: bool) -> dict[str, Any]:
+        run, status = self.read_with_status()
+        events = (each for each in run.events if with_events and round_number in (None, each.round_number))
+        return summarise(run).model_dump(mode="json") | {
+            "run_id": self.id,
+            "status": status,
+            "knobs": run.settings.scenario_config,
+            "labels": self.labels(),
+            "note": self.note(),
+            "events": [each.model_dump(mode="json") for each in events],
+        }
+
+    def labels(self) -> list[str]:
+        return read_labels(self.folder)
+
+    def set_labels(self, labels: Sequence[str]) -> list[str]:
+        wanted = [text for label in labels if (text := without_surrogates(label).strip())]
+        return change_labels(
+            self.folder, add=wanted, remove=[each for each in self.labels() if each not in wanted]
+        )
+
+    def note(self) -> str:
+        return self._text("note.md")
+
+    def set_note(self, content: str) -> None:
+        write_atomically(self.folder / "note.md", without_surrogates(content))
+
+    @property
+    def output_path(self) -> Path:
+        """Where the process of a run that was started from a server says why it failed."""
+        return self.folder / f"{self.log.stem}_stdout.log"
+
+    def last_words(self) -> str:
+        return self._text(self.output_path.name).strip().rpartition("\n")[2]
+
+    def evaluation(self) -> EvaluationReport:
+        run = self.read()
+        path = report_path_of(self.log, run)
+        if path.is_symlink():
+            raise InputError(f"{path}: a link, which a server does not follow.")
+        return open_report(path, run)
+
+    def set_evaluation(self, report: EvaluationReport) -> None:
+        run = self.read()
+        run.require_scenario(report.scenario_name)
+        try:
+            text = report.model_dump_json(indent=2)
+            EvaluationReport.model_validate_json(text)
+        except ValueError as error:
+            raise InputError("a report holds only finite numbers and well-formed text.") from error
+        write_atomically(report_path_of(self.log, run), text)
+
+    def stop(self) -> None:
+        """Returns once it has paused."""
+        if not self.is_live:
+            raise Conflict(f"{self.id} is not running.")
+        if not self.can_be_stopped:
+            raise Conflict(f"{self.id} was started from a command line. Stop it there, with Ctrl-C.")
+        write_atomically(self.folder / STOP_REQUEST, "")
+        if _is_held(self.folder / _WRITER_LOCK, patience=_SECONDS_TO_STOP):
+            raise NoVerdictError(f"{self.id} has been asked to stop, and has not done so yet.")
+
+    def delete(self) -> None:
+        if self.is_live:
+            raise Conflict(f"{self.id} is running. Stop it first.")
+        with LogWriter(self.log):  # Its lock keeps a resume from starting on half a folder.
+            self.log.unlink()
+        shutil.rmtree(self.folder)
+
+    def files(self) -> Iterator[Path]:
+        """What is worth handing on: no lock, no process output, and no link to elsewhere."""
+        for path in sorted(self.folder.rglob("*")):
+            hidden = any(part.startswith(".") for part in path.relative_to(self.folder).parts)
+            if path.is_file() and path.resolve() == path and not hidden and path != self.output_path:
+                yield path
+
+    def write_zip(self, out: IO[bytes]) -> None:
+        with ZipFile(out, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for path in self.files():
+                archive.write(path, path.relative_to(self.folder.parent.parent))
+
+    def _text(self, name: str) -> str:
+        path = self.folder / name
+        return decode_file(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
+
+
+def page_of(run_id: str) -> str:
+    return f"/runs/{quote(run_id)}"
+
+
+def is_live(folder: Path) -> bool:
+    return _is_held(folder / _WRITER_LOCK)
+
+
+@lru_cache(maxsize=4)
+def _read(log: Path, size: int, modified: int) -> Recording:
+    # Events hold no cycles, and searching a long run's for some takes as long as reading them.
+    gc.disable()
+    try:
+        return read_run(log)
+    finally:
+        gc.enable()
+
+
+def _is_held(lock: Path, patience: float = 0.02) -> bool:
+    """Even the least patience waits out another reader that is asking the same."""
+    if not lock.is_file():
+        return False
+    try:
+        with FileLock(lock, timeout=patience, poll_interval=0.005):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False

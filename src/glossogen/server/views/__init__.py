@@ -1,0 +1,1 @@
+"""What the pages show, as data. The templates turn it into HTML."""

@@ -1,0 +1,16 @@
+"""Asking a scenario for its boards. A page never fails for want of them."""
+
+from glossogen.authoring.boards import Board
+from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
+from glossogen.models.recording import Recording
+from glossogen.runs.bugs import describe_exception
+
+
+def boards_of(scenario_name: str, played: Recording) -> tuple[list[Board], str | None]:
+    """The boards of one round, or why there are none. A scenario that is not installed has none."""
+    if scenario_name not in scenario_entry_points():
+        return [], None
+    try:
+        return [Board.model_validate(board) for board in load_scenario(scenario_name).boards(played)], None
+    except Exception as error:
+        return [], describe_exception(error).partition("\n")[0]

@@ -1,0 +1,103 @@
+"""Everything that the page of one run shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from glossogen.evaluation.metric import Measurement, grouped, in_team_order
+from glossogen.evaluation.summary import summarise
+from glossogen.experiments.digesting import _lineage, _lineage_in_manifest
+from glossogen.models.errors import InputError
+from glossogen.models.event import BaselineRecorded, RoundResultRecorded, RunForked
+from glossogen.models.values import BUILTIN_TEAMS
+from glossogen.server.stored import StoredRun
+from glossogen.server.views.charts import LineChart, Series
+from glossogen.server.views.transcript import Round, Transcript
+
+ROUNDS_A_PAGE = 20
+
+
+@dataclass(frozen=True)
+class Track:
+    """How one team did in each round. `style` is a class of the stylesheet."""
+
+    name: str
+    style: str
+    verdicts: Sequence[RoundResultRecorded | BaselineRecorded]
+    is_baseline: bool = False
+
+    @cached_property
+    def won(self) -> dict[int, bool]:
+        return {each.round_number: each.success for each in self.verdicts}
+
+    @property
+    def characters(self) -> Series:
+        used = {each.round_number: each.characters for each in self.verdicts}
+        return Series(self.name, self.style, {at: count for at, count in used.items() if count is not None})
+
+
+class RunView:
+    def __init__(self, stored: StoredRun) -> None:
+        self.stored = stored
+        self.run, self.status = stored.read_with_status()
+        self.summary = summarise(self.run)
+        self.transcript = Transcript(self.run)
+        self.warnings = list(self.summary.warnings)
+        self.results = self.run.of_type(RoundResultRecorded)
+        self.fork = next(reversed(self.run.of_type(RunForked)), None)
+        self.lineage = None
+        self.labels: list[str] = []
+        self.measurements: list[Measurement] = []
+        try:  # A file beside the log that cannot be read is no reason to withhold the log.
+            self.lineage = _lineage(self.run) or _lineage_in_manifest(stored.folder)
+            self.labels = stored.labels()
+            self.measurements = stored.evaluation().measurements
+        except InputError as error:
+            self.warnings.append(str(error).replace(str(stored.folder), stored.id))
+
+    @property
+    def round_count(self) -> int:
+        return max(self.summary.round_count, self.transcript.last_round)
+
+    def rounds(self, first: int = 1, count: int | None = None) -> Iterator[Round]:
+        last = self.transcript.last_round
+        return map(self.transcript.round, range(first, min(first + (count or last), last + 1)))
+
+    def own_tracks(self, name: str, first_colour: int = 0) -> list[Track]:
+        teams = grouped((each.team_id, each) for each in self.results)
+        return [
+            Track(_of_team(name, team), f"c{first_colour + index}", teams[team])
+            for index, team in enumerate(in_team_order(teams))
+        ]
+
+    def baseline_tracks(self) -> Iterator[Track]:
+        """Programs that did the same in both teams' seats get one track."""
+        baselines = self.run.of_type(BaselineRecorded)
+        for program in BUILTIN_TEAMS:
+            teams = grouped((each.team_id, each) for each in baselines if each.program == program)
+            alike = (
+                len({tuple((each.success, each.characters) for each in own) for own in teams.values()}) == 1
+            )
+            for team in in_team_order(teams)[: 1 if alike else None]:
+                name = _of_team(f"{program} programs", None if alike else team)
+                yield Track(name, program, teams[team], is_baseline=True)
+
+    @cached_property
+    def tracks(self) -> list[Track]:
+        return [*self.own_tracks("this run"), *self.baseline_tracks()]
+
+    def characters_chart(self, tracks: Sequence[Track]) -> LineChart:
+        budget = Series(
+            "budget", "budget", {each.round_number: each.budget for each in self.results if each.budget}
+        )
+        return LineChart(
+            "Characters by round", [*(each.characters for each in tracks), budget], self.round_count
+        )
+
+
+def first_on_page_of(round_number: int) -> int:
+    return max(round_number - 1, 0) // ROUNDS_A_PAGE * ROUNDS_A_PAGE + 1
+
+
+def _of_team(name: str, team: str | None) -> str:
+    return f"{name}, {team}" if team else name
