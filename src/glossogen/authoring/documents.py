@@ -22,6 +22,8 @@ _JSON_TOKEN = re.compile(
     r"|(?P<blank>(?://|#)[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|[\s\u200b]++)"
     r'|[{}\[\],:]|[^"{}\[\],:/#\s\u200b]++|/'
 )
+_FENCED = re.compile(r"(\s*+```\w*+ *+\n)(.*\n)```\s*+", re.DOTALL)
+_LAYOUT_SPACE = re.compile(r"^[ \xa0]*+(?:-[ \xa0]*+)?(?:[\w.-]++[ \xa0]*+[:=][ \xa0]*+)?", re.MULTILINE)
 _TOML_LINE = re.compile(r'\s*(?:\[+(?P<table>[\w."\- ]+)\]|(?P<key>[\w."\-]+)\s*=)')
 
 
@@ -69,7 +71,7 @@ def parse_document(path: Path) -> Document:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
     if len(raw) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-    text = decode_file(raw)
+    text = _without_paste_marks(decode_file(raw))
     if not text.strip():
         raise InputError(f"{path}: the file is empty.")
     document = Document(str(path))
@@ -96,6 +98,13 @@ def parse_json_value(name: str, text: str) -> Any:
     if document.duplicates:
         raise InputError(*document.duplicates)
     return _plain(document, document.data, depth=0)
+
+
+def _without_paste_marks(text: str) -> str:
+    """Text copied from a chat or a web page may keep its code fence, and have no-break spaces for layout."""
+    if fenced := _FENCED.fullmatch(text):
+        text = "\n" * fenced[1].count("\n") + fenced[2]
+    return _LAYOUT_SPACE.sub(lambda spaces: spaces[0].replace("\xa0", " "), text)
 
 
 def _guess_suffix(text: str) -> str:
