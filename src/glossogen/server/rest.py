@@ -49,6 +49,10 @@ class Note(_Body):
     content: str
 
 
+class ReportBody(EvaluationReport):
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns about a body that is built late.
+
+
 class Verdict(_Body):
     passed: bool
     note: str = ""
@@ -156,7 +160,7 @@ def get_evaluation(stored: TheRun) -> EvaluationReport:
 
 
 @router.put(f"{RUN}/evaluation", tags=["a run"])
-def put_evaluation(stored: TheRun, report: EvaluationReport) -> EvaluationReport:
+def put_evaluation(stored: TheRun, report: ReportBody) -> EvaluationReport:
     """Replace the run's report."""
     stored.set_evaluation(report)
     return report

@@ -152,6 +152,7 @@ function follow(run) {
   const drawn = new Map([...run.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
   let stale = false;
   let busy = false;
+  let lexiconLoadedAt = performance.now();
 
   function take(fresh) {
     const html = fresh.outerHTML;
@@ -176,6 +177,10 @@ function follow(run) {
         const atEnd = scrollY > 0 && innerHeight + scrollY >= root.scrollHeight - 80;
         page.querySelectorAll("[data-live]").forEach(take);
         if (atEnd) scrollTo(0, root.scrollHeight);
+        if (performance.now() - lexiconLoadedAt > 5000) {
+          await loadLexicon();
+          lexiconLoadedAt = performance.now();
+        }
         await new Promise((resolve) => setTimeout(resolve, 400));
       }
     } finally {
@@ -184,21 +189,12 @@ function follow(run) {
   }
 
   const stream = new EventSource(run.dataset.stream);
-  stream.addEventListener("message", ({ data }) => {
-    refresh();
-    if (!busyWithLexicon && JSON.parse(data).event_type === "round_ended") refreshLexicon();
-  });
+  stream.addEventListener("message", refresh);
   stream.addEventListener("end", () => {
     stream.close();
     refresh();
     loadLexicon();
   });
-
-  let busyWithLexicon = false;
-  function refreshLexicon() {
-    busyWithLexicon = true;
-    loadLexicon().finally(() => setTimeout(() => (busyWithLexicon = false), 3000));
-  }
 }
 
 if (document.querySelector("#start output")) setUpStart(document.getElementById("start"));

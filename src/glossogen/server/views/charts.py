@@ -4,9 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-WIDTH = 560
-LEFT, RIGHT, TOP, BOTTOM = 40, 12, 8, 20
-
+_LEFT, _RIGHT, _TOP, _BOTTOM = 40, 16, 8, 20
 _MOST_POINTS_WITH_DOTS = 40
 
 
@@ -31,7 +29,7 @@ class Scale:
         """Ticks at round numbers. A `snug` scale ends at the data, and any other at ticks and takes in 0."""
         low, high = (min(values), max(values)) if snug else (min(0, *values), max(0, *values))
         high = high if high > low else low + 1
-        rough = (high - low) / (7 if snug else 4)
+        rough = (high - low) / (7 if snug else 5)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
         step = max(step, 1) if whole else step
@@ -45,12 +43,13 @@ class Scale:
 
 
 class LineChart:
-    width, left, right = WIDTH, LEFT, WIDTH - RIGHT
+    """A `wide` one takes the page's width, and any other half of it. `ends_at` lengthens the x axis."""
 
     def __init__(
-        self, title: str, series: Sequence[Series], ends_at: float | None = None, height: int = 150
+        self, title: str, series: Sequence[Series], *, ends_at: float | None = None, wide: bool = False
     ) -> None:
-        self.height = height
+        self.width, self.height = (1160, 250) if wide else (560, 150)
+        self.left, self.right = _LEFT, self.width - _RIGHT
         self.title = title
         self.series = [each for each in series if each.points]
         across = [x for each in self.series for x in each.points] + ([] if ends_at is None else [ends_at])
@@ -61,10 +60,10 @@ class LineChart:
         self.has_dots = all(len(each.points) <= _MOST_POINTS_WITH_DOTS for each in self.series)
 
     def x(self, value: float) -> float:
-        return round(LEFT + self.across.share(value) * (WIDTH - LEFT - RIGHT), 1)
+        return round(self.left + self.across.share(value) * (self.right - self.left), 1)
 
     def y(self, value: float) -> float:
-        return round(self.height - BOTTOM - self.up.share(value) * (self.height - TOP - BOTTOM), 1)
+        return round(self.height - _BOTTOM - self.up.share(value) * (self.height - _TOP - _BOTTOM), 1)
 
     def line(self, series: Series) -> str:
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in sorted(series.points.items()))

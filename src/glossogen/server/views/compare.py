@@ -70,7 +70,7 @@ class CompareView:
         if None in positions or len(positions) < 3:
             return None
         title = f"{self.analysis.measures[which]} by {across}"
-        return LineChart(title, list(self._series(which, across)), height=220)
+        return LineChart(title, list(self._series(which, across)), wide=True)
 
     def _series(self, which: int, across: str) -> Iterator[Series]:
         lines = grouped(

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from glossogen.evaluation.metric import Measurement, grouped, in_team_order
 from glossogen.evaluation.summary import summarise
-from glossogen.experiments.digesting import _lineage, _lineage_in_manifest
+from glossogen.experiments.digesting import lineage_of
 from glossogen.models.errors import InputError
 from glossogen.models.event import BaselineRecorded, RoundResultRecorded, RunForked
 from glossogen.models.values import BUILTIN_TEAMS
@@ -49,7 +49,7 @@ class RunView:
         self.labels: list[str] = []
         self.measurements: list[Measurement] = []
         try:  # A file beside the log that cannot be read is no reason to withhold the log.
-            self.lineage = _lineage(self.run) or _lineage_in_manifest(stored.folder)
+            self.lineage = lineage_of(self.run, stored.folder)
             self.labels = stored.labels()
             self.measurements = stored.evaluation().measurements
         except InputError as error:
@@ -91,7 +91,7 @@ class RunView:
             "budget", "budget", {each.round_number: each.budget for each in self.results if each.budget}
         )
         return LineChart(
-            "Characters by round", [*(each.characters for each in tracks), budget], self.round_count
+            "Characters by round", [*(each.characters for each in tracks), budget], ends_at=self.round_count
         )
 
 

@@ -43,6 +43,7 @@ class Entry:
 class Round:
     number: int
     entries: list[Entry]
+    postmortem: list[Entry]
     results: list[events.RoundResultRecorded]
     baselines: list[events.BaselineRecorded]
     trigger: str | None
@@ -81,9 +82,11 @@ class Transcript:
                     entries[-1].seen_by = [*entries[-1].seen_by, *entry.seen_by]
                 else:
                     entries.append(entry)
+        end = next((index for index, entry in enumerate(entries) if entry.kind == "phase"), len(entries))
         return Round(
             number,
-            entries,
+            entries[:end],
+            entries[end:],
             played.of_type(events.RoundResultRecorded),
             played.of_type(events.BaselineRecorded),
             next((ended.trigger for ended in played.of_type(events.RoundEnded)), None),

@@ -1,0 +1,94 @@
+"""Every test speaks HTTP to the real server, which runs in a thread on a free loopback port."""
+
+import shutil
+import threading
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from glossogen.cli.app import main
+from glossogen.server.guard import Access
+from glossogen.server.serving import listen, web_server
+from glossogen.server.site import Site
+from tests.testing.conftest import install, installed, package  # noqa: F401
+
+
+@dataclass
+class Recorded:
+    """The ids of the runs that every test starts with."""
+
+    folder: Path
+    clean: str
+    noisy: str
+    fork: str
+
+
+def _glossogen(*arguments):
+    with (
+        redirect_stdout(StringIO()),
+        redirect_stderr(StringIO()) as errors,
+        pytest.raises(SystemExit) as stop,
+    ):
+        main([str(argument) for argument in arguments])
+    assert not stop.value.code, errors.getvalue()
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory):
+    """Two seeds of a clean and a noisy channel, a fork of the last of them, and one batch of gym trials."""
+    folder = tmp_path_factory.mktemp("recorded")
+    here = "--runs-dir", folder / "runs"
+    for noise, label in ((0, "clean"), (0.5, "noisy")):
+        for seed in (1, 2):
+            knobs = "round_count=3", f"seed={seed}", f"channel_noise_level={noise}"
+            _glossogen("run", "veyru", "--config", "knobs_default", *here, *knobs, "--label", label)
+    source = max((folder / "runs" / "veyru").iterdir())
+    _glossogen(
+        "resume-at-round", "--source-run-dir", source, "--round-start", 2, *here, "channel_noise_level=0"
+    )
+    _glossogen("gym", "demo", "--trials", 1, "--results", folder / "results")
+    clean, *_, noisy, fork = (f"veyru/{run.name}" for run in sorted(source.parent.iterdir()))
+    return Recorded(folder, clean, noisy, fork)
+
+
+@pytest.fixture
+def runs(recorded, tmp_path):
+    for name in ("runs", "results"):
+        shutil.copytree(recorded.folder / name, tmp_path / name)
+    return recorded
+
+
+@contextmanager
+def _serving(site, access):
+    server = web_server(site, access)
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            with httpx2.Client(base_url=address, timeout=120, trust_env=False, verify=False) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start a server on this test's folders, and get a client of it."""
+    with ExitStack() as stack:
+
+        def start(*, read_only=False, max_cost=10.0, **access):
+            site = Site(tmp_path / "runs", tmp_path / "results", read_only, max_cost, 2_000_000)
+            return stack.enter_context(_serving(site, Access(**access)))
+
+        yield start
+
+
+@pytest.fixture
+def web(serve):
+    return serve()

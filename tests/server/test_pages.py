@@ -1,0 +1,168 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.journal.reader import read_run
+from glossogen.models.event import MessageSent
+from glossogen.models.recording import Recording
+from glossogen.server.views.charts import Scale
+from glossogen.server.views.transcript import Transcript
+from tests.journal.test_legacy import event, send
+from tests.server.support import API, stream_of, tags_in
+
+
+def test_every_page_opens_with_nothing_to_show(web):
+    for path, words in (("/", "No runs yet"), ("/compare", "Nothing to compare"), ("/gym", "No trials yet")):
+        assert words in web.get(path).text
+    assert web.get("/runs/veyru/1").status_code == 404
+    assert list(Path().iterdir()) == []
+
+
+def test_a_query_that_cannot_be_answered_keeps_its_form(runs, web):
+    for path in ("/?knob=sed%3D1", "/compare?group_by=knob.sed"):
+        page = web.get(path).text
+        assert "Did you mean" in page
+        assert 'name="scenario"' in page
+
+
+def test_a_seat_is_shown_a_message_only_as_it_knew_it(runs):
+    run = read_run(Path("runs", runs.noisy))
+    transcript = Transcript(run)
+    entries = [entry for number in (1, 2, 3) for entry in transcript.round(number).entries]
+    garbled = [sent for sent in run.of_type(MessageSent) if sent.message.text != sent.pristine_text]
+    assert garbled
+    for sent in garbled:
+        own = [entry for entry in entries if entry.event is sent]
+        known = {seat: entry.text for entry in own for seat in entry.seen_by}
+        assert known.pop(sent.message.sender_agent_id) == sent.pristine_text
+        assert list(known.values()) == [sent.message.text]
+        (marked,) = (entry.noise for entry in own if entry.overall)
+        assert ["".join(side) for side in zip(*marked, strict=True)] == [
+            sent.pristine_text,
+            sent.message.text,
+        ]
+    assert [entry.seen_by for entry in entries if entry.kind in ("truth", "judge") and entry.seen_by] == []
+
+
+def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
+    played = cli("run", "veyru", "--config", "knobs_default", "round_count=30")
+    path, sent = f"/runs/veyru/{played.folder.name}", played.events("message_sent")
+    pages = {
+        query: {attributes.get("id") for _, attributes in tags_in(web.get(path + query).text)}
+        for query in ("?from=1", "?from=21")
+    }
+    assert ["r20" in ids for ids in pages.values()] == [True, False]
+    assert ["r30" in ids for ids in pages.values()] == [False, True]
+    links = [
+        attributes["href"] for name, attributes in tags_in(web.get(f"{path}/lexicon").text) if name == "a"
+    ]
+    texts = [each.pristine_text for each in sent]
+    firsts = {f"m{sent[texts.index(text)].seq}" for text in texts if texts.count(text) > 1}
+    assert firsts
+    assert {link.partition("#")[2] for link in links} == firsts
+    assert all(anchor in pages[query] for query, anchor in (link.split("#") for link in links))
+
+
+def _first_round(cli, scenario):
+    played = cli("run", scenario, "--config", "knobs_default", "round_count=1")
+    events = [each for each in played.recording.events if each.round_number == 1]
+    return played, list(load_scenario(scenario).boards(Recording(events)))
+
+
+def test_the_yard_that_a_winning_team_left_is_the_goal(cli):
+    _, (dealt, goal, left) = _first_round(cli, "container_yard_stacking")
+    assert set(left.squares) == set(goal.squares) != set(dealt.squares)
+
+
+def test_the_scenes_differ_in_their_outlined_squares_alone(cli):
+    _, (first, second) = _first_round(cli, "spot_the_difference")
+    differing = set(first.squares) ^ set(second.squares)
+    assert differing == {each for each in (*first.squares, *second.squares) if each.marked} != set()
+
+
+def test_the_one_square_on_every_board_is_outlined(cli):
+    _, boards = _first_round(cli, "spot_the_intersection")
+    (shared,) = set.intersection(*(set(board.squares) for board in boards))
+    assert [each for each in boards[0].squares if each.marked] == [shared]
+
+
+def test_signal_players_stand_on_the_colours_that_were_scored(cli, web):
+    played, boards = _first_round(cli, "signal_game")
+    (resolved,) = played.events("signal_game_round_resolved")
+    stood_on = [each.fill for board in boards for each in board.squares if each.shape]
+    assert stood_on == list(resolved.final_colours.values())
+    assert web.get(f"/runs/signal_game/{played.folder.name}").text.count('class="board"') == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('yield Board(title="<b>Core</b>", columns=1, rows=1, squares=[])', "&lt;b&gt;Core&lt;/b&gt;"),
+        ('yield "<svg/>"', "The boards cannot be drawn: ValidationError"),
+    ],
+)
+def test_an_outside_scenario_draws_with_data_alone(installed, cli, web, body, expected):
+    hook = f"\n    @classmethod\n    def boards(cls, played):\n        {body}\n\n    def score("
+    installed.replace("scenario.py", "\n    def score(", hook)
+    installed.append("scenario.py", "\nfrom glossogen.authoring import Board\n")
+    played = cli("run", "reactor_purge", "--config", "knobs_default", "round_count=1")
+    assert expected in web.get(f"/runs/reactor_purge/{played.folder.name}").text
+
+
+def test_a_run_of_version_0_5_opens_though_its_scenario_is_not_installed(web):
+    seat = {"agent_id": "a", "role_name": "Scout", "system_prompt": "Go.", "model": "m", "provider": "openai"}
+    knobs = {"scenario_config": {"round_count": 1}, "channel_ids": ["link"]}
+    events = [
+        event("simulation_started", 0, run_id="gone/7", scenario_name="gone", **knobs),
+        event("agent_registered", 0, **seat, channel_ids=["link"], tool_names=["send_message"], max_tokens=9),
+        event("round_advanced", 1, trigger="simulation_start"),
+        *send(1, "north", "n_rth"),
+        event("round_result_recorded", 1, success=True),
+        event("simulation_ended", 1, reason="scenario_complete", total_messages=1, total_cost_usd=0.0),
+    ]
+    Path("runs/gone/7").mkdir(parents=True)
+    lines = (json.dumps(each | {"event_id": str(number)}) + "\n" for number, each in enumerate(events))
+    Path("runs/gone/7/gone.jsonl").write_text("".join(lines))
+    page = web.get("/runs/gone/7").text
+    assert "n<mark>o</mark>rth" in page
+    assert "n<mark>_</mark>rth" in page
+    assert "/runs/gone/7" in web.get("/").text
+    assert list(stream_of(web, "gone/7"))[:-1] == web.get(f"{API}/runs/gone/7").json()["events"]
+
+
+def test_a_fork_stands_beside_its_source_from_where_they_part(runs, web):
+    page = web.get(f"/runs/{runs.fork}/fork").text
+    rounds = [attributes["id"] for _, attributes in tags_in(page) if attributes.get("class") == "round"]
+    assert rounds == ["source-r2", "r2", "source-r3", "r3"]
+    assert "goes from 0.5 to 0.0" in page
+    assert web.get(f"/runs/{runs.clean}/fork").status_code == 404
+
+
+def test_reports_are_single_files_that_name_no_other(runs, cli, tmp_path):
+    for arguments in (["report", Path("runs", runs.fork)], ["gym", "report", "--html"]):
+        html = Path(cli(*arguments).out.strip()).read_text("utf-8")
+        targets = [
+            value for _, each in tags_in(html) for name, value in each.items() if name in ("href", "src")
+        ]
+        assert all(target.startswith(("#", "data:")) for target in targets)
+        assert str(tmp_path) not in html
+        assert "data-send" not in html
+
+
+def test_a_report_never_takes_the_place_of_a_log(runs, cli):
+    log = Path("runs", runs.clean, "veyru.jsonl")
+    before = log.read_bytes()
+    assert cli("report", log.parent, "--out", log).code == 2
+    assert log.read_bytes() == before
+    assert "cannot be written" in cli("report", log.parent, "--out", "absent/report.html").err
+
+
+@given(st.lists(st.integers(-(10**12), 10**12).map(lambda each: each / 1000), min_size=1), st.booleans())
+def test_a_scale_holds_its_values_and_a_readable_number_of_ticks(values, snug):
+    scale = Scale.around(values, snug=snug)
+    assert all(-1e-3 <= scale.share(value) <= 1 + 1e-3 for value in (*values, *scale.ticks))
+    assert 2 <= len(scale.ticks) <= 9
