@@ -1,1 +1,19 @@
 """Find out how LLM agents behave when they must work together."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from glossogen.models.errors import InputError, NoVerdictError
+
+if TYPE_CHECKING:
+    from glossogen.experiments.api import load_table, run, sweep
+
+__all__ = ["InputError", "NoVerdictError", "load_table", "run", "sweep"]
+
+if not TYPE_CHECKING:  # A type checker would take it to mean that any name exists.
+
+    def __getattr__(name: str) -> object:
+        """Loaded on first use, since every command imports this package."""
+        if name in __all__:
+            return getattr(import_module("glossogen.experiments.api"), name)
+        raise AttributeError(f"module 'glossogen' has no attribute {name!r}")

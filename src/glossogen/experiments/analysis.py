@@ -56,6 +56,7 @@ class Analysis:
     group_by: list[str]
     measures: list[str]
     runs: int
+    run_ids: list[str]
     played_by: list[str]
     cells: list[Cell]
     contrasts: list[Contrast]
@@ -88,6 +89,7 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
         group_by=list(query.group_by),
         measures=[str(each) for each in measures],
         runs=len(counted),
+        run_ids=[run.run_id for run in counted],
         played_by=sorted({str(row.shared["played_by"]) for row in rows}),
         cells=_sorted(cells, query)[: query.limit],
         contrasts=contrasts,
@@ -137,10 +139,8 @@ def _why_left_out(run: IndexedRun, query: Query) -> str | None:
 
 
 def _is_rate(measure: Measure, runs: Sequence[IndexedRun]) -> bool:
-    scores = [run.metrics[measure.key] for run in runs if measure.is_metric and measure.key in run.metrics]
-    return bool(scores) and all(
-        each.unit.startswith("fraction") and 0 <= (each.score or 0) <= 1 for each in scores
-    )
+    units = {run.metrics[measure.key].unit for run in runs if measure.key in run.metrics}
+    return measure.is_metric and (measure.key.startswith(SUCCESS) or units == {"fraction"})
 
 
 def _estimate(

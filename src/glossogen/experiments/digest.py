@@ -30,6 +30,8 @@ class Lineage(BaseModel):
     replacement_model: str | None = None
     replacement_provider: str | None = None
     donor_run_id: str | None = None
+    visible_channels: str | None = None
+    history_from_round: int | None = None
 
 
 class SweepPlace(BaseModel):
@@ -41,7 +43,7 @@ class SweepPlace(BaseModel):
 
 
 class IndexedRun(BaseModel):
-    """`players` are those at the end. `flags` are faults of a server; `verdict_flags`, a scenario's doubts."""
+    """`players` are the latest. `flags` are a server's faults; `verdict_flags`, a scenario's doubts."""
 
     run_id: str
     path: str
@@ -72,6 +74,7 @@ class IndexedRun(BaseModel):
     success_by_round: dict[int, float]
     """The share of teams that won each round, inherited rounds included."""
     metrics: dict[str, Scores]
+    reported_metrics: list[str]
     baselines: dict[str, dict[str, Scores]]
     """By built-in team, then by metric."""
 

@@ -37,11 +37,12 @@ def digest_folder(folder: Path) -> IndexedRun:
     run = read_run(log_path)
     if len(run.of_type(RunForked)) < len(run.started.fork_rounds):
         raise InputError(f"{log_path}: a fork that was cut off while being copied.")
-    digest = digest_recording(run, _lineage(run) or _lineage_in_manifest(folder))
+    digest = digest_recording(run, lineage_of(run, folder))
     digest.run_id, digest.path = f"{folder.parent.name}/{folder.name}", str(folder)
     digest.labels = read_labels(folder)
     report = open_report(report_path_of(log_path, run), run)
     digest.metrics = own_scores(run, digest.first_own_round, report.measurements, folder)
+    digest.reported_metrics = [each.metric_name for each in report.measurements]
     scoring = (Billed(event_type="evaluation_call", **row) for row in read_rows(folder / CALLS_FILE))
     digest.counted_cost_usd += _counted(Spend.of(scoring))
     return digest
@@ -89,8 +90,13 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         verdict_flags=sorted({flag for result in results for flag in result.flags}),
         success_by_round={each.round_number: each.value for each in won.per_round} if won else {},
         metrics={},
+        reported_metrics=[],
         baselines=baseline_scores(own),
     )
+
+
+def lineage_of(run: Recording, folder: Path) -> Lineage | None:
+    return _lineage(run) or _lineage_in_manifest(folder)
 
 
 def _counted(spend: Spend) -> float:
@@ -101,6 +107,9 @@ def _lineage(run: Recording) -> Lineage | None:
     if not (forks := run.of_type(RunForked)):
         return None
     fork, swap = forks[-1], forks[-1].swap
+    seen = (
+        {name: each for name, each in swap.channel_visibility.items() if each.kind != "none"} if swap else {}
+    )
     return Lineage(
         source_run_id=fork.source_run_id,
         round_start=fork.round_start,
@@ -108,6 +117,8 @@ def _lineage(run: Recording) -> Lineage | None:
         replacement_model=swap.model if swap else None,
         replacement_provider=swap.provider if swap else None,
         donor_run_id=fork.donor_run_id,
+        visible_channels=" ".join(seen) if swap else None,
+        history_from_round=next((each.round_floor for each in seen.values()), None),
     )
 
 

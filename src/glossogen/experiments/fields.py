@@ -144,4 +144,8 @@ def equals(value: Value, typed: str) -> bool:
 
 def in_natural_order(value: Value) -> tuple[int, float, str]:
     number = as_number(value)
-    return (0, number, "") if number is not None else (1 + (value is None), 0, as_text(value))
+    return (0, number, "") if number is not None else (-1 if value is None else 1, 0, as_text(value))
+
+
+def short_name(name: str) -> str:
+    return name.removeprefix("knob.").removeprefix("lineage.")

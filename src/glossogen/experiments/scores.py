@@ -16,8 +16,18 @@ from glossogen.models.text import json_objects_in
 _ALWAYS: tuple[Metric, ...] = (outcomes.round_success, text.mean_chars_per_round)
 _POOLED: tuple[Metric, ...] = (text.mean_chars_per_message, outcomes.code_efficiency)
 """Their scores cannot be worked out from their values by round, so a fork is measured again."""
-_COUNT_UNITS = ("rounds", "refusals")
+_COUNTS = (
+    "round_ended_",
+    "postmortem_ended_",
+    "content_filter_refusal",
+    "language_strangeness",
+    "slang_emergence",
+    "neologism",
+    "shorthand_codes",
+    "protocol_learned_after_swap",
+)
 _AFTER_THE_FORK = "round_success_after_resume"
+_KEY_ENDINGS = ("_id", "_round", "_number", "_filter", "earlier", "later")
 _KEYED_VALUES = ("confidence", "similarity", "repetition_factor")
 
 
@@ -36,22 +46,27 @@ def own_scores(
     scores = {each.metric_name: _from_report(each, first_round, rounds) for each in reported}
     for name, each in scores.items():
         each.by_key = list(_keyed(folder, name, first_round))
-    again = [metric for metric in _POOLED if any(name.startswith(metric.__name__) for name in scores)]
+    again = [metric for metric in _POOLED if any(is_from(metric.__name__, name) for name in scores)]
     for metric in (*_ALWAYS, *again):
-        scores = {name: each for name, each in scores.items() if not _is_from(metric, name)}
+        scores = {name: each for name, each in scores.items() if not is_from(metric.__name__, name)}
         scores |= {each.metric_name: _from_report(each, 1, rounds) for each in metric(own)}
     return scores
 
 
-def _is_from(metric: Metric, name: str) -> bool:
-    return name == metric.__name__ or name.startswith(f"{metric.__name__}_team")
+def is_from(metric: str, measurement: str) -> bool:
+    """A metric names its measurements after itself, and adds the team or the swap that each is about."""
+    if metric == "dialog_retransmission":
+        return measurement.startswith(("dialog_count", "retransmission_request_count"))
+    return f"{measurement}_".startswith(f"{metric}_") and not (
+        metric == SUCCESS and measurement.startswith(_AFTER_THE_FORK)
+    )
 
 
 def _from_report(measured: Measurement, first_round: int, rounds: Sequence[int]) -> Scores:
     values = grouped((each.round_number, each.value) for each in measured.per_round)
     by_round = {number: fmean(each) for number, each in values.items() if number >= first_round}
     scores = Scores(score=measured.score, unit=measured.score_unit, by_round=by_round)
-    is_count = measured.score_unit.startswith(_COUNT_UNITS) and isclose(
+    is_count = measured.metric_name.startswith(_COUNTS) and isclose(
         measured.score, sum(each.value for each in measured.per_round)
     )
     if is_count:  # A count lists only the rounds in which it found something.
@@ -78,7 +93,7 @@ def _keyed(folder: Path, name: str, first_round: int) -> Iterator[tuple[dict[str
     for row in rows:
         value_name = next((each for each in _KEYED_VALUES if each in row), None)
         if value_name and row.get("round_number", first_round) >= first_round:
-            names = [key for key in row if key.endswith(("_id", "_round", "_number"))]
+            names = [key for key in row if key.endswith(_KEY_ENDINGS)]
             yield {key: str(row[key]) for key in names if row[key] is not None}, row[value_name]
 
 

@@ -110,7 +110,7 @@ def _knob_test(text: str, knobs: Mapping[str, Mapping[str, Value]]) -> Test:
     def test(run: IndexedRun) -> bool:
         if name not in (own := knobs[run.run_id]):
             return False
-        if sign not in _ORDERINGS:
+        if sign not in _ORDERINGS or bound is None:
             return equals(own[name], typed) != (sign == "!=")
         return (number := as_number(own[name])) is not None and bool(_ORDERINGS[sign](number, bound))
 

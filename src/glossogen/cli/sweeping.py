@@ -1,0 +1,152 @@
+"""Running a sweep in the terminal."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+from typer import Exit
+
+from glossogen.cli.analysis_tables import print_analysis, shown
+from glossogen.cli.output import command, print_json, print_table, say
+from glossogen.cli.selecting import indexed
+from glossogen.cli.signals import until_signalled
+from glossogen.evaluation.metric import grouped
+from glossogen.experiments.fields import short_name
+from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest, plan_sweep
+from glossogen.experiments.sweep.pricing import price_sweep, total
+from glossogen.experiments.sweep.results import conclude
+from glossogen.experiments.sweep.running import Progress, run_sweep, runs_by_key
+from glossogen.models.errors import INTERRUPTED, GlossogenError, NoVerdictError
+from glossogen.models.text import dollars
+from glossogen.models.values import RunLimits
+from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
+from glossogen.providers.prices import has_price
+from glossogen.runs.casting import access_problems
+from glossogen.runs.estimate import Projection
+
+_GO_ON = "Nothing is lost: run the sweep again to go on."
+_SECONDS_BETWEEN_LINES = 10.0
+_BAR = 20
+
+
+class _ProgressView:
+    """One line that is redrawn on a terminal, and now and then a new one elsewhere."""
+
+    def __init__(self, plan: SweepPlan) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._said: set[str] = set()
+        self._last_line, self._next_line_at = "", 0.0
+        prices = plan.runs[0].job.scoring.limits.prices
+        self._is_priced = all(has_price(ref, prices) for ref in plan.models)
+
+    def show(self, progress: Progress) -> None:
+        # A closed pipe or terminal must not end a paid sweep.
+        with suppress(OSError):
+            for title, obstacle in progress.obstacles:
+                if obstacle.reason not in self._said:
+                    self._said.add(obstacle.reason)
+                    self.clear()
+                    say(f"{title}: {obstacle.reason}", "yellow", stderr=True)
+            self._draw(progress)
+
+    def clear(self) -> None:
+        if self._is_terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def _draw(self, progress: Progress) -> None:
+        done = f"{progress.finished}/{progress.total} done"
+        stopped, cost = len(progress.obstacles), dollars(progress.spent if self._is_priced else None)
+        line = f"{done}, {progress.playing} playing, {stopped} stopped, {cost}"
+        if self._is_terminal:
+            filled = _BAR * progress.finished // progress.total
+            print(
+                f"\r\x1b[K{'█' * filled}{'░' * (_BAR - filled)} {line}", end="", file=sys.stderr, flush=True
+            )
+        elif line != self._last_line and (
+            monotonic() >= self._next_line_at or progress.finished + stopped == progress.total
+        ):
+            self._last_line, self._next_line_at = line, monotonic() + _SECONDS_BETWEEN_LINES
+            say(line, stderr=True)
+
+
+def play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, as_json: bool) -> None:
+    plan = plan_sweep(request, indexed(request.runs_dir).runs, read_environment())
+    _introduce(plan)
+    view = _ProgressView(plan)
+    try:
+        outcome = until_signalled(run_sweep(plan, request, scheduler, view.show))
+    except KeyboardInterrupt:
+        say(f"\nInterrupted. {_GO_ON}", stderr=True)
+        raise Exit(INTERRUPTED) from None
+    view.clear()
+    result = conclude(plan, outcome, request.runs_dir, figure)
+    if as_json:
+        print_json(result)
+    else:
+        print_analysis(result.analysis)
+        say(f"Spent on this sweep so far: {dollars(result.cost_usd)}.")
+        if result.figure:
+            say(f"Figure: {result.figure}")
+        groups = (word for name in plan.group_by for word in ("--group-by", name))
+        analyze = command("analyze", "--runs-dir", request.runs_dir, "--sweep", plan.spec.name, *groups)
+        say(f"Next:\n  {analyze}")
+    if outcome.obstacles:
+        reasons = grouped((obstacle.reason, title) for title, obstacle in outcome.obstacles)
+        lines = [f"  {len(titles)}, such as {titles[0]}: {reason}" for reason, titles in reasons.items()]
+        kind = (
+            NoVerdictError if all(obstacle.may_pass for _, obstacle in outcome.obstacles) else GlossogenError
+        )
+        raise kind(
+            "\n".join([f"{len(outcome.obstacles)} of {len(plan.runs)} runs stopped:", *lines[:10], _GO_ON])
+        )
+
+
+def dry_run(request: SweepRequest, *, as_json: bool) -> None:
+    """A study can be priced before its keys are bought."""
+    environment, known = read_environment(), indexed(request.runs_dir).runs
+    any_keys = {names[0]: "unused" for names in KEY_VARIABLES.values()}
+    plan = plan_sweep(request, known, any_keys | environment)
+    plan.warnings += access_problems(plan.models, None, RunLimits(), environment)
+    cells, assumptions = price_sweep(plan, runs_by_key(plan.spec.name, known))
+    low, high = total(cell.low for cell in cells), total(cell.high for cell in cells)
+    if as_json:
+        print_json(
+            {"cells": cells, "low": low, "high": high, "assumptions": assumptions, "warnings": plan.warnings}
+        )
+        return
+    _introduce(plan)
+    rows = [
+        [
+            ", ".join(map(shown, cell.group.values())),
+            str(cell.runs),
+            str(cell.finished),
+            *_range(cell.low, cell.high),
+        ]
+        for cell in cells
+    ]
+    whole = ["all", str(len(plan.runs)), str(sum(cell.finished for cell in cells)), *_range(low, high)]
+    headers = [
+        ", ".join(map(short_name, plan.group_by)),
+        "Runs",
+        "Finished",
+        "Model calls to come",
+        "Cost to come",
+    ]
+    print_table(headers, [*rows, whole] if plan.group_by else [whole], right=range(1, 5))
+    for line in (*assumptions, "Every cell is valid. Nothing was sent, and no run was started."):
+        say(line)
+
+
+def _range(low: Projection, high: Projection) -> list[str]:
+    ends = (f"{low.calls:,}", f"{high.calls:,}"), (dollars(low.cost_usd), dollars(high.cost_usd))
+    return [" to ".join(dict.fromkeys(pair)) for pair in ends]
+
+
+def _introduce(plan: SweepPlan) -> None:
+    say(
+        f"Sweep {plan.spec.name}: {len(plan.runs):,} run{'s' * (len(plan.runs) > 1)}, all checked.",
+        stderr=True,
+    )
+    for warning in plan.warnings:
+        say(f"warning: {warning}", "yellow", stderr=True)

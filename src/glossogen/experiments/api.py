@@ -1,0 +1,140 @@
+"""What `import glossogen` offers. Every function blocks, and also works inside a running event loop."""
+
+import asyncio
+import json
+import shlex
+import warnings
+from collections.abc import Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from glossogen.evaluation.summary import RunSummary, summarise
+from glossogen.experiments.index import load_index
+from glossogen.experiments.selection import Selection, select, unknown_names
+from glossogen.experiments.sweep.planning import SweepRequest, plan_sweep
+from glossogen.experiments.sweep.results import SweepResult, conclude
+from glossogen.experiments.sweep.running import run_sweep
+from glossogen.experiments.tables import build_tables, to_frame
+from glossogen.journal.folders import add_labels
+from glossogen.journal.reader import read_run
+from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.models.values import EXTERNAL
+from glossogen.providers.endpoints import read_environment
+from glossogen.providers.model import Models
+from glossogen.runs.lifecycle import new_run
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import plan_run
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+T = TypeVar("T")
+Location = str | PathLike[str]
+
+
+def run(
+    scenario: str,
+    config: Location = "knobs_default",
+    *,
+    model: str | None = None,
+    provider: str | None = None,
+    knobs: Mapping[str, object] | None = None,
+    labels: Sequence[str] = (),
+    max_cost: float | None = None,
+    prices: Sequence[str] = (),
+    runs_dir: Location = "runs",
+) -> RunSummary:
+    """Play one run. If it pauses, the `NoVerdictError` gives the command that resumes it."""
+    overrides = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in (knobs or {}).items()]
+    options = RunOptions(
+        scenario, str(config), overrides, model, provider, max_cost=max_cost, prices=_listed(prices)
+    )
+    models = Models(read_environment())
+    plan = plan_run(options, models.environment)
+    if any(player.provider == EXTERNAL for player in plan.started.players.values()):
+        raise InputError("a run with an external player is started from the command line: glossogen run.")
+
+    async def play() -> Path:
+        async with models:
+            with new_run(plan, Path(runs_dir)) as opened:
+                add_labels(opened.folder, _listed(labels))
+                try:
+                    await opened.play(models)
+                except NoVerdictError as obstacle:
+                    resume = shlex.join(["glossogen", "run", "--resume", str(opened.folder)])
+                    raise NoVerdictError(f"the run is paused. {obstacle} To go on: {resume}") from obstacle
+                return opened.folder
+
+    return summarise(read_run(_to_completion(play())))
+
+
+def sweep(
+    spec: Location | Mapping[str, Any],
+    *,
+    max_cost: float | None = None,
+    prices: Sequence[str] = (),
+    scheduler: str | None = None,
+    runs_dir: Location = "runs",
+) -> SweepResult:
+    """Play and score whatever a sweep lacks. `spec` is a sweep file, or its settings."""
+    request = SweepRequest(
+        spec if isinstance(spec, Mapping) else Path(spec), Path(runs_dir), max_cost, _listed(prices)
+    )
+    plan = plan_sweep(request, load_index(request.runs_dir).runs, read_environment())
+    for warning in plan.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return conclude(plan, _to_completion(run_sweep(plan, request, scheduler)), request.runs_dir, None)
+
+
+def load_table(
+    name: str = "run_level",
+    *,
+    sweep: str | None = None,
+    scenarios: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    knobs: Sequence[str] = (),
+    status: str | None = None,
+    run_ids: Sequence[str] = (),
+    runs_dir: Location = "runs",
+) -> "DataFrame":
+    """One of the tables of `glossogen export`, with every text exactly as it was written."""
+    index = load_index(Path(runs_dir))
+    for problem in index.unreadable.values():
+        warnings.warn(f"skipped: {problem}", stacklevel=2)
+    wanted = Selection(
+        _listed(scenarios),
+        _listed(labels),
+        _listed(knobs),
+        status=status,
+        sweep=sweep,
+        run_ids=_listed(run_ids),
+    )
+    if not (runs := select(index.runs, wanted)):
+        raise InputError(f"no run in {runs_dir} matches the selection.", *unknown_names(index.runs, wanted))
+    return to_frame(build_tables(runs[::-1], [name])[name])
+
+
+def _listed(texts: Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
+
+
+def _to_completion(work: Coroutine[Any, Any, T]) -> T:
+    """On a loop and thread of its own. An interrupt cancels it, so that nothing goes on spending unseen."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+
+    def drive() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(asyncio.wait([task]))
+
+    with ThreadPoolExecutor(1) as thread:
+        driving = thread.submit(drive)
+        try:
+            driving.result()
+        except KeyboardInterrupt:
+            if not driving.done():
+                loop.call_soon_threadsafe(task.cancel)
+            raise
+    return task.result()

@@ -1,0 +1,136 @@
+"""A point of the grid, and the run that it asks for."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from glossogen.catalog.scenarios import load_scenario, presets_of
+from glossogen.experiments.digest import IndexedRun
+from glossogen.experiments.sweep.spec import FORK_AXIS, ForkSpec, SweepSpec
+from glossogen.models.errors import InputError
+from glossogen.models.event import AgentSwappedMidRun, RunForked, SimulationStarted
+from glossogen.models.recording import Recording
+from glossogen.models.values import RunLimits
+from glossogen.runs.forks import Fork, Replacement, forked_run
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import RunPlan, plan_run
+
+Point = dict[str, Any]
+
+_NOT_KNOBS = ("scenario", "config", "provider", "model")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A run that has passed every check. `opening` is its log up to where it starts to play."""
+
+    start: SimulationStarted | tuple[Fork, RunOptions]
+    opening: Recording
+
+    @property
+    def plan(self) -> RunPlan:
+        """As if it were played from round 1 with the knobs and players that it starts with."""
+        run = self.opening
+        now = {"scenario_config": run.settings.scenario_config, "limits": run.settings.limits}
+        started = run.started.model_copy(update=now | {"players": run.players(), "judge": run.judge})
+        return RunPlan(load_scenario(started.scenario_name), started)
+
+    def key(self, replica: int) -> str:
+        """Of what is played, not of how it was written. A knob added later, at its default, leaves it be."""
+        plan = self.plan
+        knobs = plan.new_scenario().knobs.model_dump(mode="json", exclude_defaults=True)
+        knobs.pop("model_overrides", None)  # The players say it, however it was asked for.
+        forks = [
+            (each.source_run_id, each.round_start, each.swap) for each in self.opening.of_type(RunForked)
+        ]
+        started = plan.started
+        what = [started.scenario_name, knobs, started.players, started.limits.max_agent_turns, forks, replica]
+        return sha256(json.dumps(to_jsonable_python(what), sort_keys=True).encode()).hexdigest()[:20]
+
+
+def points(spec: SweepSpec) -> Iterator[Point]:
+    return (dict(zip(spec.grid, values, strict=True)) for values in product(*spec.grid.values()))
+
+
+def draft_run(
+    spec: SweepSpec, point: Point, folder: Path, limits: RunLimits, env: Mapping[str, str]
+) -> Draft:
+    """`folder` is the sweep file's, which a config file is relative to."""
+    options = _options(spec, point)
+    if (
+        options.scenario
+        and options.config
+        and options.config not in presets_of(load_scenario(options.scenario))
+    ):
+        beside = folder / options.config
+        options = replace(options, config=str(beside)) if beside.is_file() else options
+    started = plan_run(options, env).started
+    started.limits = limits
+    return Draft(started, Recording([started]))
+
+
+def draft_fork(
+    spec: SweepSpec, point: Point, source: IndexedRun, settings: RunOptions, env: Mapping[str, str]
+) -> Draft:
+    assert spec.fork
+    changed = {
+        name.removeprefix(FORK_AXIS): value for name, value in point.items() if name.startswith(FORK_AXIS)
+    }
+    try:
+        wanted = ForkSpec.model_validate(spec.fork.model_dump() | changed)
+    except ValidationError as error:
+        raise InputError(*(f"fork.{each['loc'][0]}: {each['msg']}." for each in error.errors())) from error
+    asked, newcomer = _options(spec, point), None
+    if wanted.replace:
+        # By default, a fresh copy of the one who leaves.
+        before = source.players.get(wanted.replace)
+        provider = asked.provider or (before.provider if before else None)
+        model = asked.model or (before.model if before else None)
+        newcomer = Replacement(
+            wanted.replace, provider, model, wanted.visible_channels, wanted.history_from_round
+        )
+    fork = Fork(source.folder.resolve(), wanted.round_start or 0, wanted.rounds_after, newcomer)
+    options = replace(settings, scenario=asked.scenario, overrides=asked.overrides)
+    with TemporaryDirectory() as scratch, forked_run(fork, options, Path(scratch), env) as run:
+        forked = run.first_input
+    assert isinstance(forked, RunForked)
+    swaps = [
+        AgentSwappedMidRun(agent_id=swap.agent_id, new_model=swap.model, new_provider=swap.provider)
+        for swap in filter(None, [forked.swap])
+    ]
+    return Draft((fork, options), Recording([*run.recorded.events, forked, *swaps]))
+
+
+def _options(spec: SweepSpec, point: Point) -> RunOptions:
+    values = {name: getattr(spec, name) for name in _NOT_KNOBS} | spec.knobs
+    for name, value in point.items():
+        if name.rpartition(".")[2] == "model" and isinstance(value, dict):
+            values |= {name.removesuffix("model") + key: item for key, item in value.items()}
+        elif not name.startswith(FORK_AXIS):
+            values[name] = value
+    named: dict[str, Any] = {
+        name: None if (value := values.pop(name)) is None else str(value) for name in _NOT_KNOBS
+    }
+    overrides = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
+    return RunOptions(overrides=overrides, **named)
+
+
+def field_of(axis: str, *, in_a_fork: bool) -> str:
+    """The analysis field that shows an axis, or that the fields which do begin with."""
+    head, _, rest = axis.partition(".")
+    if head in ("agents", "model_overrides"):
+        return f"agent_model.{rest.partition('.')[0]}".rstrip(".")
+    if head == "fork":
+        shown = {"replace": "lineage.replaced_agent_id", "rounds_after": "knob.round_count"}
+        return shown.get(rest, f"lineage.{rest}")
+    if axis in _NOT_KNOBS:
+        return f"lineage.replacement_{axis}" if in_a_fork else axis
+    return f"knob.{axis}"

@@ -1,0 +1,60 @@
+"""Playing a sweep's runs on a Dask cluster."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from distributed import Client
+
+from glossogen.experiments.sweep.desk import Desk
+from glossogen.experiments.sweep.jobs import Job, Obstacle
+from glossogen.experiments.sweep.venue import Venue
+from glossogen.experiments.sweep.worker import play_on_worker
+from glossogen.models.errors import InputError
+from glossogen.providers.traffic import Traffic
+
+_CONNECT_SECONDS = 10
+
+
+@dataclass
+class _Cluster:
+    client: Client
+    desk: str
+    last_spent: float
+
+    async def play(self, job: Job, folder: Path | None) -> Obstacle | None:
+        key = f"{self.desk}-{job.place.key}"
+        try:
+            obstacle: Obstacle | None = await self.client.submit(
+                play_on_worker, self.desk, job, folder, key=key
+            )
+        except Exception as error:
+            return Obstacle(f"The cluster lost this run: {type(error).__name__}: {error}", may_pass=True)
+        return obstacle
+
+    async def spent(self) -> float:
+        with suppress(OSError):
+            if self.client.status == "running":
+                self.last_spent = await getattr(self.client.scheduler, self.desk)(
+                    action="spent", arguments=[]
+                )
+        return self.last_spent
+
+
+@asynccontextmanager
+async def cluster(address: str, traffic: Traffic) -> AsyncIterator[Venue]:
+    """`address` is the scheduler's, or the file that it wrote with --scheduler-file."""
+    where = {"scheduler_file" if Path(address).is_file() else "address": address}
+    try:
+        client = await Client(**where, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from error
+    async with client:
+        desk = f"glossogen_{uuid4().hex}"
+        try:
+            await client.register_plugin(Desk(desk, client.id, traffic))
+        except ImportError as error:
+            raise InputError(f"--scheduler: install this version of glossogen there too: {error}") from error
+        yield _Cluster(client, desk, traffic.spent)

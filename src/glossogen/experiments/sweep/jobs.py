@@ -1,0 +1,107 @@
+"""One run of a sweep, in a form that can be sent to another machine, and the playing of it."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.evaluation.calls import CallPool
+from glossogen.evaluation.context import MetricRunOptions
+from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
+from glossogen.experiments.digest import SweepPlace
+from glossogen.journal.folders import add_labels
+from glossogen.models.errors import NoVerdictError
+from glossogen.models.event import SimulationStarted
+from glossogen.models.values import ModelRef, RunLimits
+from glossogen.providers.model import Models
+from glossogen.runs.forks import Fork, forked_run
+from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import RunPlan
+
+SWEEPS_FOLDER = "sweeps"
+"""In the runs folder. It holds each sweep's lock and figure."""
+
+_NO_LIMIT = 1_000_000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    metrics: list[str]
+    judge: ModelRef | None
+    options: MetricRunOptions
+    limits: RunLimits
+
+
+@dataclass(frozen=True)
+class Job:
+    """`models` are all that it will call. `settings` holds what may also be said on resume."""
+
+    place: SweepPlace
+    title: str
+    runs_dir: Path
+    start: SimulationStarted | tuple[Fork, RunOptions]
+    settings: RunOptions
+    models: tuple[ModelRef, ...]
+    scoring: Scoring
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why a run is not played and scored. One that `may_pass` is worth another try as it is."""
+
+    reason: str
+    may_pass: bool
+
+
+async def play_job(
+    job: Job, folder: Path | None, models: Models, on_opened: Callable[[Path], Awaitable[None]]
+) -> Obstacle | None:
+    """Start it, or go on in `folder`, and score it. Whatever goes wrong stays with this run."""
+    try:
+        with _open(job, folder, models) as run:
+            await on_opened(run.folder)
+            add_labels(run.folder, job.settings.labels)
+            await run.play(models)
+            folder = run.folder
+        await _score(folder, job.scoring, models)
+    except Exception as error:
+        return Obstacle(in_words(error), getattr(error, "exit_code", None) == NoVerdictError.exit_code)
+    return None
+
+
+@contextmanager
+def _open(job: Job, folder: Path | None, models: Models) -> Iterator[OpenRun]:
+    opening: AbstractContextManager[OpenRun]
+    if folder and _has_begun(folder, job.place):
+        with resumed_run(folder, job.settings, models) as run:
+            yield run
+        return
+    if isinstance(job.start, SimulationStarted):
+        opening = new_run(RunPlan(load_scenario(job.start.scenario_name), job.start), job.runs_dir)
+    else:
+        opening = forked_run(*job.start, job.runs_dir, models.environment)
+    with opening as run:
+        assert run.first_input
+        run.first_input = run.first_input.model_copy(update={"sweep": job.place.model_dump()})
+        yield run
+
+
+def _has_begun(folder: Path, place: SweepPlace) -> bool:
+    """A worker can die between claiming a folder and logging the run's first input."""
+    mark = f'"key":"{place.key}"'.encode()
+    return any(mark in log.read_bytes().rpartition(b"\n")[0] for log in folder.glob("*.jsonl"))
+
+
+async def _score(folder: Path, scoring: Scoring, models: Models) -> None:
+    pool = CallPool(scoring.limits, _NO_LIMIT)
+    pool.models = models  # So that a judge's calls pass the sweep's gate too.
+    await run_scenario_evaluation(
+        log_path=folder,
+        metric_names=scoring.metrics,
+        model=scoring.judge.model if scoring.judge else None,
+        provider_name=scoring.judge.provider if scoring.judge else None,
+        options=scoring.options,
+        pool=pool,
+    )

@@ -1,0 +1,125 @@
+"""The sweep file."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic_core import ErrorDetails, to_jsonable_python
+
+from glossogen.authoring.documents import Document, read_document
+from glossogen.authoring.knobs import KnobGroup
+from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.values import MODEL_PROVIDERS
+
+FORK_AXIS = "fork."
+
+
+class ForkSpec(KnobGroup):
+    """The newcomer in the seat `replace` is the sweep's model. With no seat, the team plays on as it was."""
+
+    of: str
+    round_start: int | None = None
+    rounds_after: int | None = None
+    replace: str | None = None
+    visible_channels: list[str] | None = None
+    history_from_round: int | None = None
+
+
+class JudgeSpec(KnobGroup):
+    provider: str
+    model: str
+
+
+class SweepSpec(KnobGroup):
+    name: str = Field(pattern=r"^\w[\w.-]*$", max_length=80)
+    scenario: str | None = None
+    config: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    knobs: dict[str, Any] = {}
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    seeds: list[Any] | None = Field(default=None, min_length=1)
+    replicas: PositiveInt = 1
+    fork: ForkSpec | None = None
+    metrics: list[str] = Field(default=["round_success"], min_length=1)
+    judge: JudgeSpec | None = None
+    probe_replicas: PositiveInt | None = None
+    labels: list[str] = []
+    concurrency: PositiveInt = 32
+    requests_in_flight: dict[str, PositiveInt] = {}
+    max_agent_turns: PositiveInt | None = None
+    patience: float | None = Field(default=None, ge=0)
+    request_timeout: PositiveFloat | None = None
+
+
+def read_spec(source: Path | Mapping[str, Any]) -> tuple[SweepSpec, Document]:
+    """Raises `InputError`, with the line of each fault."""
+    document = read_document(source) if isinstance(source, Path) else Document("the sweep", _plain(source))
+    if not isinstance(document.data, dict):
+        raise InputError(f"{document.name}: expected settings with their values, such as name: noise.")
+    document.data.pop("$schema", None)
+    try:
+        spec = SweepSpec.model_validate(document.data)
+    except ValidationError as error:
+        raise InputError(*(_word(fault, document) for fault in error.errors())) from error
+    if problems := [f"{document.place(at)}: {problem}" for at, problem in _conflicts(spec)]:
+        raise InputError(*problems)
+    return spec, document
+
+
+def _plain(settings: Mapping[str, Any]) -> Any:
+    """A notebook's grid may hold ranges and NumPy arrays."""
+    return to_jsonable_python(
+        dict(settings), fallback=lambda value: value.tolist() if hasattr(value, "tolist") else list(value)
+    )
+
+
+def _word(fault: ErrorDetails, document: Document) -> str:
+    at = fault["loc"]
+    name, place = ".".join(map(str, at)), document.place(at)
+    if fault["type"] == "extra_forbidden":
+        sections: dict[object, type[KnobGroup]] = {"fork": ForkSpec, "judge": JudgeSpec}
+        known = sections.get(at[0], SweepSpec).model_fields
+        return f"{place}: {unknown_name('setting', str(at[-1]), known)}"
+    if fault["type"] == "missing":
+        return f"{place}: {name} is missing."
+    expected = {
+        "list_type": "expected a list, written as [1, 2]",
+        "too_short": "expected at least one value",
+        "string_pattern_mismatch": "expected letters, digits, dots, dashes and underscores only",
+        "model_type": "expected settings with their values",
+    }.get(fault["type"], fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected"))
+    return f"{place}: {name} is {repr(fault['input'])[:60]}: {expected}."
+
+
+def _conflicts(spec: SweepSpec) -> Iterator[tuple[tuple[str, ...], str]]:
+    for name in spec.grid:
+        if name in spec.knobs:
+            yield ("grid", name), f"{name} is in both knobs and grid. Keep one."
+        if name.startswith(FORK_AXIS):
+            axes = [FORK_AXIS + each for each in ForkSpec.model_fields if each != "of"]
+            if not spec.fork:
+                yield ("grid", name), f"{name} needs a fork section."
+            elif name not in axes:
+                yield ("grid", name), unknown_name("axis", name, axes)
+    if "seed" in spec.grid or ("seed" in spec.knobs and spec.seeds):
+        yield (
+            ("grid" if "seed" in spec.grid else "knobs", "seed"),
+            "list the seeds under seeds, and only there.",
+        )
+    for provider in spec.requests_in_flight:
+        if provider not in MODEL_PROVIDERS:
+            yield ("requests_in_flight", provider), unknown_name("provider", provider, MODEL_PROVIDERS)
+    if spec.fork:
+        for name in ("config", "seeds"):
+            if getattr(spec, name) or name in spec.grid:
+                yield (name,), f"a fork takes its {name} from its source. Remove it."
+        if spec.fork.round_start is None and "fork.round_start" not in spec.grid:
+            yield ("fork",), "fork.round_start is missing."
+        if (spec.model or "model" in spec.grid) and not (spec.fork.replace or "fork.replace" in spec.grid):
+            yield ("fork",), "in a fork, model is the newcomer's. Name its seat in fork.replace."
+    else:
+        for name in ("scenario", "config"):
+            if not (getattr(spec, name) or name in spec.grid):
+                yield (), f"{name} is missing."

@@ -1,0 +1,106 @@
+"""Playing a sweep's runs on a Dask worker. They share its event loop and their connections."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from distributed import Worker, get_worker, secede
+from distributed.core import ConnectionPool
+
+from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle, play_job
+from glossogen.models.values import ModelRef
+from glossogen.providers.endpoints import read_environment
+from glossogen.providers.model import Models
+from glossogen.providers.traffic import Passage
+
+_MOST_CONNECTIONS = 100_000  # A request that waits for its turn holds one, and must not block a `leave`.
+
+
+class _Branch:
+    """A worker's side of one sweep: its models, and the gate that they reach through the sweep's `Desk`."""
+
+    def __init__(self, worker: Worker, desk: str) -> None:
+        self.runs = 0
+        self.models = Models(read_environment(), self)
+        self._address = worker.address
+        self._pool = ConnectionPool(_MOST_CONNECTIONS, connection_args=worker.connection_args)
+        self._call_desk = getattr(self._pool(worker.scheduler.address), desk)
+        self._entering: dict[str, asyncio.Task[Any]] = {}
+        self._leaving: set[asyncio.Task[None]] = set()
+
+    async def ask(self, action: str, *arguments: object) -> Any:
+        await self._pool
+        return await self._call_desk(action=action, arguments=arguments)
+
+    async def enter(self, ticket: str, ref: ModelRef) -> str | None:
+        await self.settle()  # The cap must know of every reply before it lets another request through.
+        asking = asyncio.create_task(self.ask("enter", f"{self._address} {ticket}", ref.model_dump()))
+        self._entering[ticket] = asking
+        try:
+            reason: str | None = await asyncio.shield(asking)
+        except OSError as error:
+            return f"The scheduler cannot be reached: {error}"
+        return reason
+
+    def leave(self, ticket: str, passage: Passage) -> None:
+        if not (asking := self._entering.pop(ticket, None)):
+            return
+
+        def report(_: object = None) -> None:
+            telling = asyncio.create_task(self._tell(ticket, passage))
+            self._leaving.add(telling)
+            telling.add_done_callback(self._leaving.discard)
+
+        if asking.done():
+            report()
+        else:
+            asking.add_done_callback(report)
+
+    async def _tell(self, ticket: str, passage: Passage) -> None:
+        with suppress(OSError):  # The next `enter` finds that out, and pauses the run.
+            await self.ask("leave", f"{self._address} {ticket}", asdict(passage))
+
+    async def settle(self) -> None:
+        if self._leaving:
+            await asyncio.wait(self._leaving)
+
+    async def close(self) -> None:
+        await self.models.__aexit__()
+        await self._pool.close()
+
+
+_branches: dict[tuple[str, str], _Branch] = {}
+
+
+def play_on_worker(desk: str, job: Job, folder: Path | None) -> Obstacle | None:
+    worker = get_worker()
+    if job.models:
+        # It will mostly wait, and must not keep another provider's runs from a thread.
+        secede()  # type: ignore[no-untyped-call]
+    playing = _play(worker, desk, job, folder)
+    return asyncio.run_coroutine_threadsafe(playing, worker.loop.asyncio_loop).result()  # type: ignore[attr-defined]
+
+
+async def _play(worker: Worker, desk: str, job: Job, folder: Path | None) -> Obstacle | None:
+    if not (job.runs_dir / SWEEPS_FOLDER).is_dir():
+        return Obstacle(
+            f"A worker cannot see {job.runs_dir}. Put it on a shared file system.", may_pass=False
+        )
+    name = worker.address, desk
+    branch = _branches[name] = _branches.get(name) or _Branch(worker, desk)
+    branch.runs += 1
+    try:
+        if reason := await branch.ask("refusal", *(ref.model_dump() for ref in job.models)):
+            return Obstacle(reason, may_pass=True)
+        if claimed := await branch.ask("folder", job.place.key):  # By a worker that has died since.
+            folder = Path(claimed)
+        return await play_job(
+            job, folder, branch.models, lambda at: branch.ask("opened", job.place.key, str(at))
+        )
+    finally:
+        await branch.settle()
+        branch.runs -= 1
+        if not branch.runs:
+            await _branches.pop(name).close()

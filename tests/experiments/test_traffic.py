@@ -1,0 +1,51 @@
+import asyncio
+
+from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.values import ModelRef, RunLimits
+from glossogen.providers.model import Models, Watcher
+from glossogen.providers.traffic import OpenGate, Passage, Traffic
+from tests.support.brains import after
+from tests.support.server import error
+from tests.support.wire import Reply
+
+REF = ModelRef(provider="ollama", model="qwen3:8b")
+PROMPT = Prompt(system="", turns=[ChatTurn("user", "Hello.")], max_tokens=9)
+
+
+async def test_a_burst_of_429s_halves_the_limit_once_and_answers_raise_it_again():
+    traffic = Traffic({"ollama": 8})
+    turns = {str(number): asyncio.create_task(traffic.enter(str(number), REF)) for number in range(200)}
+
+    async def finish_those_in_flight(passage):
+        for _ in range(2):
+            await asyncio.sleep(0)
+        admitted = [ticket for ticket, turn in turns.items() if turn.done()]
+        for ticket in admitted:
+            del turns[ticket]
+            traffic.leave(ticket, passage)
+        return len(admitted)
+
+    assert await finish_those_in_flight(Passage(throttled=True)) == 8
+    widths = [await finish_those_in_flight(Passage(answered=True)) for _ in range(10)]
+    assert (widths[0], widths[-1], max(widths)) == (4, 8, 8)
+    for turn in turns.values():
+        turn.cancel()
+
+
+async def test_time_in_the_queue_counts_against_nothing(server, monkeypatch):
+    class SlowGate(OpenGate):
+        now, passages = 0, []
+
+        async def enter(self, ticket, ref):
+            self.now += 1000
+
+        def leave(self, ticket, passage):
+            self.passages.append(passage)
+
+    gate = SlowGate()
+    monkeypatch.setattr("glossogen.providers.model.monotonic", lambda: gate.now)
+    server.brain = after([error(429, "slow down")], lambda request: Reply(text="Hi."), lambda request: True)
+    async with Models(server.environment, gate) as models:
+        answered = await models.get(REF).call(PROMPT, lambda reply: reply, RunLimits(patience=10), Watcher())
+    assert answered.latency == 0
+    assert [(each.throttled, each.answered) for each in gate.passages] == [(True, False), (False, True)]
