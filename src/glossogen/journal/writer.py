@@ -10,6 +10,8 @@ from filelock import FileLock, Timeout
 from glossogen.models.errors import InputError, NoVerdictError
 from glossogen.models.event_base import EventBase
 
+WRITER_LOCK = ".writer.lock"
+
 
 class LogWriteError(NoVerdictError):
     pass
@@ -20,7 +22,10 @@ class LogWriter:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lock = FileLock(path.with_name(".writer.lock"), timeout=0, thread_local=False)
+        # A reader that asks whether the run is live holds the lock for an instant.
+        self._lock = FileLock(
+            path.with_name(WRITER_LOCK), timeout=0.1, poll_interval=0.01, thread_local=False
+        )
         self._descriptor: int | None = None
         self._unwritten = bytearray()
         self._next_seq = 0
