@@ -181,10 +181,22 @@ def test_programs_play_on_beside_any_partner(staged, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "accepted"), [("veyru", 19), ("orbital_anomaly", 17), ("drive_module_repair", 16)]
+    ("name", "suffix", "accepted"),
+    [
+        ("veyru", "", 20),
+        ("veyru", "_held_out", 20),
+        ("orbital_anomaly", "", 17),
+        ("orbital_anomaly", "_held_out", 20),
+        ("drive_module_repair", "", 18),
+        ("drive_module_repair", "_held_out", 20),
+    ],
 )
-def test_the_rules_judge_accepts_no_wrong_answer_and_as_many_right_ones_as_its_readme_says(name, accepted):
-    answers = json.loads((Path(__file__).parents[1] / f"scenarios/judge_answers/{name}.json").read_text())
+def test_the_rules_judge_accepts_no_wrong_answer_and_as_many_right_ones_as_its_readme_says(
+    name, suffix, accepted
+):
+    answers = json.loads(
+        (Path(__file__).parents[1] / f"scenarios/judge_answers/{name}{suffix}.json").read_text()
+    )
     rules = build(name).action_judge.rules
     passed = [each for each in answers if rules(each["expected"], each["action"]).match]
     assert [each["action"] for each in passed if not each["right"]] == []

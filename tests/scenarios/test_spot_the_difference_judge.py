@@ -10,9 +10,13 @@ from glossogen.scenarios.spot_the_difference.scenes import Cell, Look, Scene
 from tests.support.game import build
 
 NAME = "spot_the_difference"
-LABELLED = json.loads((Path(__file__).parent / "judge_answers/spot_the_difference.json").read_text("utf-8"))
-RIGHT = [each for each in LABELLED["answers"] if each["matches"]]
-WRONG = [each["text"] for each in LABELLED["answers"] if not each["matches"]]
+LABELLED, HELD_OUT = (
+    json.loads((Path(__file__).parent / f"judge_answers/{NAME}{suffix}.json").read_text("utf-8"))
+    for suffix in ("", "_held_out")
+)
+ANSWERS = LABELLED["answers"] + HELD_OUT["answers"]
+RIGHT = [each for each in ANSWERS if each["matches"]]
+WRONG = [each["text"] for each in ANSWERS if not each["matches"]]
 
 
 def cell(placed):
@@ -35,6 +39,10 @@ SHOWN, KEY = to_jsonable_python(evidence(labelled_case(), []))
 def judged(*texts):
     verdict = JUDGE.rules(SHOWN["differences"], [{"text": text} for text in texts], **KEY)
     return verdict.matched_difference_indices, verdict.false_positive_count
+
+
+def test_both_sets_of_answers_describe_the_same_scenes():
+    assert HELD_OUT | {"answers": []} == LABELLED | {"answers": []}
 
 
 @pytest.mark.parametrize("text", WRONG)

@@ -26,6 +26,7 @@ STRICT = "knobs_strict_split"
 JUDGED = "warehouse_recovery_judged"
 SEATS = [ASSOCIATE, ENGINEER, COORDINATOR]
 LABELLED = json.loads((Path(__file__).parent / "judge_answers" / f"{NAME}.json").read_text())
+HELD_OUT = json.loads((Path(__file__).parent / "judge_answers" / f"{NAME}_held_out.json").read_text())
 FAULTS = {fault.name: fault for fault in BANK.faults}
 
 
@@ -105,6 +106,12 @@ def test_the_rules_judge_accepts_no_wrong_answer_and_the_published_share_of_righ
         for each in LABELLED["answers"]
     )
     assert right_and_accepted == {(False, False): 36, (True, True): 33, (True, False): 3}
+
+
+@pytest.mark.parametrize("answer", HELD_OUT["answers"], ids=lambda each: each["case"])
+def test_the_rules_judge_agrees_with_the_held_out_labels(answer):
+    recovery = recovery_of(answer["case"], **HELD_OUT["cases"][answer["case"]])
+    assert judged(recovery, answer["action"]).passed == answer["right"]
 
 
 @pytest.mark.parametrize(

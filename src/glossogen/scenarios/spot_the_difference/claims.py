@@ -17,6 +17,25 @@ def _each(firsts: str, seconds: str) -> str:
 _RESIZED = "grow, grew, grown, shrink, shrank, shrunk, enlarge, larger, bigger, smaller"
 _PROPERTIES = "color colour size shape"
 _SCENES = "scene image picture view viewer"
+_OF_AN_OBJECT = "|".join(value for values in ATTRIBUTES.values() for value in values)
+_REGION = "north|south|west|east|middle"
+# Each wording that spoils a claim, and the kinds of claim that it spoils.
+_SLIPS = {
+    r"(within|inside)( of)?( article)?( same)? (" + _REGION + r"|region)(?!( \w+){0,6} to\b)|same region": {
+        "moved"
+    },
+    rf"(outside|beyond|opposite|(away|far) from)( of)?( article)? ({_REGION})": {"changed", "in one scene"},
+    # What is missing or extra is a part of the object: "is missing a point".
+    rf"(absent (article|its|several|\d+)|article absent) (?!({_OF_AN_OBJECT}|{_REGION}|absent|scene"
+    r"|first|second|object|item|shape|in|at|to|from|of|is)\b)[a-z]+": {"in one scene"},
+}
+# There are two sizes, so nothing is larger than large.
+_THIRD_SIZE = re.compile(
+    r"\b(?:(?:even|still|yet) (?:larger|bigger|smaller)"
+    r"|(?:large|big) (?:in|to|and|but)\b.{0,40}\b(?:larger|bigger)"
+    r"|(?:small|little) (?:in|to|and|but)\b.{0,40}\bsmaller)\b",
+    re.IGNORECASE,
+)
 _WORDS = Vocabulary(
     {
         **{value: value for value in (*ATTRIBUTES["color"], *ATTRIBUTES["shape"])},
@@ -47,13 +66,20 @@ _WORDS = Vocabulary(
         "does not": "does not",
         "absent": "missing, absent, remove, removal, delete, gone, disappear, vanish, lack, add, addition, "
         "additional, extra, new, only, nothing, none, empty",
-        "moved": f"move, relocate, shift, reposition, {_each('change different', 'position place location')}",
+        "moved": "move, relocate, shift, reposition, "
+        f"{_each('change different', 'position place location')}, "
+        f"{_each('swap switch trade exchange', 'places positions locations spots')}",
         "restyled": f"recolor, recolour, resize, {_RESIZED}, "
         f"{_each('change different', _PROPERTIES)}, {_each(_PROPERTIES, 'change')}",
         "contrast": "change, differ, different, difference, become, became, turn, replace, replaced by, "
         "swap, switch, instead, versus, vs, then, went from",
-        "no bearing": "the only, only difference, 1 of the 2, 1 of 2, 1 of the 3, new position, new location",
-    }
+        "no bearing": "the only, only difference, 1 of the 2, 1 of 2, 1 of the 3, "
+        "new position, new location, "
+        + ", ".join(
+            f"only {word}{each}" for word in ("", "the ", "its ", "in ") for each in _PROPERTIES.split()
+        ),
+    },
+    slips={pattern: pattern for pattern in _SLIPS},
 )
 
 _ATTRIBUTE_OF = {value: attribute for attribute, values in ATTRIBUTES.items() for value in values}
@@ -107,6 +133,8 @@ def read_claim(item: str) -> Claim | None:
     if reading.hedged or re.search("#[aS]", outline) or not _names_an_object(statements):
         return None
     if (change := _change(statements, reading.mentions)) is None:
+        return None
+    if _THIRD_SIZE.search(item) or any(change in _SLIPS[each] for each in _WORDS.slips(item)):
         return None
     return Claim(
         change,

@@ -14,10 +14,26 @@ from glossogen.authoring.reading import SECONDS, Mention, Reading, Vocabulary
 from glossogen.scenarios.warehouse_robot_recovery.cases import BANK, INTENSITIES, SURFACES, Move, Recovery
 
 _WORDS: dict[str, dict[str, str]] = json.loads(Path(__file__).with_name("words.json").read_bytes())
+_OTHER_ROBOT = "another robot"
+_REPAIR_VERBS = "|".join(sorted(_WORDS["verbs"].keys() - {"run", "turn", "press", "pull"}))
+_SLIPS = {
+    _OTHER_ROBOT: r"robot (next to|beside|behind|near|after|before|opposite|adjacent to|(\w+ ){1,3}of)"
+    r" robot \d+|(other|another|different|neighbou?ring|adjacent|next) robot",
+    "another marker": r"(f[au]rthe(r|st)|far|distant|other|another|different|wrong|random"
+    r"|(seconds|next) (nearest|closest))( floor)? marker",
+    "a misplaced cone": r"cone (down )?((on|onto|atop|under|underneath|inside)( top)?( of)? (robot|it|its)"
+    r"|far|away)",
+    "a misplaced tag": r"tag (on|onto|to|from) (?!(robot|it|its|this|finish|complete|hand)\b)\w+",
+    "misplaced tape": r"tape (across|along|over|onto|(around|round) (?!(robot|it|its|this|stopped)\b)\w+)",
+    "work on another part": rf"({_REPAIR_VERBS})( its| a)?"
+    r" (wheel|tire|tyre|motor|camera|screen|firmware|bolt|belt|axle|casing|cable)s?",
+}
 _VOCABULARY = Vocabulary(
     {meaning: phrases for group in _WORDS.values() for meaning, phrases in group.items()},
     units={"seconds": SECONDS, "longer": "minute, min, hour"},
     labels={"robot": "robot, amr, unit, bot, r"},
+    levels=INTENSITIES,
+    slips=_SLIPS,
 )
 
 
@@ -49,6 +65,10 @@ class _Deed:
     def does(self, move: Move) -> bool:
         return move.part == self.part and (move.verb is None or move.verb in self.verbs)
 
+    def waits_its_turn(self, said: Reading) -> bool:
+        part = self.lead_up[-1]
+        return not part.concurrent and part.start > said.backdated
+
 
 def by_rules(action: str, recovery: dict[str, Any], **_for_a_model: object) -> Verdict:
     truth, said = Recovery.model_validate(recovery), _VOCABULARY.read(action)
@@ -59,12 +79,15 @@ def by_rules(action: str, recovery: dict[str, Any], **_for_a_model: object) -> V
     parts = [move.part for move in truth.moves]
     # The 1 of "robot 47 - 1) wipe" numbers a list.
     robots = {value for value in said.values("robot") if len(value) > 1}
+    slips = set(_VOCABULARY.slips(action))
     met = {
-        "targets_correct_robot": robots == {str(truth.robot_number)},
+        "targets_correct_robot": robots == {str(truth.robot_number)} and _OTHER_ROBOT not in slips,
         "addresses_all_faults": _does_just(truth.moves, repairs, said)
-        and _has_settings(truth, lead_ups, said),
+        and _has_settings(truth, lead_ups, said)
+        and slips <= {_OTHER_ROBOT},
         "correct_order": [deed.part for deed in repairs if deed.part in parts]
-        == [part for part in parts if part in lead_ups],
+        == [part for part in parts if part in lead_ups]
+        and all(deed.waits_its_turn(said) for deed in repairs[1:]),
         "correct_wait_times": _has_waits(truth, lead_ups, said),
         "respects_safety_constraints": not (truth.restrictions.aisle_locked and said.says("resume")),
         "no_forbidden_actions": not any(
@@ -101,7 +124,9 @@ def _does_just(moves: Sequence[Move], deeds: Sequence[_Deed], said: Reading) -> 
     return (
         all(any(deed.does(move) for deed in deeds) for move in moves)
         and all(deed.part in parts for deed in deeds)
-        and not (said.hedged or said.among([*foreign, "undoing"]) or any(map(said.denies, parts)))
+        and not (
+            said.hedged or said.among([*foreign, "undoing", "other_repair"]) or any(map(said.denies, parts))
+        )
     )
 
 
@@ -119,15 +144,25 @@ def _has_settings(truth: Recovery, lead_ups: dict[str, Sequence[Mention]], said:
 
 
 def _has_waits(truth: Recovery, lead_ups: dict[str, Sequence[Mention]], said: Reading) -> bool:
-    """Each wait falls between its procedure's two moves."""
+    """Each wait falls between its procedure's two moves. Its length may be stated once for them all."""
     wait = str(truth.settings.wait_seconds)
+
+    def has_wait(lead_up: Sequence[Mention]) -> bool:
+        if lengths := [each.values for each in lead_up if each.meaning == "seconds" and each.values]:
+            return lengths == [(wait,)]
+        return _states_a_wait_for_all(said) and any(each.meaning == "wait" for each in lead_up)
+
     return all(
-        [each.values for each in lead_ups.get(second.part, ()) if each.meaning == "seconds" and each.values]
-        == [(wait,)]
+        has_wait(lead_ups.get(second.part, ()))
         and said.values("seconds") == {wait}
         and not said.says("longer")
         for _, second in (fault.moves for fault in truth.faults if fault.has_slot("wait_seconds"))
     )
+
+
+def _states_a_wait_for_all(said: Reading) -> bool:
+    opening = takewhile(lambda each: each.meaning not in _WORDS["parts"], said.mentions)
+    return {"throughout", "seconds"} <= {each.meaning for each in opening if not each.negated}
 
 
 JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=by_rules)
