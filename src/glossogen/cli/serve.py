@@ -66,7 +66,7 @@ def serve(
     access = Access(host, allow_host or (), token)
     access.require_safe(read_only=read_only)
 
-    from glossogen.server.serving import address_of, listen, web_server
+    from glossogen.server.serving import address_of, listen, serve_until_stopped
 
     with listen(host, port) as listener:
         address = address_of(listener, access)
@@ -79,7 +79,7 @@ def serve(
             stderr=True,
         )
         print(address, flush=True)
-        web_server(site, access).run([listener])
+        serve_until_stopped(site, access, listener)
 
 
 @commands.command()

@@ -109,7 +109,7 @@ def _panel(axes: Axes, analysis: Analysis, which: int) -> None:
             loc="lower left",
             bbox_to_anchor=(0, 1),
             alignment="left",
-            ncols=max(1, min(4, 48 // (max(map(len, series)) + 7))),
+            ncols=max(1, min(4, 58 // (max(map(len, series)) + 7))),
             frameon=False,
             fontsize=7,
             title_fontsize=7,

@@ -64,12 +64,15 @@ def index_of(site: Site) -> RunIndex:
     with _one_reader:
         index = load_index(site.runs_dir)
     links = tuple(f"{link}/" for link in _links_in(site.runs_dir)) if index.runs else ()
-    runs = [run for run in index.runs if not f"{run.run_id}/".startswith(links)]
-    for run in runs:
-        if run.status == _RUNNING and not is_live(run.folder):
-            run.status = _KILLED
+    runs = [_with_true_status(run) for run in index.runs if not f"{run.run_id}/".startswith(links)]
     unreadable = {run_id: site.without_paths(why) for run_id, why in index.unreadable.items()}
     return replace(index, runs=runs, unreadable=unreadable)
+
+
+def _with_true_status(run: IndexedRun) -> IndexedRun:
+    if run.status != _RUNNING or is_live(run.folder):
+        return run
+    return run.model_copy(update={"status": _KILLED})
 
 
 def _links_in(runs_dir: Path) -> Iterator[str]:
@@ -99,11 +102,8 @@ def derived_runs(site: Site, source_id: str | None = None) -> list[dict[str, Any
 
 
 def metadata(stored: StoredRun) -> dict[str, Any]:
-    was_live = stored.is_live
-    run = digest_folder(stored.folder)
-    if run.status == _RUNNING and not was_live:
-        run.status = _KILLED
-    return in_brief(run) | {"run_id": stored.id, "note": stored.note()}
+    _, status = stored.read_with_status()
+    return in_brief(digest_folder(stored.folder)) | {"status": status, "note": stored.note()}
 
 
 def in_brief(run: IndexedRun) -> dict[str, Any]:

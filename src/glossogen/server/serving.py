@@ -1,5 +1,6 @@
 """Binding a port and serving on it."""
 
+import gc
 import socket
 
 import uvicorn
@@ -8,6 +9,8 @@ from glossogen.models.errors import InputError
 from glossogen.server.app import create_app
 from glossogen.server.guard import Access
 from glossogen.server.site import Site
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,3 +32,9 @@ def web_server(site: Site, access: Access) -> uvicorn.Server:
     # No access log: an address may hold the token. An open event stream must not hold up Ctrl-C.
     app = create_app(site, access)
     return uvicorn.Server(uvicorn.Config(app, ws="none", log_level="warning", timeout_graceful_shutdown=1))
+
+
+def serve_until_stopped(site: Site, access: Access, listener: socket.socket) -> None:
+    # A request may read 100,000 records. At the usual pace, searching them for cycles takes half its time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    web_server(site, access).run([listener])

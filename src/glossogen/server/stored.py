@@ -1,10 +1,8 @@
 """One run on disk: finding it by name, reading it, and the few things that may be done to it."""
 
-import gc
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
@@ -16,11 +14,11 @@ from glossogen.evaluation.report import EvaluationReport, open_report, report_pa
 from glossogen.evaluation.summary import summarise
 from glossogen.experiments.labels import change_labels
 from glossogen.journal.folders import find_log, read_labels, write_atomically
-from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
 from glossogen.models.errors import InputError, NoVerdictError
 from glossogen.models.recording import Recording
 from glossogen.models.text import decode_file, without_surrogates
+from glossogen.server.reading import read_cached
 from glossogen.server.site import Conflict, NotFound
 
 STOPPABLE_LOCK = ".stoppable.lock"
@@ -63,8 +61,7 @@ class StoredRun:
         return page_of(self.id)
 
     def read(self) -> Recording:
-        state = self.log.stat()
-        return _read(self.log, state.st_size, state.st_mtime_ns)
+        return read_cached(self.log)
 
     @property
     def is_live(self) -> bool:
@@ -172,16 +169,6 @@ def page_of(run_id: str) -> str:
 
 def is_live(folder: Path) -> bool:
     return _is_held(folder / _WRITER_LOCK)
-
-
-@lru_cache(maxsize=4)
-def _read(log: Path, size: int, modified: int) -> Recording:
-    # Events hold no cycles, and searching a long run's for some takes as long as reading them.
-    gc.disable()
-    try:
-        return read_run(log)
-    finally:
-        gc.enable()
 
 
 def _is_held(lock: Path, patience: float = 0.02) -> bool:

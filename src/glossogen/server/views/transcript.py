@@ -55,17 +55,17 @@ class Transcript:
     def __init__(self, run: Recording) -> None:
         self._run = run
         self._rounds = grouped((event.round_number, event) for event in run.events)
-        self._results: dict[tuple[str, str], events.ToolResultReceived] = {}
+        self.seats = {seat.agent_id: seat for seat in run.of_type(events.AgentRegistered)}
+        results = run.of_type(events.ToolResultReceived)
+        self._results = {(result.agent_id, result.call_id): result for result in results}
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
-        self.seats: dict[str, events.AgentRegistered] = {}
-        for event in run.events:
-            match event.event_type, event:
-                case "agent_registered", events.AgentRegistered() as seat:
-                    self.seats[seat.agent_id] = seat
-                case "tool_result_received", events.ToolResultReceived() as result:
-                    self._results[result.agent_id, result.call_id] = result
-            for message_id in vars(event).get("message_ids", ()):
-                self._readers[message_id].add(vars(event)["agent_id"])
+        deliveries: list[events.ToolResultReceived | events.AgentPrompted] = [
+            *results,
+            *run.of_type(events.AgentPrompted),
+        ]
+        for shown in deliveries:
+            for message_id in shown.message_ids:
+                self._readers[message_id].add(shown.agent_id)
 
     @property
     def last_round(self) -> int:

@@ -1,0 +1,79 @@
+"""How long the list of 5,000 runs and the page of a 500-round run take to load in Chromium.
+
+Run it as `python -m benchmarks.server`. A time runs from the start of navigation to the load event.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page, sync_playwright
+
+RUNS, ROUNDS, REPEATS = 5000, 500, 7
+GLOSSOGEN = [sys.executable, "-m", "glossogen"]
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+def record(runs_dir: Path, rounds: int) -> Path:
+    knobs = [f"round_count={rounds}", "channel_noise_level=0.03"]
+    command = [*GLOSSOGEN, "run", "veyru", "--config", "knobs_default", "--runs-dir", str(runs_dir), *knobs]
+    subprocess.run(command, check=True, capture_output=True)
+    return max(runs_dir.glob("veyru/*/veyru.jsonl"))
+
+
+def measure(name: str, page: Page, url: str, repeats: int, before: Callable[[], None] = lambda: None) -> None:
+    times = []
+    for _ in range(repeats):
+        before()
+        response = page.goto(url, timeout=0)
+        assert response
+        assert response.ok
+        page.wait_for_load_state("networkidle")
+        times.append(page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd") / 1000)
+    print(
+        f"{name:<46} median {median(times):6.2f} s, worst {max(times):6.2f} s, load {os.getloadavg()[0]:.1f}"
+    )
+
+
+def main(runs_dir: Path) -> None:
+    usual, long = record(runs_dir, 15), record(runs_dir, ROUNDS)
+    for number in range(RUNS - 2):
+        (runs_dir / "veyru" / str(number)).mkdir()
+        os.link(usual, runs_dir / "veyru" / str(number) / usual.name)
+    print(f"Long run: {len(long.read_bytes().splitlines()):,} events in {long.stat().st_size / 1e6:.0f} MB.")
+    command = [*GLOSSOGEN, "serve", "--runs-dir", str(runs_dir), "--port", "0"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        sync_playwright() as playwright,
+    ):
+        try:
+            assert server.stdout
+            url = server.stdout.readline().strip()
+            page = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=OFFLINE
+            ).new_page()
+            page.goto(f"{url}/scenarios")
+            long_page = f"{url}/runs/veyru/{long.parent.name}"
+            measure(f"{ROUNDS} rounds, read from disk", page, long_page, REPEATS, before=long.touch)
+            measure(f"{ROUNDS} rounds, seen before", page, long_page, REPEATS)
+            measure(f"{RUNS:,} runs, none indexed yet", page, url, 1)
+            measure(f"{RUNS:,} runs", page, url, REPEATS)
+            measure(f"{RUNS:,} runs, filtered by a knob", page, f"{url}/?knob=round_count>=15", REPEATS)
+            measure(f"{RUNS:,} runs, compared", page, f"{url}/compare?group_by=knob.round_count", REPEATS)
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))
