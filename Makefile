@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen --quiet
+# Without cached bytecode, each command that a test or a benchmark starts would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-seeds test-install lint lint-server bench
 

@@ -20,7 +20,9 @@ def environment(folder: Path) -> Environment:
 
 @cache
 def _first_of(folder: Path, names: tuple[str, ...]) -> Template:
-    return environment(folder).select_template(names)
+    template = environment(folder).select_template(names)
+    template.globals = dict(template.globals)  # Jinja copies them for each rendering, and a ChainMap slowly.
+    return template
 
 
 def render(folder: Path, names: Sequence[str], variables: Mapping[str, object]) -> str:

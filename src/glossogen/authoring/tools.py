@@ -50,7 +50,7 @@ class Tool:
 
     def parse(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
-            return dict(self.arguments.model_validate(arguments))
+            return vars(self.arguments.model_validate(arguments))
         except ValidationError as error:
             faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
             takes = ", ".join(self.arguments.model_fields) or "no arguments"

@@ -4,21 +4,20 @@ Time is computed, never measured here: a reply is due at its request's start plu
 that of the attempt that worked, or a simulated one, so retries, judging and pauses take no time at all.
 """
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from glossogen.authoring.requests import TurnRequest
 from glossogen.engine.world import World
 from glossogen.models.event import LlmResponseReceived
 
 
-@dataclass(frozen=True, order=True)
-class Due:
-    """Ordered as the virtual clock breaks ties: timers first, then by seat."""
+class Due(NamedTuple):
+    """Ordered as the virtual clock breaks ties: timers first, then by seat. No two tie on all three."""
 
     at: float
     is_reply: bool
     seat_id: str
-    reply: LlmResponseReceived | None = field(default=None, compare=False)
+    reply: LlmResponseReceived | None = None
 
 
 class Schedule:

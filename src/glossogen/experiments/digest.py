@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from glossogen.models.values import BUILTIN, ModelRef
+from glossogen.models.values import BUILTIN, ModelRef, SweepPlace
 
 COMPLETE = "scenario_complete"
 SUCCESS = "round_success"
@@ -32,14 +32,6 @@ class Lineage(BaseModel):
     donor_run_id: str | None = None
     visible_channels: str | None = None
     history_from_round: int | None = None
-
-
-class SweepPlace(BaseModel):
-    """Logged as `sweep` on the event that starts or forks a run. `key` tells it from the sweep's others."""
-
-    name: str
-    key: str
-    replica: int
 
 
 class IndexedRun(BaseModel):

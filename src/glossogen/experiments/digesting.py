@@ -8,14 +8,13 @@ from glossogen.evaluation.calls import CALLS_FILE, read_rows
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
-from glossogen.experiments.digest import IndexedRun, Lineage, SweepPlace
+from glossogen.experiments.digest import IndexedRun, Lineage
 from glossogen.experiments.scores import baseline_scores, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.journal.reader import read_run
 from glossogen.models.errors import InputError
 from glossogen.models.event import (
-    AgentRegistered,
     Billed,
     MessageSent,
     RoundResultRecorded,
@@ -61,7 +60,6 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
     flags |= {each.flag for each in run.of_type(RunFlagged) if each.scope == "run"}
     flags |= {"legacy_fault" for _ in legacy_warnings(own)}
     won = next(round_success(run), None)
-    place = getattr(opening, "sweep", None)
     return IndexedRun(
         run_id=started.run_id,
         path="",
@@ -74,11 +72,11 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         provider=started.provider,
         model=started.model or " + ".join(dict.fromkeys(each.model for each in started.players.values())),
         players=players,
-        roles={seat.agent_id: seat.role_name for seat in run.of_type(AgentRegistered)},
+        roles={seat_id: seat.role_name for seat_id, seat in run.seats.items()},
         knobs=run.settings.scenario_config,
         labels=[],
         lineage=lineage,
-        sweep=SweepPlace.model_validate(place) if place else None,
+        sweep=opening.sweep,
         rounds_played=len({result.round_number for result in results}),
         total_messages=len(own.of_type(MessageSent)),
         model_calls=spend.calls,

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +12,10 @@ from glossogen.experiments.fields import Value
 from glossogen.experiments.tables import TableRow, build_tables, column_type, to_frame
 from glossogen.journal.folders import write_atomically
 from glossogen.models.errors import InputError, unknown_name
+from glossogen.models.text import without_formulas
 
 FORMATS = ("csv", "parquet")
 
-# A spreadsheet that expects semicolons or tabs ignores our quotes, so a cell can also begin inside a text.
-_FORMULA = re.compile(r"""(?:^|[;\t\r\n])[ "\x00]*+(?=[-=+@])""")
 _DIAGNOSTICS = ("_debug.jsonl", ".log")
 
 
@@ -62,7 +60,7 @@ def export_runs(runs: Sequence[IndexedRun], out: Path, wanted: Export) -> list[P
 
 
 def to_csv(rows: Sequence[TableRow]) -> str:
-    """Text that a spreadsheet would run gets an apostrophe. Without the mark, Excel does not read UTF-8."""
+    """Without the byte order mark, Excel does not read UTF-8."""
     text = io.StringIO(newline="")
     header = rows[0] if rows else ["run_id"]
     csv.writer(text).writerows(map(_cell, line) for line in (header, *(row.values() for row in rows)))
@@ -70,7 +68,7 @@ def to_csv(rows: Sequence[TableRow]) -> str:
 
 
 def _cell(value: Value) -> Value:
-    return _FORMULA.sub(r"\g<0>'", value) if isinstance(value, str) else value
+    return without_formulas(value) if isinstance(value, str) else value
 
 
 def _write_parquet(path: Path, rows: Sequence[TableRow]) -> None:

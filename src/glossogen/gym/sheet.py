@@ -9,6 +9,7 @@ from pathlib import Path
 
 from glossogen.gym.trial import Trial, total_cost
 from glossogen.journal.folders import write_atomically
+from glossogen.models.text import without_formulas
 
 COLUMNS = [
     *("format_version", "timestamp", "trial_id", "batch_id", "label", "scenario_id", "tier", "seed"),
@@ -18,8 +19,6 @@ COLUMNS = [
 _HEADER = "\ufeff" + ",".join(COLUMNS) + "\r\n"  # Without the mark, Excel does not read it as UTF-8.
 _LONGEST_CELL = 500
 _CONTROL = re.compile("[\\s\x00-\x1f\x7f-\x9f]+")
-# In many locales a spreadsheet starts a new cell at a semicolon.
-_FORMULA = re.compile(r'(?:^|;)[ "]*(?=[-=+@])')
 
 
 def append(path: Path, trials: Iterable[Trial]) -> None:
@@ -72,4 +71,4 @@ def _row(trial: Trial) -> str:
 
 def _cell(value: object) -> str:
     text = "" if value is None else _CONTROL.sub(" ", str(value)).strip()[:_LONGEST_CELL]
-    return _FORMULA.sub(r"\g<0>'", text)
+    return without_formulas(text)

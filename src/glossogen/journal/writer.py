@@ -29,6 +29,8 @@ class LogWriter:
         self._descriptor: int | None = None
         self._unwritten = bytearray()
         self._next_seq = 0
+        # An id is a UUID that ends in the event's place. Drawing each afresh costs more than encoding it.
+        self._id_stem = str(uuid4())[:-12]
 
     def __enter__(self) -> Self:
         try:
@@ -55,7 +57,8 @@ class LogWriter:
             raise self._failure(error) from error
 
     def append(self, event: EventBase) -> None:
-        event.__dict__.update(seq=self._next_seq, event_id=event.event_id or str(uuid4()))
+        event_id = event.event_id or f"{self._id_stem}{self._next_seq:012x}"
+        event.__dict__.update(seq=self._next_seq, event_id=event_id)
         self._unwritten += event.__pydantic_serializer__.to_json(event) + b"\n"
         self._next_seq += 1
 

@@ -22,10 +22,10 @@ class ChatTurn:
     author: ModelRef | None = None
     call: ToolCall | None = None
     is_error: bool = False
-    encoded: Annotated[dict[ModelRef, Any], Field(exclude=True)] = field(
+    encoded: Annotated[dict[str, Any], Field(exclude=True)] = field(
         default_factory=dict, compare=False, repr=False
     )
-    """Each client's form of this turn, so that a long history is not encoded again for every request."""
+    """This turn's form for each model, by name, so that a history is not encoded again for every request."""
 
     @cached_property
     def tokens(self) -> int:

@@ -6,6 +6,8 @@ engine never sees. Every other event, a scenario's included, is an output: the s
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from glossogen.models.conversation import ChatTurn
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import (
@@ -16,6 +18,7 @@ from glossogen.models.values import (
     ProviderBlock,
     RunLimits,
     Swap,
+    SweepPlace,
     ToolCall,
     ToolSpec,
     Usage,
@@ -71,6 +74,7 @@ class SimulationStarted(Input):
     limits: RunLimits = RunLimits()
     fork_rounds: list[int] = []
     """The engine waits for a `run_forked` before each of these rounds."""
+    sweep: SweepPlace | None = None
 
 
 class Reconfigured(Input):
@@ -94,6 +98,7 @@ class RunForked(Reconfigured):
     swap: Swap | None = None
     donor_run_id: str | None = None
     imported_history: list[ChatTurn] | None = None
+    sweep: SweepPlace | None = None
 
 
 class LlmResponseReceived(Input, Billed):
@@ -105,7 +110,7 @@ class LlmResponseReceived(Input, Billed):
     text: str | None = None
     tool_calls: list[ToolCall] = []
     stop_reason: str = "tool_use"
-    blocks: list[ProviderBlock] = []
+    blocks: list[ProviderBlock] = Field(default_factory=list)  # Far quicker than copying a default.
     latency_seconds: float = 0.0
 
 

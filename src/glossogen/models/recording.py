@@ -1,7 +1,10 @@
 """A run as its log tells it. Reading one never needs its scenario to be installed."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 from glossogen.models.errors import InputError
@@ -22,21 +25,37 @@ E = TypeVar("E", bound=EventBase)
 
 
 def events_of_type(events: Sequence[EventBase], event_type: type[E]) -> list[E]:
-    """The events of one class. A scenario's events are read untyped, and get their class here."""
-    name = event_type.model_fields["event_type"].default
-    return [
-        event if isinstance(event, event_type) else event_type.model_validate(event.model_dump())
-        for event in events
-        if event.event_type == name or event_type in type(event).__mro__  # Far quicker than isinstance.
-    ]
+    return Recording(events).of_type(event_type)
 
 
 @dataclass(frozen=True)
 class Recording:
+    """`events` must not change once it has been asked for some."""
+
     events: Sequence[EventBase]
 
     def of_type(self, event_type: type[E]) -> list[E]:
-        return events_of_type(self.events, event_type)
+        """The events of one class. A scenario's events are read untyped, and get their class here."""
+        return [
+            event if isinstance(event, event_type) else event_type.model_validate(event.model_dump())
+            for event in self._any_of(event_type)
+        ]
+
+    def _any_of(self, *classes: type[EventBase]) -> list[EventBase]:
+        names = {each.model_fields["event_type"].default for each in classes}
+        places = (
+            places
+            for name, places in self._places_by_name.items()
+            if name in names or isinstance(self.events[places[0]], classes)
+        )
+        return [self.events[place] for place in sorted(chain.from_iterable(places))]
+
+    @cached_property
+    def _places_by_name(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, event in enumerate(self.events):
+            places[event.event_type].append(place)
+        return places
 
     @property
     def started(self) -> SimulationStarted:
@@ -50,6 +69,11 @@ class Recording:
         changes = self.of_type(Reconfigured)
         return changes[-1] if changes else self.started
 
+    @property
+    def seats(self) -> dict[str, AgentRegistered]:
+        """Each seat's latest registration. A change of knobs can register it again."""
+        return {seat.agent_id: seat for seat in self.of_type(AgentRegistered)}
+
     def require_scenario(self, name: str | None) -> None:
         if name not in (None, self.started.scenario_name):
             raise InputError(
@@ -59,7 +83,7 @@ class Recording:
     def players(self, round_number: int | None = None) -> dict[str, ModelRef]:
         """Who is in each seat in that round, or at the end."""
         players, reached = dict(self.started.players), 0
-        for event in self.events:
+        for event in self._any_of(RoundAdvanced, AgentSwappedMidRun, AgentRegistered):
             reached = event.round_number if isinstance(event, RoundAdvanced) else reached
             if round_number is not None and reached > round_number:
                 break

@@ -12,6 +12,8 @@ MAX_ARGUMENT_CHARS = 32_000
 _TOKEN = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|\S")
 _CALL_AS_TEXT = re.compile(r'<tool_call>|<function[= ]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"')
 _OBJECT_START = re.compile(r'\{\s*["}]')
+# A spreadsheet that expects semicolons or tabs ignores our quotes, so a cell can also begin inside a text.
+_FORMULA = re.compile(r"""(?:^|[;\t\r\n])[ "\x00]*+(?=[-=+@])""")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -27,6 +29,11 @@ def to_json(value: object) -> str:
 def without_surrogates(text: str) -> str:
     """JSON can spell half a surrogate pair, but UTF-8 cannot hold one."""
     return _SURROGATE.sub("\ufffd", text)
+
+
+def without_formulas(cell: str) -> str:
+    """With an apostrophe before whatever a spreadsheet would run."""
+    return _FORMULA.sub(r"\g<0>'", cell)
 
 
 def looks_like_tool_call(text: str | None) -> bool:

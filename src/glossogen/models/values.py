@@ -135,6 +135,14 @@ class Swap(Record):
         return ModelRef(provider=self.provider, model=self.model)
 
 
+class SweepPlace(Record):
+    """Which run of which sweep this is. `key` tells it from the sweep's others."""
+
+    name: str
+    key: str
+    replica: int
+
+
 class ProviderBlock(Record):
     """One part of a reply, with what its provider needs to see again, such as a thinking signature."""
 

@@ -20,6 +20,7 @@ _THINKING_FIELDS = ("reasoning_content", "reasoning")
 class ChatCompletionsClient:
     def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
         self._ref = endpoint.ref
+        self._name = str(endpoint.ref)
         self._http = http
         self._url = httpx2.URL(f"{endpoint.base_url}/chat/completions")
         self._headers = {"Content-Type": "application/json"}
@@ -39,7 +40,7 @@ class ChatCompletionsClient:
             "model": self._ref.model,
             "max_tokens": prompt.max_tokens,
             "messages": [{"role": "system", "content": prompt.system}] * bool(prompt.system)
-            + [turn.encoded.get(self._ref) or self._encode(turn) for turn in prompt.turns],
+            + [turn.encoded.get(self._name) or self._encode(turn) for turn in prompt.turns],
         }
         if prompt.temperature is not None:
             body["temperature"] = prompt.temperature
@@ -57,8 +58,8 @@ class ChatCompletionsClient:
         message = chat_message(turn)
         if turn.author == self._ref:
             message |= {block.id: block.content for block in turn.blocks if block.id}
-        turn.encoded[self._ref] = orjson.Fragment(orjson.dumps(message))
-        return turn.encoded[self._ref]
+        turn.encoded[self._name] = orjson.Fragment(orjson.dumps(message))
+        return turn.encoded[self._name]
 
 
 def _completion(answer: dict[str, Any]) -> Completion:

@@ -23,11 +23,20 @@ class Fault(StrEnum):
     UNUSABLE_REPLY = "UnusableReplyError"
 
 
+OUTAGES = (Fault.QUOTA, Fault.CREDENTIALS, Fault.UNKNOWN_MODEL)
+"""Every other request to that model would meet these too."""
+
+
 class CallFailed(NoVerdictError):
-    def __init__(self, fault: Fault, message: str, retry_after: float | None = None) -> None:
+    """It is `throttled` if the server asked for fewer requests."""
+
+    def __init__(
+        self, fault: Fault, message: str, retry_after: float | None = None, *, throttled: bool = False
+    ) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
+        self.throttled = throttled
 
 
 # Gemini words every 429 as an exceeded quota, so only a daily one counts as exhausted.
@@ -48,8 +57,10 @@ _RETRY_DELAY = re.compile(r"""retryDelay['"]: *['"](\d+(?:\.\d+)?)s""")
 
 
 def http_failure(status: int, body: str, headers: Mapping[str, str]) -> CallFailed:
-    summary = " ".join(body.split())[:400]
-    return CallFailed(_fault_of(status, body), f"HTTP {status}: {summary}", _retry_after(body, headers))
+    message = f"HTTP {status}: {' '.join(body.split())[:400]}"
+    return CallFailed(
+        _fault_of(status, body), message, _retry_after(body, headers), throttled=status in (429, 529)
+    )
 
 
 def _fault_of(status: int, body: str) -> Fault:

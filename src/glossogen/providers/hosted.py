@@ -24,6 +24,7 @@ warnings.filterwarnings("ignore", message="Sampling parameters", category=UserWa
 class HostedClient:
     def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
         self._ref = endpoint.ref
+        self._name = str(endpoint.ref)
         self._model = _model(endpoint, http)
 
     async def complete(self, prompt: Prompt) -> Completion:
@@ -53,13 +54,13 @@ class HostedClient:
         messages: list[ai.ModelMessage] = []
         parts: list[ai.ModelRequestPart] = []
         for turn in prompt.turns:
-            if self._ref not in turn.encoded:
-                turn.encoded[self._ref] = self._encode(turn)
+            if self._name not in turn.encoded:
+                turn.encoded[self._name] = self._encode(turn)
             if turn.role == "model":
-                messages += [ai.ModelRequest(parts), turn.encoded[self._ref]]
+                messages += [ai.ModelRequest(parts), turn.encoded[self._name]]
                 parts = []
             else:
-                parts.append(turn.encoded[self._ref])
+                parts.append(turn.encoded[self._name])
         return [*messages, ai.ModelRequest(parts, instructions=prompt.system or None)]
 
     def _encode(self, turn: ChatTurn) -> ai.ModelRequestPart | ai.ModelResponse:

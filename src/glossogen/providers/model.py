@@ -16,7 +16,7 @@ from glossogen.models.text import count_tokens
 from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
 from glossogen.providers.chat_completions import ChatCompletionsClient
 from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, URL_VARIABLES, Endpoint, find_endpoint
-from glossogen.providers.failures import CallFailed, Fault
+from glossogen.providers.failures import OUTAGES, CallFailed, Fault
 from glossogen.providers.prices import cost_of
 from glossogen.providers.traffic import Gate, Halted, OpenGate, Passage
 from glossogen.providers.transport import as_failure, new_http_client
@@ -25,8 +25,6 @@ T = TypeVar("T")
 
 TRIES_FOR_A_USABLE_REPLY = 3
 _LONGEST_BACKOFF = 30.0
-_TOO_MANY_REQUESTS = ("HTTP 429", "HTTP 529")
-_OUTAGES = (Fault.QUOTA, Fault.CREDENTIALS, Fault.UNKNOWN_MODEL)
 
 
 class Client(Protocol):
@@ -95,8 +93,8 @@ class Model:
                     return Answered(read(completion), completion, bill, latency)
                 except CallFailed as raw:
                     failure = CallFailed(raw.fault, self._endpoint.redact(str(raw)), raw.retry_after)
-                passage.throttled = str(failure).startswith(_TOO_MANY_REQUESTS)
-                passage.outage = self._explain(failure.fault, limits) if failure.fault in _OUTAGES else None
+                    passage.throttled = raw.throttled
+                passage.outage = self._explain(failure.fault, limits) if failure.fault in OUTAGES else None
             failures[failure.fault] += 1
             time_lost += monotonic() - started
             delay = _delay(failure, failures[failure.fault], limits.patience - time_lost)

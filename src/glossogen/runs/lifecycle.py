@@ -90,15 +90,23 @@ def new_run(
 
 @contextmanager
 def resumed_run(run_dir: Path, options: RunOptions, models: Models) -> Iterator[OpenRun]:
-    require_replayable(read_run(run_dir))  # Before the lock, whose file would be a change to the folder.
-    with LogWriter(find_log(run_dir)) as log:
-        recorded = read_run(log.path)
+    path = find_log(run_dir)
+    as_read, recorded = _state_of(path), read_run(path)
+    require_replayable(recorded)  # Before the lock, whose file would be a change to the folder.
+    with LogWriter(path) as log:
+        if _state_of(path) != as_read:
+            recorded = read_run(path)
         scenario_class = load_scenario(recorded.started.scenario_name)
         changes = requested_changes(recorded, scenario_class, options, models.environment)
         game, unlogged = restore(recorded)
         if changes:
             changes.round_number = game.engine.scenario.round_number
         yield OpenRun(log, game, recorded, unlogged, changes)
+
+
+def _state_of(path: Path) -> tuple[int, int]:
+    state = path.stat()
+    return state.st_size, state.st_mtime_ns
 
 
 def require_replayable(recorded: Recording) -> None:

@@ -9,11 +9,10 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.calls import CallPool
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
-from glossogen.experiments.digest import SweepPlace
 from glossogen.journal.folders import add_labels
 from glossogen.models.errors import NoVerdictError
 from glossogen.models.event import SimulationStarted
-from glossogen.models.values import ModelRef, RunLimits
+from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.providers.model import Models
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
@@ -84,7 +83,7 @@ def _open(job: Job, folder: Path | None, models: Models) -> Iterator[OpenRun]:
         opening = forked_run(*job.start, job.runs_dir, models.environment)
     with opening as run:
         assert run.first_input
-        run.first_input = run.first_input.model_copy(update={"sweep": job.place.model_dump()})
+        run.first_input = run.first_input.model_copy(update={"sweep": job.place})
         yield run
 
 

@@ -14,14 +14,14 @@ from glossogen.evaluation import registry
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.metric import grouped
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
-from glossogen.experiments.digest import COMPLETE, IndexedRun, SweepPlace
+from glossogen.experiments.digest import COMPLETE, IndexedRun
 from glossogen.experiments.digesting import digest_recording
 from glossogen.experiments.fields import run_fields
 from glossogen.experiments.sweep.cells import Draft, Point, draft_fork, draft_run, field_of, points
 from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec
 from glossogen.models.errors import InputError, unknown_name
-from glossogen.models.values import EXTERNAL, ModelRef, RunLimits
+from glossogen.models.values import EXTERNAL, ModelRef, RunLimits, SweepPlace
 from glossogen.runs.casting import access_problems, scheduled_players
 from glossogen.runs.options import RunOptions
 

@@ -157,7 +157,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
             MoveJudged(
                 agent_id=seat.id,
                 team_id=seat.team,
-                step_index=self.round.batch.index(job) + 1 if job else 0,
+                step_index=[each.intake_slot for each in self.round.batch].index(from_slot) + 1 if job else 0,
                 submitted_from_slot=from_slot,
                 submitted_to_slot=to_slot,
                 verdict=verdict,

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -22,6 +23,7 @@ def draw_batch(rng: Random, size: int, slot_count: int) -> list[Job]:
     ]
 
 
+@cache
 def _container(bundle: tuple[str, ...]) -> Container:
     pairs = zip(ATTRIBUTES, bundle, strict=True)
     return Container(attributes=[Attribute(name=name, value=value) for name, value in pairs])
