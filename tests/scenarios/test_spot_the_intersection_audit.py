@@ -61,3 +61,10 @@ def test_the_audit_finds_a_round_with_no_logged_boards():
     assert audit(lambda events: events.remove(of_type(events, STARTED)[0])) == [
         "round 1: no boards were logged"
     ]
+
+
+def test_an_extended_run_passes_the_audit(cli):
+    folder = cli("run", NAME, "--config", "knobs_default", "round_count=1").folder
+    extended = cli("run", "--resume", folder, "round_count=2")
+    assert len(extended.events("agent_registered")) > len(extended.recording.seats)
+    assert cli("audit", folder).code == 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from operator import attrgetter
 
-from glossogen.models.event import AgentRegistered, InjectionDelivered, RoundAdvanced
+from glossogen.models.event import InjectionDelivered, RoundAdvanced
 from glossogen.models.recording import Recording
 from glossogen.scenarios.spot_the_intersection.boards import (
     Case,
@@ -102,7 +102,7 @@ def _candidates_without_seat(boards: Boards) -> list[int]:
 def audit(run: Recording) -> Iterator[str]:
     """Compare each round's logged boards with the ones in the viewers' briefings."""
     teams: dict[str | None, list[str]] = defaultdict(list)
-    for viewer in sorted(run.of_type(AgentRegistered), key=lambda viewer: seat_number(viewer.agent_id)):
+    for viewer in sorted(run.seats.values(), key=lambda viewer: seat_number(viewer.agent_id)):
         teams[viewer.team_id].append(viewer.agent_id)
     delivered: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for briefing in run.of_type(InjectionDelivered):
