@@ -159,6 +159,18 @@ def test_every_mistake_is_reported_at_once_with_its_line(refusal):
         ("veyru --config knobs_default --provider ollama --model x", "the judge: claude-haiku"),
         ("veyru --config knobs_default --provider self-hosted --model x", "SELF_HOSTED_BASE_URLS"),
         ("veyru --config knobs_default --price 1", "--price"),
+        ("veyru --config knobs_default --price 0,5", "--price"),
+        ("veyru --config ~nobody-at-all/knobs.json", "no such file"),
+        ("veyru --config knobs_default compaction=true", "Set compaction.enabled or"),
+        ("veyru --config knobs_default agents.intern.model=a model_overrides.intern.model=b", "duplicate"),
+        ("veyru --config knobs_default judge_provider=openai", "set judge_model too"),
+        ("veyru --config knobs_default judge_provider=anthropic judge_model=", "set judge_model too"),
+        ("veyru --config knobs_default replace_agent_default_channel_visibility.lnk=no", "mean 'link'"),
+        (
+            'signal_game --config knobs_default scheduled_events=[{"type":"set_postmortem","at_round":2,'
+            '"enabled":false}]',
+            "set_postmortem to close",
+        ),
         ("veyru --config knobs_default --group-slug other", "only group"),
         ("signal_game --config knobs_default channel_noise_level=0.1", "would do nothing"),
         ("prisoners_dilemma --config knobs_default postmortem_enabled=true", "no postmortem channel"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,11 +39,11 @@ class Config:
         return sources[0].place(path) if sources else self.documents[-1].name if self.documents else self.name
 
 
-def load_config(scenario: type[AnyScenario], name: str) -> Config:
+def load_config(scenario: type[AnyScenario], name: str, option: str = "--config") -> Config:
     """A preset by name, or a file; either may say `extends`."""
     presets = presets_of(scenario)
     config = Config(name.removesuffix(".json") if name in presets else Path(name).name)
-    wanted, folder, place = name, Path(), "--config"
+    wanted, folder, place = name, Path(), option
     seen: set[Path] = set()
     while wanted is not None:
         path = _locate(str(wanted), folder, presets, place, seen)
@@ -56,11 +57,11 @@ def load_config(scenario: type[AnyScenario], name: str) -> Config:
     return config
 
 
-def overlay_file(config: Config, path: Path) -> None:
-    """Change the knobs that a file lists, and leave the rest."""
-    document = _read_knobs(path, config)
-    config.documents.append(document)
-    _merge(config.values, deepcopy(document.data))
+def overlay(config: Config, changes: Config) -> None:
+    """Change the knobs that `changes` lists, and leave the rest."""
+    config.documents += changes.documents
+    config.problems += changes.problems
+    _merge(config.values, changes.values)
 
 
 def _read_knobs(path: Path, config: Config) -> Document:
@@ -74,8 +75,11 @@ def _read_knobs(path: Path, config: Config) -> Document:
 
 
 def _locate(name: str, folder: Path, presets: dict[str, Path], place: str, seen: set[Path]) -> Path:
-    file = folder / Path(name).expanduser()
-    candidates = [presets.get(name), file if file.exists() else None, presets.get(name.removesuffix(".json"))]
+    file, exists = folder / name, False
+    with suppress(RuntimeError, OSError):  # No such user's home, or a name that no file can have.
+        file = folder / Path(name).expanduser()
+        exists = bool(name) and file.exists()
+    candidates = [presets.get(name), file if exists else None, presets.get(name.removesuffix(".json"))]
     found = [path for path in candidates if path]
     if fresh := [path for path in found if path.resolve() not in seen]:
         return fresh[0]
@@ -101,7 +105,7 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> None:
 
 def apply_overrides(config: Config, overrides: Sequence[str]) -> None:
     """A value is JSON if it reads as JSON, else text. Dots nest, and `agents.<id>` sets one seat."""
-    given: set[str] = set()
+    given: set[tuple[str, ...]] = set()
     for override in map(without_surrogates, overrides):
         key, equals, text = (part.strip() for part in override.partition("="))
         path = key.split(".")
@@ -110,9 +114,10 @@ def apply_overrides(config: Config, overrides: Sequence[str]) -> None:
                 f"{COMMAND_LINE}: expected knob=value, without spaces, not {override[:80]!r}."
             )
             continue
-        if key in given:
+        knob = (_SEAT_KNOB if path[0] == "agents" else path[0], *path[1:])
+        if knob in given:
             config.problems.append(f"{COMMAND_LINE}: duplicate key {key!r}.")
-        given.add(key)
+        given.add(knob)
         try:
             # A model called 3.10 is not the number 3.1.
             is_name = path[-1] in ("model", "judge_model")
@@ -122,12 +127,10 @@ def apply_overrides(config: Config, overrides: Sequence[str]) -> None:
                 config.problems.append(str(error).replace(f"{key}:1:", f"{key}:"))
                 continue
             value = text
-        for part in reversed(path[1:]):
+        for part in reversed(knob[1:]):
             value = {part: value}
-        change = {path[0]: value}
-        _rename_agents(change)
-        config.overridden.update(change)
-        _merge(config.values, change)
+        config.overridden.add(knob[0])
+        _merge(config.values, {knob[0]: value})
 
 
 def validate_knobs(scenario: type[AnyScenario], config: Config) -> BaseKnobs | None:
@@ -167,6 +170,9 @@ def _word(fault: ErrorDetails, knobs_class: type[BaseKnobs], config: Config) -> 
     else:
         if isinstance(value, str) and fault["type"] == "list_type":
             message = "expected a list, written as [1, 2]"
+        elif fault["type"] == "model_type":
+            parts = (f"{name}.{part}" for part in sorted(_names_under(knobs_class, path[0])))
+            message = f"it is a group of knobs. Set {' or '.join(parts)}"
         elif isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
             message = "write a number without a comma; decimals take a point"
         message = message.replace("Input should be", "expected").rstrip(".")

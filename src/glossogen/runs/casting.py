@@ -1,10 +1,11 @@
 """Who plays each seat and who judges, and whether they can all be reached."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 
 from glossogen.authoring.knobs import JudgeKnobs, ModelOverride, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.catalog.config import Config, load_config
+from glossogen.catalog.config import COMMAND_LINE, Config, load_config
 from glossogen.catalog.scenarios import presets_of
 from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.values import (
@@ -25,6 +26,7 @@ REFERENCE = ModelRef(provider=BUILTIN, model="reference")
 _PROVIDERS = (*MODEL_PROVIDERS, BUILTIN, EXTERNAL)
 _UNNAMED = {BUILTIN: REFERENCE.model, EXTERNAL: "external"}
 _JUDGE_KNOBS = ("judge_provider", "judge_model")
+_VISIBILITY_KNOB = "replace_agent_default_channel_visibility"
 
 
 def default_player(provider: str | None, model: str | None) -> ModelRef:
@@ -78,6 +80,8 @@ def newcomer_problems(scenario: AnyScenario, swap: Swap) -> Iterator[str]:
         yield "a newcomer must be a model or a built-in program."
     try:
         _player(swap.provider, swap.model, "the newcomer's provider", "the newcomer's model")
+        if swap.provider == BUILTIN and not swap.model:
+            yield f"the newcomer's model must be named: {' or '.join(BUILTIN_TEAMS)}."
     except InputError as error:
         yield from error.problems
     # A misspelled channel would be shown in full. Those of other layouts may be listed, as in the presets.
@@ -96,14 +100,51 @@ def unknown_seats(config: Config, seat_ids: Collection[str]) -> Iterator[str]:
             yield f"{config.place(('model_overrides', seat_id))}: {unknown_name('seat', seat_id, seat_ids)}"
 
 
+def unknown_channels(scenario: AnyScenario, config: Config) -> Iterator[str]:
+    """A channel that was meant to be hidden, but is misspelled, would be shown to a newcomer."""
+    known = {each.id for each in scenario.channels()}
+    named = {each for each in getattr(scenario.knobs, _VISIBILITY_KNOB) if not each.startswith(DIRECT_PREFIX)}
+    if named - known:  # Those of other layouts may be listed, as in the presets.
+        known.update(*(preset.get(_VISIBILITY_KNOB, ()) for preset in _preset_values(scenario)))
+    for channel_id in sorted(named - known):
+        place = config.place((_VISIBILITY_KNOB, channel_id))
+        yield f"{place}: {_VISIBILITY_KNOB}: {unknown_name('channel', channel_id, known)}"
+
+
+def _preset_values(scenario: AnyScenario) -> Iterator[dict[str, Any]]:
+    return (load_config(type(scenario), name).values for name in presets_of(type(scenario)))
+
+
+def half_named_judge(scenario: AnyScenario, config: Config) -> Iterator[str]:
+    """A judge cannot change on resume, so one that no provider has must be caught before seats are paid."""
+    knobs = scenario.knobs
+    if not isinstance(knobs, JudgeKnobs):
+        return
+    provider, model = knobs.judge_provider, knobs.judge_model
+    if provider == RULES:
+        if model != RULES and config.overridden.intersection(_JUDGE_KNOBS) == {"judge_model"}:
+            yield f"{COMMAND_LINE}: judge_model would do nothing while judge_provider is rules. Set both."
+    elif provider in MODEL_PROVIDERS:
+        written = next((each for each in reversed(config.documents) if "judge_model" in each.data), None)
+        left_from_preset = (
+            written is not None
+            and "judge_model" not in config.overridden
+            and written.name in presets_of(type(scenario))
+            and written.data.get("judge_provider", provider) != provider
+        )
+        if left_from_preset or model in ("", RULES):
+            place = config.place(("judge_provider",))
+            yield f"{place}: judge_provider is {provider}, so set judge_model too: it is {model!r}."
+
+
 def settle_judge(scenario: AnyScenario, config: Config, *, may_go_offline: bool) -> None:
     """With no model in any seat, a judge that the user did not choose gives way to the rules judge."""
     knobs = scenario.knobs
     if not isinstance(knobs, JudgeKnobs):
         return
-    presets = (load_config(type(scenario), name).values for name in presets_of(type(scenario)))
     unchosen = config.overridden.isdisjoint(_JUDGE_KNOBS) and any(
-        all(preset.get(name) == getattr(knobs, name) for name in _JUDGE_KNOBS) for preset in presets
+        all(preset.get(name) == getattr(knobs, name) for name in _JUDGE_KNOBS)
+        for preset in _preset_values(scenario)
     )
     if knobs.judge_provider == RULES or (unchosen and may_go_offline):
         scenario.knobs = knobs.model_copy(update=dict.fromkeys(_JUDGE_KNOBS, RULES))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.catalog.config import Config, apply_overrides, overlay_file
+from glossogen.catalog.config import Config, apply_overrides, load_config, overlay
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.conversation import conversation_of, events_before, visible_history
 from glossogen.journal.folders import find_log, new_log_path, run_id_of, write_atomically
@@ -21,6 +22,8 @@ from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import (
     BaselineRecorded,
     ChannelMembershipChanged,
+    ContextCompacted,
+    LlmResponseReceived,
     RoundAdvanced,
     RunForked,
     RunPaused,
@@ -29,7 +32,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.values import ModelRef, Swap, Visibility
+from glossogen.models.values import MODEL_PROVIDERS, ModelRef, Swap, Visibility
 from glossogen.runs.casting import access_problems, newcomer_problems, scheduled_players
 from glossogen.runs.changes import differences, with_defaults
 from glossogen.runs.lifecycle import OpenRun, require_replayable, restore
@@ -62,7 +65,7 @@ class Fork:
 def forked_run(
     fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
 ) -> Iterator[OpenRun]:
-    """`options.config` is a file of knob changes. Everything is checked before the folder is made."""
+    """`options.config` holds knob changes. Everything is checked before the folder is made."""
     source = _read_source(fork.source, options.scenario)
     copied = Recording(_copy(source, fork.round_start))
     forked = _describe_fork(fork, source, copied, options, environment)
@@ -70,12 +73,19 @@ def forked_run(
     game, unlogged = restore(copied)
     with LogWriter(new_log_path(runs_dir, source.started.scenario_name)) as log:
         copied.started.run_id = run_id_of(log.path)
-        log.continue_after(0)
-        for event in copied.events:
-            log.append(event)
-        log.flush()
-        _write_manifest(log.path.parent, fork, forked)
-        yield OpenRun(log, game, copied, unlogged, forked)
+        try:
+            log.continue_after(0)
+            for event in copied.events:
+                log.append(event)
+            log.flush()
+            _write_manifest(log.path.parent, fork, forked)
+        except BaseException:
+            shutil.rmtree(log.path.parent, ignore_errors=True)  # Half a copy would pass for a run.
+            raise
+        run = OpenRun(log, game, copied, unlogged, forked)
+        if forked.swap:
+            run.external_seats.pop(forked.swap.agent_id, None)
+        yield run
 
 
 def _read_source(folder: Path, scenario_name: str | None) -> Recording:
@@ -91,10 +101,10 @@ def _copy(source: Recording, round_start: int) -> list[EventBase]:
         allowed = f"from 2 to {last}" if last >= 2 else "a round that has begun, and round 2 has not"
         raise InputError(f"--round-start is {round_start}: for this run it must be {allowed}.")
     before = events_before(source, round_start)
-    trailing_baselines = [
+    logged_late = [
         event
         for event in source.events[len(before) :]
-        if isinstance(event, BaselineRecorded) and event.round_number < round_start
+        if event.round_number < round_start and _is_worth_copying_late(event)
     ]
     sources_own = RunPaused | RunResumed | SimulationEnded
     kept = [event for event in before[1:] if not isinstance(event, sources_own)]
@@ -105,8 +115,15 @@ def _copy(source: Recording, round_start: int) -> list[EventBase]:
     return [
         source.started.model_copy(update={"event_id": ""}),
         *kept[: next(superseded, None)],
-        *trailing_baselines,
+        *logged_late,
     ]
+
+
+def _is_worth_copying_late(event: EventBase) -> bool:
+    """A request can outlast its round. Without its answer, the fork would pay for it again."""
+    if isinstance(event, LlmResponseReceived):
+        return event.provider in MODEL_PROVIDERS
+    return isinstance(event, BaselineRecorded | ContextCompacted)
 
 
 def _describe_fork(
@@ -159,10 +176,14 @@ def _new_config(fork: Fork, source: Recording, before: dict[str, object], option
         each for each in config.values["scheduled_events"] if each["at_round"] <= last
     ]
     if options.config:
-        overlay_file(config, Path(options.config))
+        overlay(config, load_config(load_scenario(source.started.scenario_name), options.config, "--knobs"))
         if fork.rounds_after is not None:
             config.values["round_count"] = last
     apply_overrides(config, options.overrides)
+    if fork.rounds_after is not None and config.values["round_count"] != last:
+        config.problems.append(
+            f"round_count contradicts the number of rounds after the fork, which makes it {last}. Give one."
+        )
     return config
 
 
@@ -201,11 +222,18 @@ def _bring_in(
     )
     provider, model = wanted.provider, wanted.model
     if donor:
-        last_round = wanted.donor_round_end or min(forked.round_start - 1, len(donor.of_type(RoundAdvanced)))
+        if wanted.agent_id not in donor.started.players:
+            seats = ", ".join(donor.started.players)
+            raise InputError(
+                *problems, f"{donor.started.run_id} has no seat {wanted.agent_id}, only: {seats}."
+            )
+        if (last_round := wanted.donor_round_end) is None:
+            last_round = min(forked.round_start - 1, len(donor.of_type(RoundAdvanced)))
         forked.donor_run_id = donor.started.run_id
         forked.imported_history = _history_to_import(donor, wanted.agent_id, last_round, visibility)
         own = donor.player(wanted.agent_id, last_round)
-        provider, model = provider or own.provider, model or own.model
+        provider = provider or own.provider
+        model = model or (own.model if provider == own.provider else None)
     forked.swap = Swap(
         agent_id=wanted.agent_id, provider=provider or "", model=model or "", channel_visibility=visibility
     )

@@ -48,7 +48,7 @@ class RunOptions:
 
 def _read_price(text: str) -> Price | None:
     try:
-        amounts = [float(amount) for amount in text.split("/" if "/" in text else ",")]
+        amounts = [float(amount) for amount in text.split("/")]
     except ValueError:
         return None
     if len(amounts) == 2 and all(math.isfinite(amount) and amount >= 0 for amount in amounts):

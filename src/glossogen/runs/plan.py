@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from glossogen.authoring.drawing import Unplayable
-from glossogen.authoring.knobs import SwapAgent
+from glossogen.authoring.knobs import SetPostmortem, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, apply_overrides, load_config, preset_knobs, validate_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entry_points
@@ -23,9 +23,11 @@ from glossogen.runs.casting import (
     access_problems,
     cast_seats,
     default_player,
+    half_named_judge,
     newcomer_problems,
     scheduled_players,
     settle_judge,
+    unknown_channels,
     unknown_seats,
 )
 from glossogen.runs.options import RunOptions
@@ -105,6 +107,8 @@ def set_up(
             return None, {}
         scenario = scenario_class(knobs)
         config.problems += unknown_seats(config, [seat.id for seat in scenario.seats()])
+        config.problems += unknown_channels(scenario, config)
+        config.problems += half_named_judge(scenario, config)
         config.problems += _idle_knobs(scenario, config)
         config.problems += _unplayable_rounds(scenario_class(knobs))
         players = cast_seats(scenario, default, config.problems) if default else {}
@@ -147,6 +151,8 @@ def _idle_knobs(scenario: AnyScenario, config: Config) -> Iterator[str]:
         )
     if not any(channel.postmortem for channel in channels):
         idle |= dict.fromkeys(["postmortem_enabled", "postmortem_duration_seconds"], "no postmortem channel")
+        if any(isinstance(event, SetPostmortem) for event in knobs.scheduled_events):
+            idle["scheduled_events"] = "no postmortem channel for set_postmortem to close"
     for name, lack in idle.items():
         if getattr(knobs, name) != type(knobs).model_fields[name].default:
             yield f"{config.place((name,))}: {name} would do nothing: this scenario has {lack}."
