@@ -49,3 +49,11 @@ def test_a_dry_run_sends_nothing_and_brackets_the_real_figures(run_with_model, s
     prompt = dry.json["prompts"]["player_a"]
     assert (prompt["system"], prompt["briefing"]) == (first.system, first.last.text)
     assert "cost unknown" in run_with_model(cooperator, "--dry-run").out
+
+
+def test_a_price_given_on_resume_puts_earlier_calls_under_the_cap(run_with_model, server, cli):
+    run = run_with_model(flat_rate, "--max-tokens", 5000, rounds=3)
+    spent = len(server.requests)
+    resumed = cli("run", "--resume", run.folder, "--max-tokens", 10**6, "--price", "1/1", "--max-cost", 0.004)
+    assert (resumed.code, len(server.requests)) == (3, spent)
+    assert f"${spent / 1000:.4f} is spent" in resumed.err
