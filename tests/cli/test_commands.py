@@ -1,11 +1,13 @@
 import io
 import json
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from rich.text import Text
 
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.live import LiveView
@@ -123,11 +125,59 @@ def test_show(cli):
     )
 
 
-def test_a_terminal_gets_a_status_line(monkeypatch):
-    class Terminal(io.StringIO):
-        def isatty(self):
-            return True
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
 
+
+def test_a_narrow_terminal_breaks_no_name_and_no_word(cli, monkeypatch):
+    run = cli("run", "veyru", "--config", "knobs_default", "round_count=1")
+    for command in (["show", run.folder], ["scenarios", "veyru"]):
+        words = cli(*command).out.split()
+        with monkeypatch.context() as patch:
+            patch.setenv("COLUMNS", "80")
+            patch.setenv("TERM", "xterm")
+            patch.setattr(sys, "stdout", terminal := Terminal())
+            cli(*command)
+        shown = Text.from_ansi(terminal.getvalue()).plain
+        assert sorted(shown.split()) == sorted(words)
+        assert command[0] != "show" or max(map(len, shown.splitlines())) <= 80
+
+
+def test_the_suggested_run_with_a_model_keeps_the_knobs(cli, server):
+    Path("study").mkdir()
+    Path("study/mine.yaml").write_text("extends: knobs_default\nseed: 7")
+    run = cli("run", "prisoners_dilemma", "--config", "study/mine.yaml", "round_count=2")
+    knobs = cli(*shlex.split(run.out.splitlines()[-1])[1:], "--dry-run", "--json").json["knobs"]
+    assert knobs == run.recording.started.scenario_config
+
+
+def test_ctrl_c_before_the_first_event_leaves_nothing_to_resume(cli, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    new = "run", "prisoners_dilemma", "--config", "knobs_default", "round_count=2"
+    source = cli(*new)
+    monkeypatch.setattr("glossogen.cli.playing.LiveView", interrupt)
+    for command in (new, ("resume-at-round", "--source-run-dir", source.folder, "--round-start", 2)):
+        stopped = cli(*command)
+        assert (stopped.code, "--resume" in stopped.err) == (130, False)
+    assert "--resume" in cli("run", "--resume", source.folder, "round_count=3").err
+    assert list(source.folder.parent.iterdir()) == [source.folder]
+
+
+def test_a_run_goes_on_when_nobody_can_read_its_progress(cli, monkeypatch):
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", Closed())
+        run = cli("run", "prisoners_dilemma", "--config", "knobs_default", "round_count=1", "--json")
+    assert (run.code, run.json["status"]) == (0, "scenario_complete")
+
+
+def test_a_terminal_gets_a_status_line(monkeypatch):
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "120")
@@ -150,7 +200,8 @@ def test_a_log_of_format_one_stays_readable(cli):
     assert [each.success for each in run.of_type(RoundResultRecorded)] == [True] * 3
     assert (shown["model_calls"], shown["usage"]["output_tokens"]) == (7, 140)
     assert cli("show", folder, "--full").code == cli("audit", folder).code == 0
-    assert cli("export-thread", "--run-dir", folder, "--agent-id", "field_observer").code == 0
+    export = "export-thread", "--run-dir", folder, "--agent-id", "field_observer"
+    assert (cli(*export).code, cli(*export, "--out", "no/such/folder.json").code) == (0, 2)
     assert cli("evaluate", "--run-dir", folder, "--metrics", "round_success").code == 0
     report = json.loads((Path(folder) / "veyru_report.json").read_text())
     assert {each["metric_name"]: each["score"] for each in report["measurements"]} == {

@@ -105,9 +105,16 @@ async def test_a_person_plays_one_command_at_a_time_or_interactively(tmp_path, c
             url, token = access["player_b"].url, access["player_b"].token
             with pytest.raises(InputError, match="opens no seat"):
                 await take_seat(url, "0" * 32, ["look"], as_json=False)
+            with pytest.raises(InputError, match="not an address"):
+                await take_seat(url.removeprefix("http://"), token, ["look"], as_json=False)
             for words in (["look"], ["send_message", "link", "text=007"], ["submit_decision", "cooperate"]):
                 await take_seat(url, token, words, as_json=False)
-            typed = iter(["wiat", "wait", "send_message link 'a=b c'", "submit_decision decision=defect"])
+            sends = (
+                "send_message link 'a=b c'",
+                "send_message link say yes",
+                "send_message link I don't, I won't",
+            )
+            typed = iter(["wiat", "wait", *sends, "submit_decision decision=defect"])
             monkeypatch.setattr("builtins.input", lambda prompt: next(typed))
             await take_seat(url, token, [], as_json=False)
             await task
@@ -121,5 +128,10 @@ async def test_a_person_plays_one_command_at_a_time_or_interactively(tmp_path, c
         "complete",
     ):
         assert words in shown
-    assert [each.pristine_text for each in of_type(run.game.events, "message_sent")] == ["007", "a=b c"]
+    assert [each.pristine_text for each in of_type(run.game.events, "message_sent")] == [
+        "007",
+        "a=b c",
+        "say yes",
+        "I don't, I won't",
+    ]
     assert [each.success for each in results(run.game.events)] == [True, False]

@@ -88,3 +88,24 @@ def test_without_models_the_rules_judge_stands_in_and_the_run_says_so(cli):
         == "rules"
     )
     assert "ANTHROPIC_API_KEY" in cli(*ONE_STAGE, "judge_provider=anthropic").err
+
+
+def test_a_model_scored_by_the_rules_judge_is_warned_about(cli, server):
+    def one_try(request):
+        tried = "Tap it." in request.text
+        return Reply([WAIT] if tried else [("stabilize_veyru", {"action": "Tap it."})])
+
+    server.brain = one_try
+    programs = cli(*ONE_STAGE, "postmortem_disabled_at_start=true")
+    assert "rejudge" not in programs.out
+    fork = cli(
+        *("replace-agent", "--source-run-dir", programs.folder, "--round-start", 2, "--rounds-after-swap", 0),
+        *("--replaced-agent-id", "field_observer", "--provider", "self-hosted", "--model", "local-model"),
+    )
+    for shown in (
+        fork.out,
+        cli("show", fork.folder).out,
+        cli("show", fork.folder, "--json").json["warnings"][-1],
+    ):
+        assert "errs both ways" in shown
+        assert "glossogen rejudge" in shown

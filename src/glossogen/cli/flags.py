@@ -13,6 +13,15 @@ RunsDir = Annotated[Path, Option(metavar="DIR", help="Where run folders are kept
 Labels = Annotated[list[str] | None, Option(metavar="TEXT", help="Label the run. Repeatable.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Pause once this much is spent.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Pause once this many are used.")]
+MaxAgentTurns = Annotated[
+    int | None, Option(metavar="N", help="The most replies of one seat in one phase. [default: 200]")
+]
+Patience = Annotated[
+    float | None, Option(metavar="SECONDS", help="How long a failing call is retried. [default: 600]")
+]
+RequestTimeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="How long one attempt may take. [default: 300]")
+]
 Prices = Annotated[
     list[str] | None,
     Option(metavar="[MODEL=]IN/OUT", help="A model's price, in USD per million tokens. Repeatable."),

@@ -1,11 +1,27 @@
 """The arguments of the commands that fork a run."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from glossogen.cli.flags import GroupSlug, Json, Labels, MaxCost, MaxTokens, Prices, RunsDir, split_words
+from glossogen.cli.flags import (
+    GroupSlug,
+    Json,
+    Labels,
+    MaxAgentTurns,
+    MaxCost,
+    MaxTokens,
+    Patience,
+    Prices,
+    RequestTimeout,
+    RunsDir,
+    split_words,
+)
+
+if TYPE_CHECKING:
+    from glossogen.runs.forks import Fork
 
 commands = Typer()
 
@@ -42,6 +58,9 @@ def resume_at_round(
     max_cost: MaxCost = None,
     max_tokens: MaxTokens = None,
     price: Prices = None,
+    max_agent_turns: MaxAgentTurns = None,
+    patience: Patience = None,
+    request_timeout: RequestTimeout = None,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
@@ -49,17 +68,7 @@ def resume_at_round(
     from glossogen.runs.forks import Fork
 
     fork = Fork(source_run_dir, round_start, rounds_after_resume)
-    _play(
-        fork,
-        words,
-        runs_dir,
-        as_json,
-        config=knobs,
-        labels=label,
-        max_cost=max_cost,
-        max_tokens=max_tokens,
-        prices=price,
-    )
+    _play(fork, locals())
 
 
 @commands.command()
@@ -81,6 +90,9 @@ def replace_agent(
     max_cost: MaxCost = None,
     max_tokens: MaxTokens = None,
     price: Prices = None,
+    max_agent_turns: MaxAgentTurns = None,
+    patience: Patience = None,
+    request_timeout: RequestTimeout = None,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
@@ -89,17 +101,7 @@ def replace_agent(
 
     newcomer = Replacement(replaced_agent_id, provider, model, visible_history_channel, history_from_round)
     fork = Fork(source_run_dir, round_start, rounds_after_swap, newcomer)
-    _play(
-        fork,
-        words,
-        runs_dir,
-        as_json,
-        config=knobs,
-        labels=label,
-        max_cost=max_cost,
-        max_tokens=max_tokens,
-        prices=price,
-    )
+    _play(fork, locals())
 
 
 @commands.command()
@@ -125,6 +127,9 @@ def cross_run_replace_agent(
     max_cost: MaxCost = None,
     max_tokens: MaxTokens = None,
     price: Prices = None,
+    max_agent_turns: MaxAgentTurns = None,
+    patience: Patience = None,
+    request_timeout: RequestTimeout = None,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
@@ -141,23 +146,22 @@ def cross_run_replace_agent(
         source_b_round_end,
     )
     fork = Fork(source_a_run_dir, round_start, rounds_after_swap, newcomer)
-    _play(
-        fork,
-        words,
-        runs_dir,
-        as_json,
-        config=knobs,
-        labels=label,
-        max_cost=max_cost,
-        max_tokens=max_tokens,
-        prices=price,
-    )
+    _play(fork, locals())
 
 
-def _play(fork: Any, words: list[str] | None, runs_dir: Path, as_json: bool, **flags: Any) -> None:
+def _play(fork: "Fork", arguments: Mapping[str, Any]) -> None:
+    """`arguments` are a command's own, of which all three have these."""
     from glossogen.cli import playing
     from glossogen.runs.options import RunOptions
 
-    scenario, overrides = split_words(words)
-    given = {name: value for name, value in flags.items() if value is not None}
-    playing.fork(fork, RunOptions(scenario=scenario, overrides=overrides, **given), runs_dir, as_json=as_json)
+    scenario, overrides = split_words(arguments["words"])
+    limits = "max_cost", "max_tokens", "max_agent_turns", "patience", "request_timeout"
+    options = RunOptions(
+        scenario=scenario,
+        config=arguments["knobs"],
+        overrides=overrides,
+        labels=arguments["label"] or (),
+        prices=arguments["price"] or (),
+        **{name: arguments[name] for name in limits},
+    )
+    playing.fork(fork, options, arguments["runs_dir"], as_json=arguments["as_json"])

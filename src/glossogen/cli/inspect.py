@@ -17,9 +17,8 @@ def show(
 ) -> None:
     """Print a recorded run as a transcript."""
     from glossogen.cli.output import print_json, say
-    from glossogen.cli.summary import heading, print_summary
+    from glossogen.cli.summary import heading, print_summary, summary_of
     from glossogen.cli.transcript import Transcript
-    from glossogen.evaluation.summary import summarise
     from glossogen.journal.reader import read_run
 
     run = read_run(run_dir)
@@ -28,15 +27,15 @@ def show(
         last = max(event.round_number for event in run.events)
         raise InputError(f"--round is {round_number}, but this run reached round {last}.")
     if as_json:
-        print_json({**summarise(run).model_dump(), "events": [event.model_dump() for event in events]})
+        print_json({**summary_of(run).model_dump(), "events": [event.model_dump() for event in events]})
         return
     for line in heading(run):
         say(line)
     transcript = Transcript(full=full, clip=False)
     for event in events:
         for text, style in transcript.lines(event):
-            say(text, style)
-    print_summary(summarise(run))
+            say(text, style, wrap=True)
+    print_summary(summary_of(run))
 
 
 def replay(run_dir: RunDir, as_json: Json = False) -> None:
@@ -117,7 +116,10 @@ def export_thread(
     thread = threads.export_thread(
         run, agent_id, before, thread_format, include_thinking=include_thinking, flatten_tools=flatten_tools
     )
-    if out:
-        write_atomically(out, json.dumps(thread, indent=2))
-    else:
+    if not out:
         print_json(thread)
+        return
+    try:
+        write_atomically(out, json.dumps(thread, indent=2))
+    except OSError as error:
+        raise InputError(f"--out: {out} cannot be written: {error.strerror}.") from error

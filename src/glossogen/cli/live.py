@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from glossogen.cli.output import console, printable
+from glossogen.cli.output import console, print_to, say
 from glossogen.cli.transcript import Transcript
 from glossogen.models.event import (
     AgentRunCycleFailed,
@@ -65,15 +65,14 @@ class LiveView:
         if isinstance(event, RoundResultRecorded) and self._spend.calls and not self._live:
             lines.append((f"  So far: {self._spent()}", ""))
         for text, style in lines:
-            self.tell(text, style)
+            self.tell(text, style, wrap=True)
 
-    def tell(self, text: str, style: str = "") -> None:
-        # A closed pipe or terminal must not end a paid run.
-        with suppress(OSError):
-            if self._live:
-                self._live.console.print(Text(printable(text), style), soft_wrap=True)
-            else:
-                print(printable(text), file=sys.stderr)
+    def tell(self, text: str, style: str = "", *, wrap: bool = False) -> None:
+        if self._live:
+            with suppress(OSError):  # A closed terminal must not end a paid run.
+                print_to(self._live.console, text, style, wrap=wrap)
+        else:
+            say(text, stderr=True)
 
     def _count(self, event: EventBase) -> None:
         self._spend.add(event)

@@ -27,22 +27,51 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
 
 
-def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
+def say(text: str = "", style: str = "", *, stderr: bool = False, wrap: bool = False) -> None:
+    """On a terminal, `wrap` breaks lines between words. A command to be pasted must not be wrapped."""
     stream = sys.stderr if stderr else sys.stdout
-    if style and stream.isatty():
-        console(stderr=stderr).print(Text(printable(text), style), soft_wrap=True)
-    else:
-        print(printable(text), file=stream)
+    try:
+        if (style or wrap) and stream.isatty():
+            print_to(console(stderr=stderr), text, style, wrap=wrap)
+        else:
+            print(printable(text), file=stream)
+    except OSError:
+        if not stderr:  # Progress that nobody can read must not end a paid run.
+            raise
+
+
+def print_to(terminal: Console, text: str, style: str, *, wrap: bool) -> None:
+    lines = printable(text).split("\n")
+    if wrap:
+        lines = [_wrapped(line, terminal) for line in lines]
+    terminal.print(Text("\n".join(lines), style), soft_wrap=True)
+
+
+def _wrapped(line: str, terminal: Console) -> str:
+    """What runs over from an indented line is indented further, so that it cannot pass for a new one."""
+    words = line.lstrip(" ")
+    margin = len(line) - len(words)
+    hanging = min(margin + 4, terminal.width // 2) if margin else 0
+    pieces = Text(words).wrap(terminal, max(terminal.width - max(margin, hanging), 1))
+    return " " * margin + f"\n{' ' * hanging}".join(piece.plain.rstrip() for piece in pieces)
 
 
 def print_json(value: object) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2))
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[int] = ()) -> None:
+def print_table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    right: Sequence[int] = (),
+    whole: Sequence[int] = (),
+) -> None:
+    """The columns in `whole` hold names, which are not broken over lines."""
     table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
     for index, header in enumerate(headers):
-        table.add_column(header, justify="right" if index in right else "left", overflow="fold")
+        table.add_column(
+            header, justify="right" if index in right else "left", overflow="fold", no_wrap=index in whole
+        )
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     out = console()

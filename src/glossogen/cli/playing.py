@@ -1,7 +1,11 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
-from collections.abc import Sequence
-from contextlib import AsyncExitStack
+import atexit
+import gc
+import shutil
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
 
 from typer import Exit
@@ -9,35 +13,42 @@ from typer import Exit
 from glossogen.cli.live import LiveView
 from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.signals import until_signalled
-from glossogen.cli.summary import heading, print_summary
-from glossogen.evaluation.summary import RunSummary, summarise
+from glossogen.cli.summary import heading, print_summary, summary_of
+from glossogen.evaluation.summary import RunSummary
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
 from glossogen.models.errors import INTERRUPTED, NoVerdictError
-from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked
+from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked, SimulationStarted
 from glossogen.models.recording import Recording
 from glossogen.models.text import dollars
+from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
+from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Models
+from glossogen.runs.casting import scheduled_players
 from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 
+# Else the interpreter's last collections walk a provider's whole SDK, and Ctrl-C takes two seconds.
+atexit.register(gc.freeze)
+
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
     models = Models(read_environment())
     plan = plan_run(options, models.environment)
-    _load_clients(models, Recording([plan.started]))
+    started = plan.started
+    _load_clients(models, [*started.players.values(), started.judge])  # While a kill leaves no folder.
     with new_run(plan, runs_dir) as run:
-        play(run, models, options.labels, as_json=as_json)
+        _play_to_the_end(run, models, options, as_json=as_json)
 
 
 def resume(run_dir: Path, options: RunOptions, *, as_json: bool) -> None:
     models = Models(read_environment())
     with resumed_run(run_dir, options, models) as run:
-        play(run, models, options.labels, as_json=as_json)
+        _play_to_the_end(run, models, options, as_json=as_json)
 
 
 def fork(wanted: Fork, options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
@@ -45,46 +56,78 @@ def fork(wanted: Fork, options: RunOptions, runs_dir: Path, *, as_json: bool) ->
     with forked_run(wanted, options, runs_dir, models.environment) as run:
         if not as_json:
             print(f"new_run_id={run.game.started.run_id}\nnew_run_dir={run.folder}", flush=True)
-        play(run, models, options.labels, as_json=as_json)
+        _play_to_the_end(run, models, options, as_json=as_json)
 
 
-def play(run: OpenRun, models: Models, labels: Sequence[str], *, as_json: bool) -> None:
-    add_labels(run.folder, labels)
-    so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
-    for line in (
-        *heading(so_far),
-        f"Logging to {run.folder}",
-    ):
-        say(line, stderr=True)
-    for warning in run.game.engine.scenario.knobs.warnings():
-        say(f"warning: {warning}", "yellow", stderr=True)
+def _play_to_the_end(run: OpenRun, models: Models, options: RunOptions, *, as_json: bool) -> None:
     how_to_resume = f"Nothing is lost. To go on:\n  {command('run', '--resume', run.folder)}"
     try:
-        if not run.is_complete:
-            _load_clients(models, so_far)
-        with LiveView(run.recorded.events, discreet=bool(run.external_seats)) as view:
-            until_signalled(_play(run, models, view))
+        with _removed_unless_begun(run), warnings.catch_warnings():
+            # Such as a library's word that a model is to be retired.
+            warnings.showwarning = lambda message, *_: _warn(str(message))
+            add_labels(run.folder, options.labels)
+            _get_ready(run, models)
+            with LiveView(run.recorded.events, discreet=bool(run.external_seats)) as view:
+                until_signalled(_play(run, models, view))
     except KeyboardInterrupt:
-        say(f"\nInterrupted. {how_to_resume}", stderr=True)
+        left = how_to_resume if run.folder.exists() else "The run had not begun, and left nothing behind."
+        say(f"\nInterrupted. {left}", stderr=True)
         raise Exit(INTERRUPTED) from None
     except NoVerdictError as obstacle:
-        if not run.log.path.exists() or b"\n" not in run.log.path.read_bytes():
+        if not run.folder.exists():
             raise
-        _print_outcome(read_run(run.folder), run.folder, as_json=as_json)
+        with suppress(OSError):  # On a full disk, why it paused matters more than the summary.
+            _print_outcome(read_run(run.folder), run.folder, as_json=as_json)
+        if isinstance(obstacle, CallFailed) and obstacle.fault is Fault.UNKNOWN_MODEL:
+            how_to_resume = (
+                f"A run keeps its models: another name needs a new run, or a fork.\n{how_to_resume}"
+            )
         raise NoVerdictError(f"the run is paused. {obstacle}\n{how_to_resume}") from obstacle
     summary = _print_outcome(Recording(run.game.events), run.folder, as_json=as_json)
     if not as_json:
-        _suggest_next(summary, run.folder)
+        _suggest_next(summary, run, options)
 
 
-def _load_clients(models: Models, run: Recording) -> None:
+@contextmanager
+def _removed_unless_begun(run: OpenRun) -> Iterator[None]:
+    """A new run or fork that stops before its first input is on disk could never be resumed."""
+    try:
+        yield
+    except BaseException:
+        if isinstance(run.first_input, SimulationStarted | RunForked):
+            logged = run.log.path.read_bytes().count(b"\n") if run.log.path.exists() else 0
+            if logged <= len(run.recorded.events) + len(run.unlogged):
+                shutil.rmtree(run.folder, ignore_errors=True)
+        raise
+
+
+def _get_ready(run: OpenRun, models: Models) -> None:
+    so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
+    for line in (*heading(so_far), f"Logging to {run.folder}"):
+        say(line, stderr=True)
+    if run.is_complete:
+        say("This run is complete already. A higher round_count extends it.", stderr=True)
+        return
+    played = run.game.engine.scenario
+    to_come = type(played)(played.knobs_class().model_validate(so_far.settings.scenario_config))
+    for warning in to_come.knobs.warnings():
+        _warn(warning)
+    players = so_far.players()
+    if isinstance(run.first_input, RunForked) and (swap := run.first_input.swap):
+        players[swap.agent_id] = swap.player
+    newcomers = scheduled_players(to_come, played.round_number + 1)
+    _load_clients(models, [*players.values(), *newcomers, so_far.judge])
+
+
+def _load_clients(models: Models, needed: Iterable[ModelRef | None]) -> None:
     """An SDK takes seconds to import. In the event loop that would hold up Ctrl-C, and count as latency."""
-    players = run.players()
-    for fork in run.of_type(RunForked)[-1:]:
-        players |= {fork.swap.agent_id: fork.swap.player} if fork.swap else {}
-    for ref in (*players.values(), run.judge):
+    for ref in needed:
         if ref and ref.is_model:
             models.get(ref)
+
+
+def _warn(text: str) -> None:
+    say(f"warning: {text}", "yellow", stderr=True)
 
 
 async def _play(run: OpenRun, models: Models, view: LiveView) -> None:
@@ -101,7 +144,7 @@ async def _play(run: OpenRun, models: Models, view: LiveView) -> None:
 
 
 def _print_outcome(run: Recording, folder: Path, *, as_json: bool) -> RunSummary:
-    summary = summarise(run)
+    summary = summary_of(run)
     if as_json:
         print_json({"run_dir": folder, **summary.model_dump()})
     else:
@@ -109,14 +152,15 @@ def _print_outcome(run: Recording, folder: Path, *, as_json: bool) -> RunSummary
     return summary
 
 
-def _suggest_next(summary: RunSummary, folder: Path) -> None:
+def _suggest_next(summary: RunSummary, run: OpenRun, options: RunOptions) -> None:
     say("Next:")
     metrics = "round_success,mean_chars_per_round"
-    say(f"  {command('show', folder)}")
-    say(f"  {command('evaluate', summary.scenario, '--run-dir', folder, '--metrics', metrics)}")
-    if not any(player.is_model for player in summary.players.values()):
+    say(f"  {command('show', run.folder)}")
+    say(f"  {command('evaluate', summary.scenario, '--run-dir', run.folder, '--metrics', metrics)}")
+    if isinstance(run.first_input, SimulationStarted) and run.game.builtin_team:
+        same = summary.scenario, "--config", options.config, *options.overrides
         with_model = "--model", "claude-sonnet-4-6", "--provider", "anthropic", "--max-cost", "5"
-        say(f"  {command('run', summary.scenario, '--config', summary.config, *with_model)}")
+        say(f"  {command('run', *same, *with_model)}")
 
 
 def dry_run(options: RunOptions, *, as_json: bool) -> None:
@@ -131,18 +175,18 @@ def dry_run(options: RunOptions, *, as_json: bool) -> None:
         }
         for seat in opening.of_type(AgentRegistered)
     }
-    warnings = list(plan.new_scenario().knobs.warnings())
+    doubts = list(plan.new_scenario().knobs.warnings())
     if as_json:
         knobs = plan.started.scenario_config
-        print_json({"knobs": knobs, "prompts": prompts, "estimate": estimate, "warnings": warnings})
+        print_json({"knobs": knobs, "prompts": prompts, "estimate": estimate, "warnings": doubts})
         return
     for seat in opening.of_type(AgentRegistered):
         say(f"===== {seat.agent_id}: {plan.started.players[seat.agent_id]}", "bold")
-        say(f"{seat.system_prompt}\n\nTools: {', '.join(seat.tool_names)}\n")
+        say(f"{seat.system_prompt}\n\nTools: {', '.join(seat.tool_names)}\n", wrap=True)
         say("----- first briefing", "bold")
-        say(briefings.get(seat.agent_id, "(none in round 1)") + "\n")
+        say(briefings.get(seat.agent_id, "(none in round 1)") + "\n", wrap=True)
     say("===== Estimate", "bold")
-    for line in (*heading(Recording([plan.started])), *(f"warning: {warning}" for warning in warnings)):
+    for line in (*heading(Recording([plan.started])), *(f"warning: {warning}" for warning in doubts)):
         say(line)
     rows = [
         [name, f"{each.calls:,}", f"{each.tokens:,}", dollars(each.cost_usd)]
@@ -150,4 +194,4 @@ def dry_run(options: RunOptions, *, as_json: bool) -> None:
     ]
     print_table(["", "Model calls", "Tokens", "Cost"], rows, right=(1, 2, 3))
     for line in (*estimate.assumptions, "Every check passed. Nothing was sent, and no folder was made."):
-        say(line)
+        say(line, wrap=True)

@@ -6,7 +6,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 from glossogen.catalog.scenarios import scenario_entry_points
-from glossogen.cli.flags import GroupSlug, Json, Labels, MaxCost, MaxTokens, Prices, RunsDir, split_words
+from glossogen.cli.flags import (
+    GroupSlug,
+    Json,
+    Labels,
+    MaxAgentTurns,
+    MaxCost,
+    MaxTokens,
+    Patience,
+    Prices,
+    RequestTimeout,
+    RunsDir,
+    split_words,
+)
 from glossogen.models.errors import InputError
 
 
@@ -46,15 +58,9 @@ def run(
     max_cost: MaxCost = None,
     max_tokens: MaxTokens = None,
     price: Prices = None,
-    max_agent_turns: Annotated[
-        int | None, Option(metavar="N", help="The most replies of one seat in one phase. [default: 200]")
-    ] = None,
-    patience: Annotated[
-        float | None, Option(metavar="SECONDS", help="How long a failing call is retried. [default: 600]")
-    ] = None,
-    request_timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="How long one attempt may take. [default: 300]")
-    ] = None,
+    max_agent_turns: MaxAgentTurns = None,
+    patience: Patience = None,
+    request_timeout: RequestTimeout = None,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:

@@ -37,7 +37,7 @@ def scenarios(
         print_json(found)
     else:
         rows = [[each["name"], str(len(each["seats"])), each["description"].split("\n")[0]] for each in found]
-        print_table(["Scenario", "Seats", ""], rows, right=(1,))
+        print_table(["Scenario", "Seats", ""], rows, right=(1,), whole=(0,))
 
 
 def _print_one(described: dict[str, Any]) -> None:
@@ -51,11 +51,11 @@ def _print_one(described: dict[str, Any]) -> None:
     presets = described["presets"]
     first, defaults = next(iter(presets.items()))
     say(described["name"], "bold")
-    say(described["description"] + "\n")
+    say(described["description"] + "\n", wrap=True)
     seats = [
         [each["id"], ", ".join(each["channels"]), ", ".join(each["tools"])] for each in described["seats"]
     ]
-    print_table(["Seat", "Channels", "Own tools"], seats)
+    print_table(["Seat", "Channels", "Own tools"], seats, whole=(0,))
     say()
     changes = [
         [
@@ -64,14 +64,15 @@ def _print_one(described: dict[str, Any]) -> None:
         ]
         for preset, knobs in presets.items()
     ]
-    print_table(["Preset", f"Changes from {first}"], changes)
+    print_table(["Preset", f"Changes from {first}"], changes, whole=(0,))
     say()
     properties = described["knobs_schema"]["properties"]
     own_first = sorted(defaults, key=lambda knob: knob not in described["own_knobs"])
-    knobs = [
-        [knob, short(defaults[knob]), properties.get(knob, {}).get("description", "")] for knob in own_first
-    ]
-    print_table(["Knob", first, ""], knobs)
+    say(f"  Knobs, as in {first}", "bold")
+    for knob in own_first:
+        say(f"  {knob}={to_json(defaults[knob])}", "cyan")
+        if description := properties.get(knob, {}).get("description"):
+            say(f"      {description}", wrap=True)
     say(f"\nPlay it:      {command('run', described['name'], '--config', first)}")
     say(f"JSON Schema:  {command('scenarios', described['name'], '--schema')}")
     if described["readme"]:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import shlex
 import signal
 import sys
@@ -23,12 +24,17 @@ _HELP = """\
 look    your instructions, and all that has happened in your seat
 tools   what you can call
 wait    wait for news (short for read_notifications)
-TOOL NAME=VALUE ...    call a tool; quote text that has spaces: text="two words"
+TOOL VALUE ...         call a tool, with its arguments in order
+TOOL NAME=VALUE ...    or by name; quote text that has spaces: text="two words"
 quit    leave; the run waits for you to come back"""
 
 
 async def take_seat(url: str, token: str, words: Sequence[str], *, as_json: bool) -> bool:
     """Returns whether the one command was refused or held back."""
+    if not re.fullmatch(r"https?://[^/\s]+\S*", url):
+        raise InputError(f"{url[:80]!r} is not an address. Give the one that the run printed.")
+    if not (token.isascii() and token.isalnum()):
+        raise InputError("this is not a token. Give the one that the run printed.")
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     headers = {"Authorization": f"Bearer {token}"}
     statuses: list[int] = []
@@ -71,7 +77,7 @@ class _Seat:
         say(f"\n{_HELP}")
         while not self._over and (line := _read_line()) not in ("quit", "exit"):
             try:
-                if words := shlex.split(line):
+                if words := _split(line):
                     await self.obey(words)
             except (InputError, ValueError) as error:
                 say(str(error), "yellow")
@@ -101,7 +107,7 @@ class _Seat:
             if turn["role"] == "assistant":
                 say(f"> {turn['text']}", "bold")
             else:
-                say(readable(turn["text"]) + "\n")
+                say(readable(turn["text"]) + "\n", wrap=True)
             if index == 0:
                 self._list_tools()
 
@@ -118,7 +124,7 @@ class _Seat:
                 for name, field in schema["properties"].items()
             ]
             say(" ".join([tool.name, *usage]), "bold")
-            say("    " + " ".join((tool.description or "").split()))
+            say("    " + " ".join((tool.description or "").split()), wrap=True)
         say()
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> None:
@@ -133,9 +139,8 @@ class _Seat:
         if self._as_json:
             print_json({"text": text, "is_error": result.is_error})
         else:
-            say(
-                ("Refused: " if result.is_error else "") + readable(text), "yellow" if result.is_error else ""
-            )
+            lead, style = ("Refused: ", "yellow") if result.is_error else ("", "")
+            say(lead + readable(text), style, wrap=True)
 
 
 def _read_line() -> str:
@@ -149,8 +154,16 @@ def _read_line() -> str:
         signal.signal(signal.SIGINT, loops_handler)
 
 
+def _split(line: str) -> list[str]:
+    """As a shell would, but an apostrophe inside a word opens no quotation."""
+    return [word.replace("\0", "'") for word in shlex.split(re.sub(r"(?<=\w)'(?=\w)", "\0", line))]
+
+
 def _arguments(tool: types.Tool, words: Sequence[str]) -> dict[str, Any]:
-    """A word with no name fills the next free argument. Text stays as typed; anything else is JSON."""
+    """A word with no name fills the next free argument, and a last one that is text takes all the rest.
+
+    Text stays as typed; anything else is JSON.
+    """
     fields = tool.input_schema["properties"]
     named = {
         name: text
@@ -158,7 +171,15 @@ def _arguments(tool: types.Tool, words: Sequence[str]) -> dict[str, Any]:
         if equals and name in fields
     }
     bare = [word for word in words if word.partition("=")[0] not in named or "=" not in word]
-    free = [name for name in fields if name not in named]
+    # An optional switch must be named, or the last word of "say yes" would set it and go unsaid.
+    required = tool.input_schema.get("required", ())
+    free = [
+        name
+        for name, field in fields.items()
+        if name not in named and (name in required or field.get("type") != "boolean")
+    ]
+    if len(bare) > len(free) and free and _kind(fields[free[-1]], tool.input_schema) == "STRING":
+        bare[len(free) - 1 :] = [" ".join(bare[len(free) - 1 :])]
     if len(bare) > len(free):
         raise InputError(f"{tool.name} takes: {', '.join(fields) or 'nothing'}. Quote text that has spaces.")
     arguments: dict[str, Any] = named | dict(zip(free, bare, strict=False))
