@@ -1,5 +1,6 @@
 import json
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.journal.inheritance import inherited_events
 from glossogen.models.event import Note
 from glossogen.models.values import Visibility
-from tests.support.brains import WAIT, cooperator, say
+from tests.support.brains import COOPERATE, WAIT, cooperator, say, this_round
 from tests.support.game import Game, build
 from tests.support.wire import Anthropic, ChatCompletions, Reply, check
 
@@ -209,6 +210,10 @@ def test_an_agent_from_another_run_brings_its_own_memories(gossiping, cli, serve
         (["--visible-history-channel", "lnk"], "Did you mean 'link'"),
         (["--provider", "openai"], "OPENAI_API_KEY"),
         (["two_teams=true"], "change the seats"),
+        (["judge_model=gpt-6.1-sol"], "would do nothing"),
+        (["judge_provider=ollama"], "set judge_model too"),
+        (["--rounds-after-swap", 0, "round_count=9"], "contradicts"),
+        (["--knobs", "gone.json"], "--knobs: no such file"),
         (["signal_game"], "is a run of veyru"),
     ],
 )
@@ -243,3 +248,75 @@ def test_an_exported_thread_is_a_request_that_its_provider_would_take(name, wire
     flat = check(wire.read("", json.loads(Path("thread.json").read_text())["request"]))
     assert (flat.tools, flat.calls) == ([], [])
     assert ("Round 2 of" in flat.text, "THOUGHT" in flat.text) == (True, True)
+
+
+def test_a_reply_that_outlasted_its_round_is_not_paid_for_again(run_with_model, server, cli):
+    waiting, next_round = threading.Event(), threading.Event()
+
+    def b_is_slow_to_wait(request):
+        is_a, has_moved = "You are Player A" in request.system, len(this_round(request)) > 1
+        if "Round 2 of" in request.text and is_a:
+            next_round.set()
+        elif is_a:
+            waiting.wait()
+        elif has_moved:
+            waiting.set()
+            next_round.wait()
+        return Reply([WAIT] if has_moved else [COOPERATE])
+
+    def late_replies(events):
+        start = next(
+            each.seq for each in events if (each.event_type, each.round_number) == ("round_advanced", 2)
+        )
+        return [
+            each
+            for each in events[start:]
+            if (each.event_type, each.round_number) == ("llm_response_received", 1)
+        ]
+
+    source = run_with_model(b_is_slow_to_wait, rounds=2)
+    assert late_replies(source.recording.events)
+    fork = cli("resume-at-round", "--source-run-dir", source.folder, "--round-start", 2)
+    assert (fork.verdicts, late_replies(fork.recording.events)) == ([True, True], [])
+    assert cli("replay", fork.folder).code == 0
+
+
+def test_a_fork_takes_a_file_that_extends_another_and_new_limits(cli):
+    source = cli("run", "prisoners_dilemma", "--config", "knobs_default", "round_count=2")
+    Path("base.yaml").write_text("seed: 7")
+    Path("mine.yaml").write_text("extends: base.yaml\npayoff_reward: 4")
+    fork = cli(
+        *("resume-at-round", "--source-run-dir", source.folder, "--round-start", 2, "--knobs", "mine.yaml"),
+        *("--patience", 5, "--request-timeout", 6, "--max-agent-turns", 7, "--label", "mine"),
+    )
+    (forked,) = fork.events("run_forked")
+    assert set(forked.changes) == {"seed", "payoff_reward"}
+    assert (forked.limits.patience, forked.limits.request_timeout, forked.limits.max_agent_turns) == (5, 6, 7)
+
+
+def test_a_donor_that_does_not_fit_is_refused(cli):
+    source, two_teams = (
+        cli("run", "veyru", "--config", "knobs_default", "round_count=2", f"two_teams={each}")
+        for each in (False, True)
+    )
+    fork = "cross-run-replace-agent", "--source-a-run-dir", source.folder, "--round-start", 2
+    fork += "--replaced-agent-id", "field_observer", "--source-b-run-dir"
+    for arguments, said in (
+        ([two_teams.folder], "has no seat field_observer"),
+        ([source.folder, "--source-b-round-end", 0], "rounds 1 to 2"),
+        ([source.folder, "--provider", "ollama"], "needs the newcomer's model"),
+    ):
+        refused = cli(*fork, *arguments)
+        assert (refused.code, said in refused.err) == (2, True), refused.err
+
+
+def test_compaction_spares_a_newcomer_that_has_made_only_one_reply(run_with_model, server, cli):
+    def only_the_newcomer_makes_calls(request):
+        return cooperator(request) if request.model == "other-model" else Reply(text="Hm.")
+
+    source = run_with_model(only_the_newcomer_makes_calls, rounds=3)
+    fork = cli(
+        *("replace-agent", "--source-run-dir", source.folder, "--round-start", 3, *NEWCOMER),
+        *("--replaced-agent-id", "player_a", "compaction.enabled=true", "compaction.token_threshold=100"),
+    )
+    assert fork.code == 0, fork.err

@@ -74,7 +74,9 @@ class ModelPlayer:
         watcher = LoggingWatcher(host, request.seat.id, request.round_number)
         compaction = host.knobs.compaction
         if compaction.enabled and conversation.has_outgrown(compaction.token_threshold):
-            await compact(host, self._model, conversation.prompt(host.knobs.agent_max_tokens), request)
+            prompt = conversation.prompt(host.knobs.agent_max_tokens)
+            if cut_points(prompt):  # A newcomer may have inherited briefings, and no reply.
+                await compact(host, self._model, prompt, request)
         while True:
             prompt = conversation.prompt(host.knobs.agent_max_tokens)
             try:
