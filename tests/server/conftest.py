@@ -62,6 +62,10 @@ def runs(recorded, tmp_path):
     return recorded
 
 
+def _site_in(folder, *, read_only=False, max_cost=10.0):
+    return Site(folder / "runs", folder / "results", read_only, max_cost, 2_000_000)
+
+
 @contextmanager
 def _serving(site, access):
     server = web_server(site, access)
@@ -69,26 +73,39 @@ def _serving(site, access):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            with httpx2.Client(base_url=address, timeout=120, trust_env=False, verify=False) as client:
-                yield client
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True
             thread.join()
 
 
+def _client_of(address):
+    return httpx2.Client(base_url=address, timeout=120, trust_env=False, verify=False)
+
+
 @pytest.fixture
 def serve(tmp_path):
-    """Start a server on this test's folders, and get a client of it."""
+    """Start a server with settings of its own on this test's folders, and get a client of it."""
     with ExitStack() as stack:
 
         def start(*, read_only=False, max_cost=10.0, **access):
-            site = Site(tmp_path / "runs", tmp_path / "results", read_only, max_cost, 2_000_000)
-            return stack.enter_context(_serving(site, Access(**access)))
+            site = _site_in(tmp_path, read_only=read_only, max_cost=max_cost)
+            return stack.enter_context(_client_of(stack.enter_context(_serving(site, Access(**access)))))
 
         yield start
 
 
+@pytest.fixture(scope="session")
+def usual_server(tmp_path_factory):
+    site = _site_in(tmp_path_factory.mktemp("unused"))
+    with _serving(site, Access()) as address:
+        yield site, address
+
+
 @pytest.fixture
-def web(serve):
-    return serve()
+def web(usual_server, tmp_path):
+    """Starting a server takes longer than most tests, so they share one, turned to each one's folders."""
+    site, address = usual_server
+    vars(site).update(vars(_site_in(tmp_path)))
+    with _client_of(address) as client:
+        yield client

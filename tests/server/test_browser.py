@@ -20,6 +20,7 @@ OFFLINE = [
     "--disable-sync",
     "--disable-quic",
 ]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one takes longer than the tests.
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH: apt-get install chromium.")
 expect.set_options(timeout=60_000)
@@ -29,7 +30,7 @@ expect.set_options(timeout=60_000)
 def chromium(recorded):
     """After `recorded`: once Playwright's event loop is in this thread, no command can start its own."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE + NO_GPU)
 
 
 @pytest.fixture
@@ -95,7 +96,10 @@ def test_filter_the_runs_and_compare_two_cells(runs, page):
     page.keyboard.press("Enter")
     expect(page).to_have_url("/?knob=round_count%3E%3D3")
     page.get_by_role("link", name="Compare all").click()
-    page.get_by_label("Grouping 1").select_option("knob.channel_noise_level")
+    expect(page.get_by_label("Grouping 1")).to_have_value("knob.channel_noise_level")
+    page.get_by_label("Grouping 2").select_option("knob.seed")
+    expect(page.locator(".measure tbody tr")).to_have_count(4)
+    page.get_by_label("Grouping 2").select_option("")
     expect(page.locator(".measure tbody tr")).to_have_count(2)
     page.get_by_label("Test the differences").click()
     expect(page.locator("#contrasts tbody tr")).to_contain_text(["channel_noise_level=0.5"])
@@ -106,7 +110,9 @@ def test_filter_the_runs_and_compare_two_cells(runs, page):
 
 
 def test_annotate_and_delete_a_run(runs, page):
-    page.goto(f"/runs/{runs.clean}")
+    page.goto(f"/runs/{runs.clean}?seat=field_observer")
+    page.get_by_title("Round 3: won").click()
+    expect(page).to_have_url(f"/runs/{runs.clean}?seat=field_observer#r3")
     page.get_by_label("Labels").fill(MARKUP)
     page.get_by_label("Note").fill(f"\n</textarea>{MARKUP}")
     page.get_by_role("button", name="Save").click()
@@ -145,6 +151,10 @@ def test_a_report_works_from_a_file_and_asks_for_nothing(runs, page, cli):
     page.goto(report.as_uri())
     expect(page.locator(".round").first).to_have_css("border-radius", "8px")
     expect(page.locator(".arrived mark").first).to_be_visible()
+    page.keyboard.press("m")
+    expect(page.locator(".truth:visible, .call:visible")).to_have_count(0)
+    expect(page.locator(".arrived mark").first).to_be_visible()
+    page.keyboard.press("m")
     page.get_by_role("radio", name="Field Observer").check()
     expect(page.locator("mark:visible")).to_have_count(0)
     assert asked == [report.as_uri()]

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.reader import read_run
-from glossogen.models.event import MessageSent
+from glossogen.models.event import MessageSent, ToolCallInvoked
 from glossogen.models.recording import Recording
+from glossogen.server.markdown import markdown_as_html
 from glossogen.server.views.charts import Scale
 from glossogen.server.views.transcript import Transcript
 from tests.journal.test_legacy import event, send
-from tests.server.support import API, stream_of, tags_in
+from tests.server.support import API, MARKUP, stream_of, tags_in
 
 
 def test_every_page_opens_with_nothing_to_show(web):
@@ -46,6 +47,47 @@ def test_a_seat_is_shown_a_message_only_as_it_knew_it(runs):
             sent.message.text,
         ]
     assert [entry.seen_by for entry in entries if entry.kind in ("truth", "judge") and entry.seen_by] == []
+
+
+def test_a_call_keeps_its_own_result_though_a_newcomer_uses_its_id_again(runs, cli):
+    newcomer = "--replaced-agent-id", "field_observer", "--provider", "builtin", "--model", "silent"
+    source = "--source-run-dir", Path("runs", runs.clean), "--round-start", 2
+    fork = cli("replace-agent", *source, *newcomer).recording
+    ids = [call.call_id for call in fork.of_type(ToolCallInvoked)]
+    assert len(set(ids)) < len(ids)
+    inherited, original = (
+        [(entry.title, entry.result) for entry in Transcript(run).round(1).entries if entry.kind == "call"]
+        for run in (fork, read_run(Path("runs", runs.clean)))
+    )
+    assert [(title, each.result) for title, each in inherited] == [
+        (title, each.result) for title, each in original
+    ]
+
+
+def test_runs_are_told_apart_by_their_knobs_and_a_source_leads_to_its_forks(runs, web):
+    listed = web.get("/").text
+    assert 'title="channel_noise_level=0.5, seed=2"' in listed
+    assert f'href="/?forked_from={runs.noisy}"' in listed
+    forks = tags_in(web.get("/", params={"forked_from": runs.noisy}).text)
+    assert [each["value"] for _, each in forks if each.get("name") == "run_id"] == [runs.fork]
+    page = web.get(f"/runs/{runs.fork}").text
+    assert "With knobs_default, <code>channel_noise_level=0.5</code>, seed 2." in page
+    assert page.count(">inherited<") == 1
+
+
+def test_compare_shows_and_keeps_what_only_its_address_can_ask(runs, web):
+    page = web.get("/compare?detect=0.1&sort=measure_ascending").text
+    hidden = {each["name"]: each["value"] for _, each in tags_in(page) if each.get("type") == "hidden"}
+    assert hidden == {"detect": "0.1", "sort": "measure_ascending"}
+    assert "Seeds to show 0.1" in page
+    assert "leave nothing to measure" in web.get("/compare?filter=knob.seed:in:99").text
+
+
+def test_a_readme_brings_no_markup_and_no_link_that_leads_nowhere():
+    links = "[a](../veyru/README.md#scoring) [b](https://example.org) [c](notes.md) [d](javascript:x)"
+    tags = tags_in(markdown_as_html(f"{links} ![e](e.png) {MARKUP}"))
+    assert {name for name, _ in tags} == {"p", "a"}
+    assert [each["href"] for _, each in tags if each] == ["/scenarios/veyru", "https://example.org"]
 
 
 def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
@@ -137,7 +179,7 @@ def test_a_run_of_version_0_5_opens_though_its_scenario_is_not_installed(web):
 def test_a_fork_stands_beside_its_source_from_where_they_part(runs, web):
     page = web.get(f"/runs/{runs.fork}/fork").text
     rounds = [attributes["id"] for _, attributes in tags_in(page) if attributes.get("class") == "round"]
-    assert rounds == ["source-r2", "r2", "source-r3", "r3"]
+    assert rounds == ["source-r2", "fork-r2", "source-r3", "fork-r3"]
     assert "goes from 0.5 to 0.0" in page
     assert web.get(f"/runs/{runs.clean}/fork").status_code == 404
 

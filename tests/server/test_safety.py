@@ -83,9 +83,9 @@ def test_no_name_or_link_leads_out_of_the_runs_folder(runs, web, tmp_path):
         assert web.get(f"{API}/runs/{run_id}").status_code == 404, run_id
         assert web.delete(f"{API}/runs/{run_id}").status_code == 404, run_id
     assert (outside / "veyru.jsonl").exists()
-    assert not {"veyru/linked", "elsewhere/1"} & {
-        run["run_id"] for run in web.get(f"{API}/runs").json()["runs"]
-    }
+    listed = web.get(f"{API}/runs").json()
+    assert not {"veyru/linked", "elsewhere/1"} & {run["run_id"] for run in listed["runs"]}
+    assert all("does not follow" in listed["unreadable"][link] for link in ("veyru/linked", "elsewhere"))
     (outside / "private.txt").write_text("private words")
     Path("runs", runs.clean, "note.md").symlink_to(outside / "private.txt")
     assert web.get(f"{API}/runs/{runs.clean}/note").json() == {"content": ""}

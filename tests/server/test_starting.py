@@ -38,6 +38,10 @@ def test_a_bad_request_says_why_and_starts_nothing(server, web):
         refused = web.post(f"{API}/runs", json=request)
         assert refused.status_code == 400, request
         assert words in refused.json()["detail"]
+        assert "command line" not in refused.text
+    for body in (b"{", b"[]"):
+        refused = web.post(f"{API}/runs", content=body, headers={"Content-Type": "application/json"})
+        assert "must be one JSON object" in refused.json()["detail"]
     assert not Path("runs").exists()
     assert server.requests == []
 

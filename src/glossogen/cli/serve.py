@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from glossogen.cli.flags import RunDir
 from glossogen.cli.gym_flags import DEFAULT_RESULTS, ResultsDir
+from glossogen.cli.selecting import indexed
 from glossogen.models.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def serve(
     from glossogen.server.serving import address_of, listen, serve_until_stopped
 
     with listen(host, port) as listener:
-        address = address_of(listener, access)
+        indexed(site.runs_dir)  # Thousands of new runs take minutes, which a page could not explain.
         say(
             f"Serving {runs_dir}{', read-only' * read_only}. Ctrl-C stops the server, and no run.",
             stderr=True,
@@ -78,7 +79,7 @@ def serve(
             f"MCP is at /mcp, and the REST schema at /openapi.json.{' Open /?token=TOKEN.' * bool(token)}",
             stderr=True,
         )
-        print(address, flush=True)
+        print(address_of(listener, access), flush=True)
         serve_until_stopped(site, access, listener)
 
 

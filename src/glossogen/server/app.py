@@ -1,6 +1,6 @@
 """The one application: pages, REST and MCP, behind one guard."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from importlib.metadata import version
@@ -71,14 +71,20 @@ def _explain(request: Request, error: Exception) -> Response:
     return HTMLResponse(page, status, headers)
 
 
+def _in_words(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "json_invalid" or fault["loc"] == ("body",):
+        return "the body must be one JSON object, sent with Content-Type: application/json."
+    place = ".".join(map(str, fault["loc"][1:]))
+    return f"{place}: {'nothing here has this name' if fault['type'] == 'extra_forbidden' else fault['msg']}."
+
+
 def _problems(error: Exception) -> tuple[int, Sequence[str]]:
     if isinstance(error, HTTPException):
         return error.status_code, [
             "Nothing is at this address." if error.status_code == 404 else error.detail
         ]
     if isinstance(error, RequestValidationError):
-        places = [(".".join(map(str, fault["loc"][1:] or fault["loc"])), fault) for fault in error.errors()]
-        return 422, [f"{place}: {fault['msg']}." for place, fault in places]
+        return 422, [_in_words(fault) for fault in error.errors()]
     if isinstance(error, OSError):
         return 500, [f"a file could not be read or written: {error.strerror}."]
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)

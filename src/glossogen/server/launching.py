@@ -12,6 +12,7 @@ from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 from pydantic import BaseModel, ConfigDict, Field
 
+from glossogen.catalog.config import COMMAND_LINE
 from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.models.errors import InputError, NoVerdictError, unknown_name
 from glossogen.models.text import without_surrogates
@@ -22,6 +23,7 @@ from glossogen.runs.casting import scheduled_players
 from glossogen.runs.estimate import CostEstimate, estimate_cost
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.server.scenarios import DEFAULT_PRESET
 from glossogen.server.site import Site
 from glossogen.server.stored import page_of
 
@@ -30,7 +32,7 @@ class RunRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     scenario: str
-    preset: str = Field("knobs_default", description="One of the scenario's presets. Never a file.")
+    preset: str = Field(DEFAULT_PRESET, description="One of the scenario's presets. Never a file.")
     knobs: dict[str, Any] = Field({}, description="Changes to the preset, by knob.")
     provider: str | None = Field(None, description="With no provider and model, the reference team plays.")
     model: str | None = None
@@ -97,8 +99,11 @@ def _checked(site: Site, request: RunRequest) -> tuple[RunOptions, RunPlan]:
         prices=request.prices,
     )
     environment = read_environment()
-    options = _capped(site, request, options, environment)
-    return options, plan_run(options, environment)
+    try:
+        options = _capped(site, request, options, environment)
+        return options, plan_run(options, environment)
+    except InputError as error:
+        raise InputError(*(each.removeprefix(f"{COMMAND_LINE}: ") for each in error.problems)) from error
 
 
 def _beyond_the_schema(knobs: Mapping[str, Any], schema: dict[str, Any]) -> Iterator[str]:

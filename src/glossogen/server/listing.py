@@ -15,9 +15,8 @@ from glossogen.experiments.digesting import digest_folder
 from glossogen.experiments.index import RunIndex, load_index
 from glossogen.experiments.selection import Selection, page, select
 from glossogen.server.site import Site
-from glossogen.server.stored import StoredRun, is_live
+from glossogen.server.stored import KILLED, NOT_FOLLOWED, RUNNING, StoredRun, is_live
 
-_RUNNING, _KILLED = "in_progress", "killed"
 _one_reader = Lock()  # A second request waits for the first one's cache, and does not read every log again.
 
 
@@ -34,6 +33,7 @@ class RunFilter(BaseModel):
     run_id_contains: str | None = None
     contains_agent_id: str | None = None
     sweep: str | None = None
+    forked_from: str | None = Field(None, description="The id of the run that it is a fork of.")
     run_id: list[str] = []
 
     def chosen(self, runs: Sequence[IndexedRun]) -> list[IndexedRun]:
@@ -47,7 +47,12 @@ class RunFilter(BaseModel):
             sweep=self.sweep or None,
             run_ids=tuple(self.run_id),
         )
-        return [run for run in select(runs, selection) if not self.model or self.model in models_in([run])]
+        chosen = select(runs, selection)
+        if self.model:
+            chosen = [run for run in chosen if self.model in models_in([run])]
+        if self.forked_from:
+            chosen = [run for run in chosen if run.lineage and run.lineage.source_run_id == self.forked_from]
+        return chosen
 
 
 class PagedFilter(RunFilter):
@@ -63,16 +68,18 @@ def index_of(site: Site) -> RunIndex:
     """Without the runs that are links to elsewhere, and with killed ones told from live ones."""
     with _one_reader:
         index = load_index(site.runs_dir)
-    links = tuple(f"{link}/" for link in _links_in(site.runs_dir)) if index.runs else ()
-    runs = [_with_true_status(run) for run in index.runs if not f"{run.run_id}/".startswith(links)]
+    links = list(_links_in(site.runs_dir)) if index.runs else []
+    linked = tuple(f"{link}/" for link in links)
+    runs = [_with_true_status(run) for run in index.runs if not f"{run.run_id}/".startswith(linked)]
     unreadable = {run_id: site.without_paths(why) for run_id, why in index.unreadable.items()}
+    unreadable |= {link: f"{link}: {NOT_FOLLOWED}" for link in links}
     return replace(index, runs=runs, unreadable=unreadable)
 
 
 def _with_true_status(run: IndexedRun) -> IndexedRun:
-    if run.status != _RUNNING or is_live(run.folder):
+    if run.status != RUNNING or is_live(run.folder):
         return run
-    return run.model_copy(update={"status": _KILLED})
+    return run.model_copy(update={"status": KILLED})
 
 
 def _links_in(runs_dir: Path) -> Iterator[str]:
@@ -95,10 +102,10 @@ def list_runs(site: Site, asked: PagedFilter) -> dict[str, Any]:
     }
 
 
-def derived_runs(site: Site, source_id: str | None = None) -> list[dict[str, Any]]:
+def forks_of(site: Site, source_id: str | None = None) -> list[dict[str, Any]]:
     """The forks of one run, or of any."""
-    forks = [(run, run.lineage) for run in index_of(site).runs if run.lineage]
-    return [in_brief(run) for run, lineage in forks if source_id in (None, lineage.source_run_id)]
+    chosen = RunFilter(forked_from=source_id).chosen(index_of(site).runs)
+    return [in_brief(run) for run in chosen if run.lineage]
 
 
 def metadata(stored: StoredRun) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """The routes of the web pages."""
 
 from collections import Counter
-from functools import partial
 from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from glossogen.experiments.fields import as_text
 from glossogen.experiments.selection import Page, page
 from glossogen.gym.results import Results, labelled
 from glossogen.models.errors import InputError
@@ -23,9 +21,9 @@ from glossogen.server.stored import StoredRun
 from glossogen.server.views.compare import CompareView, name_of
 from glossogen.server.views.gym import GymView
 from glossogen.server.views.knob_form import knob_fields
-from glossogen.server.views.lexicon import MOST_WORDS, words_of
-from glossogen.server.views.run import ROUNDS_A_PAGE, RunView, first_on_page_of
-from glossogen.server.views.runs import choices_in, strip_of
+from glossogen.server.views.lexicon import words_of
+from glossogen.server.views.run import ROUNDS_A_PAGE, RunView
+from glossogen.server.views.runs import choices_in, differences_among, strip_of
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 
@@ -59,6 +57,7 @@ def runs(site: TheSite, asked: Annotated[PagedFilter, Query()]) -> str:
         spent=sum(run.cost_usd or 0 for run in chosen),
         forks=Counter(run.lineage.source_run_id for run in index.runs if run.lineage),
         strip_of=strip_of,
+        differences=differences_among(shown.runs),
     )
 
 
@@ -66,19 +65,7 @@ def runs(site: TheSite, asked: Annotated[PagedFilter, Query()]) -> str:
 def compare(site: TheSite, asked: Annotated[AnalysisRequest, Query()]) -> str:
     found = index_of(site).runs
     view, choices = CompareView(found, asked), choices_in(found)
-    return html(
-        site,
-        "compare.html",
-        view=view,
-        choices=choices,
-        has_runs=bool(found),
-        as_text=as_text,
-        name_of=name_of,
-    )
-
-
-def _address_of_page(round_number: int, *, shown: range = range(0)) -> str:
-    return "" if round_number in shown else f"?from={first_on_page_of(round_number)}"
+    return html(site, "compare.html", view=view, choices=choices, has_runs=bool(found), name_of=name_of)
 
 
 @router.get(RUN)
@@ -93,7 +80,7 @@ def run(
     if asked.isdigit():
         first = min(int(asked), last) or 1
     else:
-        first = max(last - ROUNDS_A_PAGE + 1, 1) if asked or view.status == "in_progress" else 1
+        first = max(last - ROUNDS_A_PAGE + 1, 1) if asked or view.is_running else 1
     return html(
         site,
         "run.html",
@@ -102,16 +89,13 @@ def run(
         asked_from=asked,
         shown_from=first,
         pages=[(each, min(each + ROUNDS_A_PAGE - 1, last)) for each in range(1, last + 1, ROUNDS_A_PAGE)],
-        page_of=partial(_address_of_page, shown=range(first, first + ROUNDS_A_PAGE)),
     )
 
 
 @router.get(f"{RUN}/lexicon")
 def lexicon(site: TheSite, stored: TheRun) -> str:
     """Fetched after the page, which need not wait for it."""
-    return html(
-        site, "lexicon.html", words=words_of(stored.read()), most=MOST_WORDS, page_of=_address_of_page
-    )
+    return html(site, "lexicon.html", words=words_of(stored.read()))
 
 
 @router.get(f"{RUN}/fork")

@@ -1,4 +1,4 @@
-"""From views to HTML. Everything is escaped, but for our own stylesheet and a scenario's rendered README."""
+"""From views to HTML. Everything is escaped, but for our own stylesheet and a scenario's own Markdown."""
 
 import json
 from base64 import b64encode
@@ -9,18 +9,21 @@ from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pydantic_core import to_jsonable_python
 
+from glossogen.experiments.digest import COMPLETE
+from glossogen.experiments.fields import as_text
 from glossogen.models.text import dollars, without_surrogates
+from glossogen.server.markdown import markdown_as_html
 from glossogen.server.site import API
-from glossogen.server.stored import page_of
+from glossogen.server.stored import RUNNING, page_of
+from glossogen.server.views.run import page_of_round
 
 STATIC = Path(__file__).parent / "static"
 
 _STYLESHEETS = ("base.css", "run.css", "charts.css")
-_STATUS_WORDS = {"scenario_complete": "complete", "in_progress": "running"}
+_STATUS_WORDS = {COMPLETE: "complete", RUNNING: "running"}
 
 
 def render(template: str, /, **variables: object) -> str:
@@ -33,7 +36,7 @@ def render_standalone(template: str, /, **variables: object) -> str:
     script = (STATIC / "reading.js").read_text(encoding="utf-8")
     policy = f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}"
     inline = {"style": Markup(style), "script": Markup(script), "policy": policy}
-    return render(template, standalone=inline, can_write=False, **variables)
+    return render(template, standalone=inline, can_write=False, page_of_round=lambda _: "", **variables)
 
 
 def _digest(text: str) -> str:
@@ -54,10 +57,6 @@ def _when(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}"
 
 
-def _markdown(text: str) -> Markup:
-    return Markup(MarkdownIt("js-default").disable("image").render(text))
-
-
 def _distinct(values: Iterable[object]) -> list[str]:
     return list(dict.fromkeys(map(str, values)))
 
@@ -72,17 +71,23 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"api": API, "stylesheets": _STYLESHEETS, "standalone": None}
+    environment.globals |= {
+        "api": API,
+        "page_of_round": page_of_round,
+        "standalone": None,
+        "stylesheets": _STYLESHEETS,
+    }
     environment.filters |= {
         "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
         "distinct": _distinct,
         "dollars": lambda cost: "unknown" if cost is None else dollars(cost),
         "json": _json,
-        "markdown": _markdown,
+        "markdown": markdown_as_html,
         "number": _number,
         "percent": lambda rate: "-" if rate is None else f"{rate:.0%}",
         "run_path": page_of,
         "status": lambda status: _STATUS_WORDS.get(status, status.replace("_", " ")),
+        "value": lambda value: as_text(value) or "none",
         "when": _when,
         "words": lambda name: str(name).replace("_", " "),
     }

@@ -6,21 +6,13 @@ from glossogen.gym.trial import Trial
 from glossogen.server.rendering import render_standalone
 from glossogen.server.stored import StoredRun
 from glossogen.server.views.gym import GymView
-from glossogen.server.views.lexicon import MOST_WORDS, words_of
+from glossogen.server.views.lexicon import words_of
 from glossogen.server.views.run import RunView
 
 
 def run_report(stored: StoredRun) -> str:
     view = RunView(stored)
-    return render_standalone(
-        "run.html",
-        view=view,
-        rounds=view.rounds(),
-        pages=[],
-        page_of=lambda round_number: "",
-        words=words_of(view.run),
-        most=MOST_WORDS,
-    )
+    return render_standalone("run.html", view=view, rounds=view.rounds(), pages=[], words=words_of(view.run))
 
 
 def gym_report(trials: Sequence[Trial], k: int = 3) -> str:

@@ -101,7 +101,7 @@ def estimate_run(site: TheSite, request: launching.RunRequest) -> CostEstimate:
 @router.get("/branches", tags=["runs"])
 def list_branches(site: TheSite) -> dict[str, Any]:
     """Every fork, with its lineage."""
-    return {"runs": listing.derived_runs(site)}
+    return {"runs": listing.forks_of(site)}
 
 
 @router.get("/labels", tags=["runs"])
@@ -126,7 +126,7 @@ def get_run(
     stored: TheRun, events: bool = True, round_number: Annotated[int | None, Query(alias="round")] = None
 ) -> dict[str, Any]:
     """What `glossogen show --json` gives, with the run's knobs, labels and note."""
-    return stored.in_full(round_number, with_events=events)
+    return stored.described(lambda event: events and round_number in (None, event.round_number))
 
 
 @router.delete(RUN, status_code=204, tags=["a run"])

@@ -12,6 +12,8 @@ from glossogen.models.text import decode_file
 from glossogen.runs.overview import describe_scenario
 from glossogen.server.site import NotFound
 
+DEFAULT_PRESET = "knobs_default"
+
 
 def scenario(name: str) -> dict[str, Any]:
     """`readme` is the text itself."""

@@ -1,8 +1,9 @@
 """One run on disk: finding it by name, reading it, and the few things that may be done to it."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
@@ -14,17 +15,19 @@ from glossogen.evaluation.report import EvaluationReport, open_report, report_pa
 from glossogen.evaluation.summary import summarise
 from glossogen.experiments.labels import change_labels
 from glossogen.journal.folders import find_log, read_labels, write_atomically
-from glossogen.journal.writer import LogWriter
+from glossogen.journal.reader import read_run
+from glossogen.journal.writer import WRITER_LOCK, LogWriter
 from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.text import decode_file, without_surrogates
-from glossogen.server.reading import read_cached
 from glossogen.server.site import Conflict, NotFound
 
+RUNNING, KILLED = "in_progress", "killed"
 STOPPABLE_LOCK = ".stoppable.lock"
 STOP_REQUEST = ".stop"
+NOT_FOLLOWED = "a link, which a server does not follow."
 
-_WRITER_LOCK = ".writer.lock"
 _SECONDS_TO_STOP = 30.0
 
 
@@ -61,7 +64,8 @@ class StoredRun:
         return page_of(self.id)
 
     def read(self) -> Recording:
-        return read_cached(self.log)
+        state = self.log.stat()
+        return _read(self.log, state.st_size, state.st_mtime_ns)
 
     @property
     def is_live(self) -> bool:
@@ -75,18 +79,17 @@ class StoredRun:
         """A log cannot tell a live run from a killed one, but its lock can."""
         was_live = self.is_live  # Asked first: a run that ends in between must not look killed.
         run = self.read()
-        return run, "killed" if run.status == "in_progress" and not was_live else run.status
+        return run, KILLED if run.status == RUNNING and not was_live else run.status
 
-    def in_full(self, round_number: int | None, *, with_events: bool) -> dict[str, Any]:
+    def described(self, wanted: Callable[[EventBase], bool]) -> dict[str, Any]:
         run, status = self.read_with_status()
-        events = (each for each in run.events if with_events and round_number in (None, each.round_number))
         return summarise(run).model_dump(mode="json") | {
             "run_id": self.id,
             "status": status,
             "knobs": run.settings.scenario_config,
             "labels": self.labels(),
             "note": self.note(),
-            "events": [each.model_dump(mode="json") for each in events],
+            "events": [each.model_dump(mode="json") for each in run.events if wanted(each)],
         }
 
     def labels(self) -> list[str]:
@@ -116,7 +119,7 @@ class StoredRun:
         run = self.read()
         path = report_path_of(self.log, run)
         if path.is_symlink():
-            raise InputError(f"{path}: a link, which a server does not follow.")
+            raise InputError(f"{path}: {NOT_FOLLOWED}")
         return open_report(path, run)
 
     def set_evaluation(self, report: EvaluationReport) -> None:
@@ -136,7 +139,7 @@ class StoredRun:
         if not self.can_be_stopped:
             raise Conflict(f"{self.id} was started from a command line. Stop it there, with Ctrl-C.")
         write_atomically(self.folder / STOP_REQUEST, "")
-        if _is_held(self.folder / _WRITER_LOCK, patience=_SECONDS_TO_STOP):
+        if _is_held(self.folder / WRITER_LOCK, patience=_SECONDS_TO_STOP):
             raise NoVerdictError(f"{self.id} has been asked to stop, and has not done so yet.")
 
     def delete(self) -> None:
@@ -163,12 +166,18 @@ class StoredRun:
         return decode_file(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
 
 
+@lru_cache(maxsize=3)
+def _read(log: Path, size: int, modified: int) -> Recording:
+    """A page, its lexicon and its later rounds all ask for the same log."""
+    return read_run(log)
+
+
 def page_of(run_id: str) -> str:
     return f"/runs/{quote(run_id)}"
 
 
 def is_live(folder: Path) -> bool:
-    return _is_held(folder / _WRITER_LOCK)
+    return _is_held(folder / WRITER_LOCK)
 
 
 def _is_held(lock: Path, patience: float = 0.02) -> bool:

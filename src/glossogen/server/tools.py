@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.models.errors import GlossogenError
+from glossogen.models.event import MessageSent, RoundResultRecorded
 from glossogen.server import launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.site import API, Site
@@ -50,7 +51,7 @@ class _Tools:
         described = scenarios.scenario(scenario)
         return {"knobs_schema": described["knobs_schema"], "readme": described["readme"]}
 
-    def get_knobs_preset(self, scenario: str, preset: str = "knobs_default") -> Answer:
+    def get_knobs_preset(self, scenario: str, preset: str = scenarios.DEFAULT_PRESET) -> Answer:
         """Get the value of every knob in one preset."""
         return {"name": preset, "knobs": scenarios.preset(scenario, preset)}
 
@@ -82,15 +83,14 @@ class _Tools:
 
     def list_derived_runs(self, run_id: str) -> Answer:
         """List the runs that were forked from this one."""
-        return {"runs": listing.derived_runs(self._site, self._run(run_id).id)}
+        return {"runs": listing.forks_of(self._site, self._run(run_id).id)}
 
     def get_run(self, run_id: str, round_number: int | None = None) -> Answer:
         """Get a run's summary, messages and verdicts; or, with round_number, every event of that round."""
-        run = self._run(run_id).in_full(round_number, with_events=True)
+        stored = self._run(run_id)
         if round_number is None:
-            story = ("message_sent", "round_result_recorded")
-            run["events"] = [event for event in run["events"] if event["event_type"] in story]
-        return run
+            return stored.described(lambda event: isinstance(event, MessageSent | RoundResultRecorded))
+        return stored.described(lambda event: event.round_number == round_number)
 
     def export_run_artifacts(self, run_id: str) -> Answer:
         """List a run's files, and the path at which `glossogen serve` offers them as one zip."""
@@ -125,7 +125,7 @@ class _Tools:
     def start_run(
         self,
         scenario: str,
-        preset: str = "knobs_default",
+        preset: str = scenarios.DEFAULT_PRESET,
         knobs: dict[str, Any] | None = None,
         provider: str | None = None,
         model: str | None = None,

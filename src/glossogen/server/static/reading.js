@@ -49,9 +49,13 @@ function setUpSeats() {
   chooseSeat(seatChoices.find((choice) => choice.value === asked) ?? seatChoices[0]);
   document.getElementById("seats").addEventListener("change", (event) => chooseSeat(event.target));
   document.addEventListener("click", (event) => {
-    const page = event.target.closest("#pages a");
-    if (page) page.href = withSeat(page.href, seatChoices.find((choice) => choice.checked).value);
     if (event.target.closest(".lexicon a")) chooseSeat(seatChoices[0]);
+    // A link to a round keeps the seat, and loads another page only if the round is not on this one.
+    const link = event.target.closest("#run a[href^='?']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const isHere = !link.closest("#pages") && document.getElementById(link.hash.slice(1));
+    location.assign(isHere ? link.hash : withSeat(link.href, seatChoices.find((choice) => choice.checked).value));
   });
 }
 
@@ -70,6 +74,7 @@ const keys = {
     const current = seatChoices.findIndex((choice) => choice.checked);
     if (current >= 0) chooseSeat(seatChoices[(current + 1) % seatChoices.length]);
   },
+  m: () => document.getElementById("only-messages")?.click(),
   o: () => {
     const all = [...document.querySelectorAll(".round details")];
     const open = all.some((details) => !details.open);

@@ -144,7 +144,11 @@ function setUpStart(form) {
 
 async function loadLexicon() {
   const place = document.getElementById("lexicon");
-  place.replaceChildren(...(await fetchPage(place.dataset.load)).body.children);
+  try {
+    place.replaceChildren(...(await fetchPage(place.dataset.load)).body.children);
+  } catch (error) {
+    place.textContent = `It could not be loaded: ${error.message}.`;
+  }
 }
 
 // The server draws the page again, and the parts that differ take the place of ours.

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 40, 16, 8, 20
 _MOST_POINTS_WITH_DOTS = 40
 
 
@@ -43,13 +42,9 @@ class Scale:
 
 
 class LineChart:
-    """A `wide` one takes the page's width, and any other half of it. `ends_at` lengthens the x axis."""
+    """Places are percentages, so that a chart fits any width. `ends_at` lengthens the x axis."""
 
-    def __init__(
-        self, title: str, series: Sequence[Series], *, ends_at: float | None = None, wide: bool = False
-    ) -> None:
-        self.width, self.height = (1160, 250) if wide else (560, 150)
-        self.left, self.right = _LEFT, self.width - _RIGHT
+    def __init__(self, title: str, series: Sequence[Series], *, ends_at: float | None = None) -> None:
         self.title = title
         self.series = [each for each in series if each.points]
         across = [x for each in self.series for x in each.points] + ([] if ends_at is None else [ends_at])
@@ -60,10 +55,10 @@ class LineChart:
         self.has_dots = all(len(each.points) <= _MOST_POINTS_WITH_DOTS for each in self.series)
 
     def x(self, value: float) -> float:
-        return round(self.left + self.across.share(value) * (self.right - self.left), 1)
+        return round(100 * self.across.share(value), 2)
 
     def y(self, value: float) -> float:
-        return round(self.height - _BOTTOM - self.up.share(value) * (self.height - _TOP - _BOTTOM), 1)
+        return round(100 - 100 * self.up.share(value), 2)
 
     def line(self, series: Series) -> str:
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in sorted(series.points.items()))

@@ -1,6 +1,5 @@
 """Everything that the Compare page shows."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from glossogen.evaluation.metric import grouped
@@ -11,9 +10,11 @@ from glossogen.models.errors import InputError
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.views.charts import LineChart, Scale, Series
+from glossogen.server.views.runs import varying
 
 _ROUND = "round_number"
 _COLOURS = 8
+_MOST_KNOBS_IN_A_GRID = 2
 
 
 class CompareView:
@@ -34,21 +35,24 @@ class CompareView:
 
     def _answer(self, chosen: Sequence[IndexedRun]) -> None:
         asked, fields = self.asked, list_fields(chosen, self.asked.grain)
-        constant = _constant_fields(chosen)
+        described = [run_fields(run) for run in chosen]
+        varied = varying(described)
+        constant = {name for row in described[:1] for name in row if name not in varied}
         self.dimensions = [
             name for name in fields.dimensions if name not in (*constant, *fields.run_columns, _ROUND)
         ]
         self.dimensions.sort(key=lambda name: "." in name)
         self.measures = [f"{name}:mean" for name in (*fields.metrics, *fields.run_columns)]
-        if not asked.group_by:
-            usual = ["run_id"] if asked.run_id else ["scenario", "played_by"]
-            asked.group_by = [name for name in usual if name not in constant] or usual[-1:]
+        asked.group_by = asked.group_by or (["run_id"] if asked.run_id else _usual_grouping(varied))
         by_round = [_ROUND] if asked.grain == "round" and _ROUND not in asked.group_by else []
         self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *by_round]}).answer(chosen)
 
     @property
     def cells(self) -> list[Cell]:
         return self.analysis.cells if self.analysis else []
+
+    def is_rate(self, which: int) -> bool:
+        return any(cell.estimates[which].is_rate for cell in self.cells)
 
     def scale(self, which: int) -> Scale:
         """One for all the cells of a measure, so that they can be compared by eye."""
@@ -59,7 +63,7 @@ class CompareView:
             for value in (each.value, each.low, each.high, *each.baselines.values())
             if value is not None
         ]
-        return Scale.around([*values, 1 if any(each.is_rate for each in estimates) else 0])
+        return Scale.around([*values, int(self.is_rate(which))])
 
     def curves(self, which: int) -> LineChart | None:
         """A line for each group, if the last grouping is a number with several values."""
@@ -70,7 +74,7 @@ class CompareView:
         if None in positions or len(positions) < 3:
             return None
         title = f"{self.analysis.measures[which]} by {across}"
-        return LineChart(title, list(self._series(which, across)), wide=True)
+        return LineChart(title, list(self._series(which, across)))
 
     def _series(self, which: int, across: str) -> Iterator[Series]:
         lines = grouped(
@@ -103,9 +107,8 @@ def name_of(group: Mapping[str, Value]) -> str:
     return ", ".join(part(name, value) for name, value in group.items()) or "all runs"
 
 
-def _constant_fields(runs: Sequence[IndexedRun]) -> set[str]:
-    values: defaultdict[str, list[Value]] = defaultdict(list)
-    for run in runs:
-        for name, value in run_fields(run).items():
-            values[name].append(value)
-    return {name for name, seen in values.items() if len(seen) == len(runs) and len(set(seen)) == 1}
+def _usual_grouping(varied: Sequence[str]) -> list[str]:
+    """What the runs differ in. A few knobs that vary in one scenario are taken for an experiment's grid."""
+    knobs = [name for name in varied if name.startswith("knob.") and name != "knob.seed"]
+    is_grid = "scenario" not in varied and len(knobs) <= _MOST_KNOBS_IN_A_GRID
+    return [name for name in ("scenario", "played_by") if name in varied] + knobs * is_grid or ["played_by"]

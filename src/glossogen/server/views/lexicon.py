@@ -6,8 +6,6 @@ from glossogen.evaluation.lexicon import Entry, lexicon_of, tokens_of
 from glossogen.evaluation.speech import primary_messages
 from glossogen.models.recording import Recording
 
-MOST_WORDS = 300
-
 
 @dataclass(frozen=True)
 class Word:

@@ -7,14 +7,18 @@ from functools import cached_property
 from glossogen.evaluation.metric import Measurement, grouped, in_team_order
 from glossogen.evaluation.summary import summarise
 from glossogen.experiments.digesting import lineage_of
-from glossogen.models.errors import InputError
+from glossogen.experiments.fields import Value, flat_knobs
+from glossogen.models.errors import GlossogenError, InputError
 from glossogen.models.event import BaselineRecorded, RoundResultRecorded, RunForked
 from glossogen.models.values import BUILTIN_TEAMS
-from glossogen.server.stored import StoredRun
+from glossogen.server.scenarios import preset
+from glossogen.server.stored import RUNNING, StoredRun
 from glossogen.server.views.charts import LineChart, Series
 from glossogen.server.views.transcript import Round, Transcript
 
 ROUNDS_A_PAGE = 20
+
+_SHOWN_ANYWAY = ("seed", "round_count", "judge_provider", "judge_model")
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,6 @@ class RunView:
         self.stored = stored
         self.run, self.status = stored.read_with_status()
         self.summary = summarise(self.run)
-        self.transcript = Transcript(self.run)
         self.warnings = list(self.summary.warnings)
         self.results = self.run.of_type(RoundResultRecorded)
         self.fork = next(reversed(self.run.of_type(RunForked)), None)
@@ -54,6 +57,22 @@ class RunView:
             self.measurements = stored.evaluation().measurements
         except InputError as error:
             self.warnings.append(str(error).replace(str(stored.folder), stored.id))
+        self.transcript = Transcript(self.run, self.lineage.round_start if self.lineage else 1)
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == RUNNING
+
+    @property
+    def changed_knobs(self) -> dict[str, Value]:
+        """Where its first knobs differ from its preset, if that is installed."""
+        started = self.run.started
+        try:
+            usual = flat_knobs(preset(started.scenario_name, started.config_name))
+        except GlossogenError:
+            return {}
+        own = flat_knobs(started.scenario_config).items()
+        return {name: value for name, value in own if name not in _SHOWN_ANYWAY and usual.get(name) != value}
 
     @property
     def round_count(self) -> int:
@@ -95,8 +114,8 @@ class RunView:
         )
 
 
-def first_on_page_of(round_number: int) -> int:
-    return max(round_number - 1, 0) // ROUNDS_A_PAGE * ROUNDS_A_PAGE + 1
+def page_of_round(round_number: int) -> str:
+    return f"?from={max(round_number - 1, 0) // ROUNDS_A_PAGE * ROUNDS_A_PAGE + 1}"
 
 
 def _of_team(name: str, team: str | None) -> str:

@@ -47,17 +47,19 @@ class Round:
     results: list[events.RoundResultRecorded]
     baselines: list[events.BaselineRecorded]
     trigger: str | None
+    is_inherited: bool
     boards: list[Board]
     boards_problem: str | None
 
 
 class Transcript:
-    def __init__(self, run: Recording) -> None:
+    def __init__(self, run: Recording, first_own_round: int = 1) -> None:
         self._run = run
+        self._first_own_round = first_own_round
         self._rounds = grouped((event.round_number, event) for event in run.events)
         self.seats = {seat.agent_id: seat for seat in run.of_type(events.AgentRegistered)}
         results = run.of_type(events.ToolResultReceived)
-        self._results = {(result.agent_id, result.call_id): result for result in results}
+        self._results = dict(_results_by_call(run.of_type(events.ToolCallInvoked), results))
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
         deliveries: list[events.ToolResultReceived | events.AgentPrompted] = [
             *results,
@@ -90,6 +92,7 @@ class Transcript:
             played.of_type(events.RoundResultRecorded),
             played.of_type(events.BaselineRecorded),
             next((ended.trigger for ended in played.of_type(events.RoundEnded)), None),
+            number < self._first_own_round,
             *boards_of(self._run.started.scenario_name, played),
         )
 
@@ -136,7 +139,7 @@ class Transcript:
         yield Entry("message", sent.seq, message.text, sender, receivers, overall=False, event=sent)
 
     def _call(self, call: events.ToolCallInvoked) -> Iterator[Entry]:
-        result = self._results.get((call.agent_id, call.call_id))
+        result = self._results.get(call.seq)
         was_sent = result is None or '"status":"sent"' in result.result.replace(" ", "")
         if call.tool_name == SEND and was_sent:
             return
@@ -152,6 +155,19 @@ class Transcript:
             result=result,
             is_trouble=refused,
         )
+
+
+def _results_by_call(
+    calls: Sequence[events.ToolCallInvoked], results: Sequence[events.ToolResultReceived]
+) -> Iterator[tuple[int, events.ToolResultReceived]]:
+    """Each result with its call's `seq`. An id is not enough: a seat's next occupant may use it again."""
+    waiting: dict[tuple[str, str], int] = {}
+    in_order: list[events.ToolCallInvoked | events.ToolResultReceived] = [*calls, *results]
+    for event in sorted(in_order, key=lambda event: event.seq):
+        if event.event_type == "tool_call_invoked":
+            waiting[event.agent_id, event.call_id] = event.seq
+        elif (event.agent_id, event.call_id) in waiting:
+            yield waiting.pop((event.agent_id, event.call_id)), event
 
 
 def _asides(event: EventBase) -> Iterator[Entry]:
