@@ -246,7 +246,7 @@ def test_a_bad_ontology_is_refused_with_its_line(judge, server):
     Path("mine.yaml").write_text("categories:\n  - id: clip\n    description: Some.\n  - id: other\n")
     outcome = judge(saved(*ROUNDS), f"neologism,{PRESENCE}", None, "--ontology-path", "mine.yaml")
     assert (outcome.code, server.requests) == (2, [])
-    assert "mine.yaml:1: categories.1.description: Field required" in outcome.err
+    assert "mine.yaml:1: categories.1.description is missing." in outcome.err
 
 
 def test_the_coder_reads_moves_in_the_signal_game(cli, judge, server):

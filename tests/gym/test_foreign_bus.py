@@ -123,6 +123,7 @@ def test_only_the_residents_own_reply_counts_and_only_it_is_acknowledged(cli, bu
         reply_to(message, WRONG, **{"from": "impostor"}),
         *(reply_to(message, WRONG, type=kind) for kind in ("system", "cc_phase_change", "cc_announcement")),
         reply_to(message, WRONG, subject="Hello"),
+        reply_to(message, "I am on it.", type="direct", subject=f"Started {message['subject']}"),
         reply_to(message, RIGHT),
     ]
     assert run(cli).code == 0
@@ -135,6 +136,11 @@ def test_a_nonce_in_the_body_is_enough_and_is_not_part_of_the_reply(cli, bus):
     ]
     assert run(cli).code == 0
     assert stored()[0].reply == RIGHT
+
+
+def test_a_direct_message_counts_if_its_subject_is_that_of_a_reply(cli, bus):
+    bus.react = lambda message: [reply_to(message, RIGHT, type="direct")]
+    assert run(cli).code == 0
 
 
 def test_a_late_answer_is_not_taken_for_the_next_trials(cli, bus):

@@ -119,3 +119,47 @@ def test_results_of_format_1_stay_readable_and_newer_ones_are_refused(cli):
     assert (len(rows()), list(Path("results").glob("*earlier*"))) == (4, [])
     store([trial(format_version=2)])
     assert "trials.jsonl:6: results format 2 needs a newer glossogen" in cli("gym", "report").err
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda content: content.rstrip(),
+        lambda content: b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n").rstrip(),
+        lambda content: content.replace(b"\n", b"\r"),
+    ],
+)
+def test_a_record_saved_by_an_editor_loses_no_trial(saved):
+    store(before := [trial(), trial()])
+    log = Path("results/trials.jsonl")
+    log.write_bytes(saved(log.read_bytes()))
+    assert stored() == before
+    store([added := trial()])
+    assert stored() == [*before, added]
+
+
+def test_a_csv_that_cannot_be_written_for_a_while_stops_no_batch(cli):
+    blocker = f"cmd:sh -c 'rm -r {CSV}; mkdir {CSV}; cat answer'"
+    Path("answer").write_text(RIGHT)
+    outcome = run(cli, "--target", blocker, "--trials", 2)
+    assert (outcome.code, len(stored()), "rows that the CSV lacks" in outcome.err) == (0, 2, True)
+    CSV.rmdir()
+    run(cli, "--target", says(RIGHT))
+    assert len(rows()) == 3
+
+
+def test_a_csv_saved_by_a_spreadsheet_during_a_batch_is_kept_and_written_afresh(cli):
+    Path("answer").write_text(RIGHT)
+    outcome = run(cli, "--target", f"cmd:sh -c 'tr , : < {CSV} > saved; mv saved {CSV}; cat answer'")
+    assert ("calibration-earlier-1.csv" in outcome.err, [row["outcome"] for row in rows()]) == (
+        True,
+        ["pass"],
+    )
+
+
+def test_rungs_are_read_as_leniently_as_any_file_that_people_edit(cli):
+    rungs = Path(written({}, "results/rungs.json"))
+    rungs.write_text('{"rungs": {"vote-tally": "t3",},}  // by hand', encoding="utf-16")
+    assert "t3 vote-tally" in cli("gym", "scenarios", "vote-tally").out
+    rungs.write_text('{"rungs": {"vote-tally": "t7"}}')
+    assert "rungs.json:1: rungs.vote-tally is 't7'" in cli("gym", "scenarios").err

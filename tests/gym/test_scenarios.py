@@ -14,7 +14,8 @@ from glossogen.gym.samples.residents import SampleResident
 from glossogen.gym.scenario import format_schema
 from glossogen.gym.tiers import TIERS, band_of, strategies_of
 from glossogen.gym.verify.matching import find_object
-from tests.gym.support import RIGHT, says, scenario, stored, written
+from tests.gym.support import JUDGE, RIGHT, says, scenario, stored, written
+from tests.support.server import error
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "gym"
 GENERATED = load_scenarios(FAMILIES)
@@ -102,7 +103,7 @@ def test_a_file_is_read_as_leniently_as_a_knob_file(cli):
         (scenario(type="simulation"), "go together"),
         (
             scenario(type="simulation", simulation={"scenario": "prisoners_dilemma", "seat": "x"}),
-            "unknown seat",
+            "adding: simulation: unknown seat",
         ),
         (scenario() | {"version": "0.2"}, "version is '0.2'"),
         (scenario() | {"generator": "stock-leger"}, "Did you mean 'stock-ledger'?"),
@@ -123,11 +124,21 @@ def test_a_bad_file_is_refused_before_anything_starts(cli, content, said):
         ({"criteria": [{"type": "contains", "text": "rude", "negate": True}]}, "an empty reply would pass"),
         ({"criteria": [{"type": "contains", "text": "three"}]}, "an echo of the task would pass"),
         ({"expected_output": {"sum": 5}, "example_answer": {"sum": 4}}, "the example answer fails"),
+        (
+            {"criteria": [{"type": "json_schema", "schema": {"$ref": "other.json"}}], "example_answer": {}},
+            "a check breaks on the example answer: the schema refers to other.json",
+        ),
     ],
 )
 def test_validate_refuses_what_would_measure_nothing(cli, verification, said):
     found = cli("gym", "validate", written(scenario(**verification)))
     assert (found.code, said in found.out) == (1, True)
+
+
+def test_validate_gives_no_verdict_while_its_judge_is_out(cli, server):
+    server.brain = lambda request: error(401, "no")
+    found = cli("gym", "validate", "conflicting-handover", *JUDGE)
+    assert (found.code, "the judge gave no verdict" in found.out) == (3, True)
 
 
 def test_a_folder_is_run_whole_but_two_files_cannot_share_an_id(cli):

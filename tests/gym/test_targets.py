@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from glossogen.journal.reader import read_run
-from tests.gym.support import MODEL, RIGHT, WRONG, in_a_thread, python, says, scenario, stored, written
+from tests.gym.support import JUDGE, MODEL, RIGHT, WRONG, in_a_thread, python, says, scenario, stored, written
 from tests.support.server import HANG, error
 from tests.support.wire import Reply
 
@@ -89,6 +89,7 @@ def test_targets_run_at_the_same_time(cli):
     [
         (["--target", "scout"], "give --bus or set SYNAPOLIS_API_URL"),
         (["--target", "scout", "--bus", "127.0.0.1:1"], "starts with http://"),
+        (["--target", "gym"], "the gym's own name"),
         (["--target", "what is this"], "expected a resident's name"),
         (["--target", "model:anthropic/claude-sonnet-4-6"], "needs ANTHROPIC_API_KEY"),
         (["--target", "cmd:no-such-program"], "no such program"),
@@ -192,3 +193,25 @@ def test_a_fault_in_the_middle_of_a_game_is_no_verdict(cli, server):
     )
     assert run(cli, MODEL, file="standing-pact").code == 3
     assert read_run(Path("results", stored()[0].run_dir)).status == "paused"
+
+
+def test_a_games_knob_file_is_found_beside_the_scenario(cli):
+    written({"extends": "knobs_default", "round_count": 1}, "suite/short.knobs")
+    game = {"scenario": "prisoners_dilemma", "seat": "player_a", "config": "short.knobs"}
+    file = written(scenario(type="simulation", simulation=game), "suite/pact.json")
+    assert run(cli, says(move("cooperate")), file=file).code == 0
+    assert stored()[0].reason == "1 of 1 rounds succeeded"
+
+
+def test_the_gyms_judge_rules_in_a_game_and_its_calls_are_charged(cli, server):
+    server.brain = lambda request: Reply(text='{"match": false, "explanation": "No."}')
+    knobs = {"round_count": 1, "postmortem_disabled_at_start": True, "max_attempts_per_stage": 1}
+    game = {"scenario": "veyru", "seat": "field_observer", "knobs": knobs, "max_turns": 3}
+    file = written(scenario(type="simulation", simulation=game))
+    target = says(json.dumps({"tool": "stabilize_veyru", "arguments": {"action": "Tap it."}}))
+    run(cli, target, file=file)
+    run(cli, target, file=file, more=JUDGE)
+    by_rules, by_model = stored()
+    assert ("judged by rules" in by_rules.reason, by_rules.charges) == (True, [])
+    assert (by_model.outcome, "judged by other-model" in by_model.reason) == ("fail", True)
+    assert [charge.model for charge in by_model.charges] == ["other-model"] * len(server.requests) != []

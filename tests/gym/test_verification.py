@@ -43,6 +43,8 @@ async def test_the_json_is_found_wherever_it_stands(reply, outcome):
 
 async def test_an_answer_can_be_a_list():
     assert (await verdict('See [1]: [{"a": 1, "b": 2}, 3]', expected_output=[{"a": 1}, 3])).outcome == "pass"
+    assert (await verdict("[1, 3], by rule [2].", expected_output=[1, 3])).outcome == "pass"
+    assert (await verdict("Of [1, 3] I keep [3].", expected_output=[3])).outcome == "pass"
     assert (await verdict('[{"a": 1}, 3, 4]', expected_output=[{"a": 1}, 3])).outcome == "fail"
 
 

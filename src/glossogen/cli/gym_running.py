@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args
 
 from typer import Exit
 
 from glossogen.cli import gym_tables
 from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.signals import until_signalled
+from glossogen.evaluation.files import read_prompt
 from glossogen.gym.batch import Batch, exit_code
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.gate import gate_statuses
@@ -20,8 +22,8 @@ from glossogen.gym.rates import by_agent, by_task
 from glossogen.gym.report import VARIES, build_report
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue
-from glossogen.gym.targets.specs import Lineup, read_system_prompt
-from glossogen.gym.trial import Trial, total_cost
+from glossogen.gym.targets.specs import Lineup
+from glossogen.gym.trial import Outcome, Trial, total_cost
 from glossogen.gym.verify.sentences import KeywordReader, Reader, best_reader
 from glossogen.journal.folders import write_atomically
 from glossogen.models.errors import INTERRUPTED, InputError
@@ -30,12 +32,14 @@ from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 
-_OUTCOMES = ("pass", "fail", "no_reply", "error", "needs_review")
+_OUTCOMES = get_args(Outcome)
 _STYLES = {"pass": "green", "fail": "red"}
 
 
 def lineup_of(targets: Sequence[str], bus: BusSettings, system_prompt: Path | None) -> Lineup:
-    return Lineup(targets, Models(read_environment()), bus, read_system_prompt(system_prompt))
+    return Lineup(
+        targets, Models(read_environment()), bus, read_prompt(system_prompt) if system_prompt else None
+    )
 
 
 def reader_of(provider: str | None, model: str | None, models: Models) -> Reader:
@@ -58,6 +62,10 @@ def run_batch(batch: Batch, junit: Path | None) -> None:
         async with batch.lineup.connected():
             _prepare(batch)
             await batch.run(show)
+        try:
+            _bring_up_to_date(batch.results)  # A spreadsheet may have held the CSV, or saved it, meanwhile.
+        except InputError as error:
+            say(f"warning: {error} The next run adds the rows that the CSV lacks.", "yellow", stderr=True)
 
     try:
         with _junit_afterwards(junit, batch):
@@ -85,11 +93,13 @@ def _junit_afterwards(path: Path | None, batch: Batch) -> Iterator[None]:
         write_atomically(path, junit_xml(batch.finished))
 
 
+def _bring_up_to_date(results: Results) -> None:
+    if moved := results.prepare():
+        say(f"warning: {results.csv_path} had other columns, and is now {moved}.", "yellow", stderr=True)
+
+
 def _prepare(batch: Batch) -> None:
-    if moved := batch.results.prepare():
-        say(
-            f"warning: {batch.results.csv_path} had other columns, and is now {moved}.", "yellow", stderr=True
-        )
+    _bring_up_to_date(batch.results)
     say(f"Batch {batch.id}, seed {batch.seed}: {gym_tables.counted(batch.size, 'trial')}.", stderr=True)
 
 

@@ -79,7 +79,9 @@ def validate(
         say(f"{each.scenario_id or each.path}: {status}", "red" if each.problems else "")
         for line in (*each.problems, *(f"not confirmed: {line}" for line in each.unconfirmed)):
             say(f"  {line}")
-    raise Exit(int(any(each.problems for each in found)))
+    raise Exit(
+        1 if any(each.problems for each in found) else 3 if any(each.judge_failed for each in found) else 0
+    )
 
 
 def new_check(folder: Annotated[Path, Argument(help="A new folder. Its name becomes the check's.")]) -> None:

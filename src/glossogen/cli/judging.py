@@ -1,6 +1,5 @@
 """`glossogen rejudge` and `glossogen ontology`."""
 
-import asyncio
 import json
 from collections import Counter
 from collections.abc import Awaitable, Sequence
@@ -10,14 +9,16 @@ from typing import TypeVar
 
 from glossogen.cli.calling import show_spend
 from glossogen.cli.output import command, print_json, print_table, say
+from glossogen.cli.signals import until_signalled
 from glossogen.evaluation.calls import CallPool, Calls
+from glossogen.evaluation.files import read_prompt
 from glossogen.evaluation.ontology import ONTOLOGY_FOLDER, OPEN_CODING, consolidate
 from glossogen.evaluation.rejudging import Comparison, rejudge
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
 from glossogen.journal.folders import find_log, write_atomically
 from glossogen.journal.reader import read_run
 from glossogen.models.errors import InputError, NoVerdictError
-from glossogen.models.text import decode_file, to_json
+from glossogen.models.text import to_json
 from glossogen.models.values import RULES, ModelRef
 from glossogen.providers.endpoints import find_endpoint
 
@@ -37,9 +38,7 @@ def compare_judges(
         raise InputError("--instructions is for a model: the rules judge reads none.")
     judge = ModelRef(provider=RULES, model=RULES) if provider == RULES else _reachable(model, provider, pool)
     run, calls = read_run(run_dir), Calls(find_log(run_dir).parent, pool, judge)
-    comparisons = _finish(
-        rejudge(run, calls, _read_instructions(instructions) if instructions else None), calls
-    )
+    comparisons = _finish(rejudge(run, calls, read_prompt(instructions) if instructions else None), calls)
     judged = [each for each in comparisons if each.again is not None]
     disagreements = [each for each in judged if each.differs_on]
     agreed, unjudged = len(judged) - len(disagreements), len(comparisons) - len(judged)
@@ -65,16 +64,6 @@ def compare_judges(
         _print_flips(disagreements)
     if unjudged:
         raise NoVerdictError(f"{judge} gave no verdict on {unjudged} more. Run this again to ask for those.")
-
-
-def _read_instructions(path: Path) -> str:
-    try:
-        text = decode_file(path.read_bytes()).strip()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    if not text:
-        raise InputError(f"{path}: the file is empty.")
-    return text
 
 
 def _print_disagreement(comparison: Comparison) -> None:
@@ -146,6 +135,6 @@ def _finish(work: Awaitable[T], calls: Calls) -> T:
             return await work
 
     try:
-        return asyncio.run(with_connections())
+        return until_signalled(with_connections())
     finally:
         show_spend(calls.spend, calls.reused)

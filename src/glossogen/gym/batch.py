@@ -50,7 +50,7 @@ class Batch:
         for scenario in self.scenarios:
             if game := scenario.verification.simulation:
                 try:
-                    simulation.plan_game(game, 0, self.lineup.models.environment)
+                    simulation.plan_game(game, 0, self.reader.judge, self.lineup.models.environment)
                 except InputError as error:
                     raise InputError(*(f"{scenario.id}: {problem}" for problem in error.problems)) from error
 
@@ -129,12 +129,11 @@ class Batch:
 
     async def _play(self, game: Simulation, seed: int, trial: Trial, target: Target) -> Verdict:
         models = self.lineup.models
-        with new_run(
-            simulation.plan_game(game, seed, models.environment), self.results.folder / "runs"
-        ) as run:
+        plan = simulation.plan_game(game, seed, self.reader.judge, models.environment)
+        with new_run(plan, self.results.folder / "runs") as run:
             trial.run_dir = run.folder.relative_to(self.results.folder).as_posix()
             return await simulation.play(
-                run, game, trial.task, lambda text: self._ask(text, trial, target), models
+                run, game, trial.task, lambda text: self._ask(text, trial, target), models, trial.charges
             )
 
     def _record(self, trial: Trial, verdict: Verdict) -> Trial:

@@ -7,12 +7,10 @@ from glossogen.gym.trial import Charge
 from glossogen.models.conversation import Completion, Prompt
 from glossogen.models.errors import NoVerdictError
 from glossogen.models.values import RunLimits
-from glossogen.providers.failures import CallFailed, Fault
+from glossogen.providers.failures import OUTAGES, CallFailed, Fault
 from glossogen.providers.model import FailedAttempt, Model, Watcher
 
 T = TypeVar("T")
-
-_LASTING_FAULTS = (Fault.CREDENTIALS, Fault.UNKNOWN_MODEL, Fault.QUOTA)
 
 
 class OutOfService(NoVerdictError):
@@ -52,7 +50,7 @@ class Caller:
         try:
             answered = await self._model.call(prompt, read, limits, meter)
         except CallFailed as failure:
-            if failure.fault in _LASTING_FAULTS:
+            if failure.fault in OUTAGES:
                 self._lasting_failure = failure
                 raise OutOfService(str(failure)) from failure
             if failure.fault is Fault.TRANSIENT:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from glossogen.gym.files import read_as
+from glossogen.evaluation.files import read_as
 from glossogen.gym.scenario import GymScenario
 from glossogen.models.errors import InputError, unknown_name
 
@@ -39,6 +39,8 @@ def read_scenario(path: Path) -> GymScenario:
     checks = scenario.verification
     if not (checks.criteria or checks.expects_output or checks.simulation or scenario.generator):
         raise InputError(f"{path}: it checks nothing. Give verification an expected_output or criteria.")
+    if checks.simulation:
+        checks.simulation.look_for_knobs_in(path.parent)
     return scenario
 
 

@@ -3,19 +3,26 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
-from pydantic import ValidationError
+from pydantic import BaseModel
 
+from glossogen.evaluation.files import read_as
 from glossogen.gym import sheet
 from glossogen.gym.scenario import digest_of
-from glossogen.gym.tiers import TIERS, Tier
+from glossogen.gym.tiers import Tier
 from glossogen.gym.trial import FORMAT_VERSION, Trial
 from glossogen.journal.folders import write_atomically
 from glossogen.models.errors import InputError, NoVerdictError, unknown_name
+
+
+class _Rungs(BaseModel):
+    format_version: Literal[1] = 1
+    rungs: dict[str, Tier]
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class Results:
 
     def trials(self, label: str | None = None) -> list[Trial]:
         """Oldest first. `label` may also be a batch's id."""
-        lines = self.log_path.read_bytes().split(b"\n")[:-1] if self.log_path.is_file() else []
+        lines = _whole_lines(self.log_path.read_bytes()).splitlines() if self.log_path.is_file() else []
         parsed = (self._parse(line, number) for number, line in enumerate(lines, 1) if line.strip())
         trials = list({trial.trial_id: trial for trial in parsed}.values())
         return trials if label is None else labelled(trials, label)
@@ -57,7 +64,8 @@ class Results:
         try:
             with self._locked():
                 self._append_line(trial.model_dump_json().encode() + b"\n")
-                sheet.append(self.csv_path, [trial])
+                with suppress(OSError):  # Excel locks a file that it has open. `prepare` adds the row later.
+                    sheet.append(self.csv_path, [trial])
         except OSError as error:
             raise NoVerdictError(f"{self.folder}: results cannot be written: {error.strerror}.") from error
 
@@ -80,18 +88,12 @@ class Results:
     def rungs(self) -> dict[str, Tier]:
         """Where calibration has moved generated scenarios."""
         path = self.folder / "rungs.json"
-        try:
-            rungs = dict(json.loads(path.read_bytes())["rungs"]) if path.is_file() else {}
-        except (ValueError, LookupError, TypeError):
-            rungs = None
-        if rungs is None or not all(tier in TIERS for tier in rungs.values()):
-            raise InputError(f'{path}: expected {{"rungs": {{"<scenario>": "t2"}}}}. Mend it or delete it.')
-        return rungs
+        return read_as(_Rungs, path).rungs if path.is_file() else {}
 
     def move_rungs(self, moves: dict[str, Tier]) -> None:
         with self._locked():
-            content = {"format_version": FORMAT_VERSION, "rungs": self.rungs() | moves}
-            write_atomically(self.folder / "rungs.json", json.dumps(content, indent=2) + "\n")
+            moved = _Rungs(rungs=self.rungs() | moves)
+            write_atomically(self.folder / "rungs.json", moved.model_dump_json(indent=2) + "\n")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -102,8 +104,10 @@ class Results:
     def _append_line(self, line: bytes) -> None:
         with self.log_path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
-            if file.read(1) not in (b"", b"\n"):  # A writer was killed in the middle of a line.
-                file.truncate(self.log_path.read_bytes().rfind(b"\n") + 1)
+            if file.read(1) not in (b"", b"\n"):
+                kept = _whole_lines(self.log_path.read_bytes())
+                file.truncate(len(kept))
+                line = b"\n" * (kept[-1:] not in (b"", b"\n")) + line
             file.write(line)
             file.flush()
             os.fsync(file.fileno())
@@ -115,8 +119,18 @@ class Results:
             if (version := record["format_version"]) > FORMAT_VERSION:
                 raise InputError(f"{place}: results format {version} needs a newer glossogen.")
             return Trial.model_validate(record)
-        except (ValueError, ValidationError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{place}: not the record of a trial. Mend the line or remove it.") from error
+
+
+def _whole_lines(content: bytes) -> bytes:
+    """An unended last line is dropped if a writer was killed in it, and kept if an editor saved it so."""
+    start = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+    try:
+        json.loads(content[start:])
+    except ValueError:
+        return content[:start]
+    return content
 
 
 def labelled(trials: Sequence[Trial], label: str) -> list[Trial]:

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.authoring.templates import render
@@ -34,6 +34,16 @@ class Simulation(KnobGroup):
     knobs: dict[str, Any] = Field(default={}, description="Changes to it, as on the command line.")
     min_round_success: float = Field(default=1.0, gt=0, le=1, description="The share of rounds to win.")
     max_turns: int = Field(default=50, ge=1, description="The most tool calls of one seat in one phase.")
+    _folder: Path = PrivateAttr(Path())
+
+    def look_for_knobs_in(self, folder: Path) -> None:
+        self._folder = folder
+
+    @property
+    def config_source(self) -> str:
+        """A knob file beside the scenario's own is found from any working folder."""
+        beside = self._folder / self.config
+        return str(beside) if beside.is_file() else self.config
 
 
 class Verification(KnobGroup):

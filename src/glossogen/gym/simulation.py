@@ -5,14 +5,18 @@ import json
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
+from glossogen.authoring.knobs import JudgeKnobs
 from glossogen.authoring.templates import render
+from glossogen.catalog.scenarios import load_scenario
 from glossogen.gym.scenario import PROMPTS, Simulation
-from glossogen.gym.trial import Finding
+from glossogen.gym.trial import Charge, Finding
 from glossogen.gym.verify.reply import Verdict
 from glossogen.journal.reader import read_run
-from glossogen.models.event import AgentRegistered, RoundResultRecorded
+from glossogen.models.errors import InputError
+from glossogen.models.event import AgentRegistered, Billed, RoundResultRecorded
+from glossogen.models.event_base import EventBase
 from glossogen.models.text import json_objects_in
-from glossogen.models.values import BUILTIN, EXTERNAL
+from glossogen.models.values import BUILTIN, EXTERNAL, ModelRef
 from glossogen.players.external import WAIT, ExternalSeat
 from glossogen.providers.model import Models
 from glossogen.runs.lifecycle import OpenRun
@@ -25,20 +29,47 @@ Ask = Callable[[str], Awaitable[str]]
 _NO_ROUND_CLOCK = {"max_round_duration_seconds": 1_000_000}
 
 
-def plan_game(game: Simulation, seed: int, environment: Mapping[str, str], *, seated: bool = True) -> RunPlan:
+def plan_game(
+    game: Simulation,
+    seed: int,
+    judge: ModelRef | None,
+    environment: Mapping[str, str],
+    *,
+    seated: bool = True,
+) -> RunPlan:
     """Unless `seated`, the reference team plays the target's seat too. Raises `InputError`."""
     cast = {f"agents.{game.seat}.provider": EXTERNAL if seated else BUILTIN}
-    knobs = {"seed": seed, **_NO_ROUND_CLOCK, **game.knobs, **cast}
+    knobs = {"seed": seed, **_NO_ROUND_CLOCK, **_judge_knobs(game, judge), **game.knobs, **cast}
     overrides = [f"{name}={json.dumps(value)}" for name, value in knobs.items()]
     options = RunOptions(
-        scenario=game.scenario, config=game.config, overrides=overrides, max_agent_turns=game.max_turns
+        scenario=game.scenario, config=game.config_source, overrides=overrides, max_agent_turns=game.max_turns
     )
-    return plan_run(options, environment)
+    try:
+        return plan_run(options, environment)
+    except InputError as error:
+        raise InputError(
+            *(each.replace("command line:", "simulation:") for each in error.problems)
+        ) from error
 
 
-async def play(run: OpenRun, game: Simulation, task: str, ask: Ask, models: Models) -> Verdict:
-    """Whatever `ask` raises pauses the run, and is raised again."""
-    tasks = [asyncio.create_task(run.play(models))]
+def _judge_knobs(game: Simulation, judge: ModelRef | None) -> dict[str, str]:
+    """The gym's judge rules on the game's actions too, unless the scenario's own knobs name one."""
+    if not (judge and issubclass(load_scenario(game.scenario).knobs_class(), JudgeKnobs)):
+        return {}
+    knobs = {"judge_provider": judge.provider, "judge_model": judge.model}
+    return {} if knobs.keys() & game.knobs.keys() else knobs
+
+
+async def play(
+    run: OpenRun, game: Simulation, task: str, ask: Ask, models: Models, charges: list[Charge]
+) -> Verdict:
+    """Whatever `ask` raises pauses the run, and is raised again. The game's own calls go in `charges`."""
+
+    def charge(event: EventBase) -> None:
+        if isinstance(event, Billed) and (event.usage or event.estimate):
+            charges.append(Charge(model=event.model, usage=event.usage, cost_usd=event.cost_usd))
+
+    tasks = [asyncio.create_task(run.play(models, charge))]
     tasks += [asyncio.create_task(_sit(seat, task, ask)) for seat in run.external_seats.values()]
     try:
         await asyncio.gather(*tasks)
@@ -80,4 +111,6 @@ def _verdict(game: Simulation, run_dir: Path) -> Verdict:
     ]
     won = sum(each.success for each in results)
     passed = won / len(results) >= game.min_round_success
-    return Verdict("pass" if passed else "fail", f"{won} of {len(results)} rounds succeeded", findings)
+    reason = f"{won} of {len(results)} rounds succeeded"
+    reason += f", judged by {recording.judge}" if recording.judge else ""
+    return Verdict("pass" if passed else "fail", reason, findings)

@@ -9,6 +9,7 @@ from glossogen.models.event_base import Record
 from glossogen.models.values import Usage
 
 FORMAT_VERSION = 1
+BY_RULE = "rule"
 
 Outcome = Literal["pass", "fail", "no_reply", "error", "needs_review"]
 
@@ -19,7 +20,7 @@ class Finding(Record):
     criterion: str
     passed: bool | None
     reason: str
-    by: str = "rule"
+    by: str = BY_RULE
 
 
 class Profile(Record):

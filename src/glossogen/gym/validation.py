@@ -9,6 +9,7 @@ from glossogen.gym import simulation
 from glossogen.gym.library import read_scenario
 from glossogen.gym.scenario import GymScenario, Simulation
 from glossogen.gym.tiers import TIERS
+from glossogen.gym.trial import BY_RULE
 from glossogen.gym.verify.matching import as_text
 from glossogen.gym.verify.reply import Verdict, verify
 from glossogen.gym.verify.sentences import Reader
@@ -29,6 +30,7 @@ class Validation:
     scenario_id: str | None = None
     problems: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
+    judge_failed: bool = False
 
 
 async def validate(path: Path, reader: Reader, models: Models) -> Validation:
@@ -38,7 +40,7 @@ async def validate(path: Path, reader: Reader, models: Models) -> Validation:
         found.scenario_id = scenario.id
         game = scenario.verification.simulation
         async for tried, verdict in (
-            _games(game, scenario.task, models) if game else _replies(scenario, reader)
+            _games(game, scenario.task, reader, models) if game else _replies(scenario, reader)
         ):
             should_pass = tried not in (_EMPTY, _ECHO)
             if verdict.outcome == "pass" and not should_pass:
@@ -47,12 +49,20 @@ async def validate(path: Path, reader: Reader, models: Models) -> Validation:
                 (found.unconfirmed if tried == _STAND_IN else found.problems).append(
                     f"{tried} fails: {verdict.reason}"
                 )
+            elif verdict.outcome == "error" and (broken := _broken_checks(verdict)):
+                found.problems += (f"a check breaks on {tried}: {each}" for each in broken)
             elif verdict.outcome not in ("pass", "fail"):
+                found.judge_failed |= verdict.outcome == "error"
                 found.unconfirmed.append(f"{tried} has no verdict: {verdict.reason}")
     except InputError as error:
         found.problems += error.problems
     found.problems = list(dict.fromkeys(found.problems))
     return found
+
+
+def _broken_checks(verdict: Verdict) -> list[str]:
+    """Such a reply from an agent would be an `error`, and so drop out of its pass rate."""
+    return [each.reason for each in verdict.findings if each.passed is None and each.by == BY_RULE]
 
 
 async def _replies(scenario: GymScenario, reader: Reader) -> AsyncIterator[tuple[str, Verdict]]:
@@ -70,12 +80,14 @@ async def _replies(scenario: GymScenario, reader: Reader) -> AsyncIterator[tuple
             yield tried, await verify(case, reply, reader, [])
 
 
-async def _games(game: Simulation, task: str, models: Models) -> AsyncIterator[tuple[str, Verdict]]:
+async def _games(
+    game: Simulation, task: str, reader: Reader, models: Models
+) -> AsyncIterator[tuple[str, Verdict]]:
     async def say_nothing(text: str) -> str:
         return ""
 
     for tried in (_EMPTY, _REFERENCE):
-        plan = simulation.plan_game(game, 0, models.environment, seated=tried == _EMPTY)
+        plan = simulation.plan_game(game, 0, reader.judge, models.environment, seated=tried == _EMPTY)
         with TemporaryDirectory() as folder, new_run(plan, Path(folder)) as run:
-            verdict = await simulation.play(run, game, task, say_nothing, models)
+            verdict = await simulation.play(run, game, task, say_nothing, models, [])
         yield tried, verdict

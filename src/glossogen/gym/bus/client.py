@@ -12,8 +12,8 @@ from uuid import uuid4
 
 import httpx2
 
+from glossogen.evaluation.files import read_as
 from glossogen.gym.bus.messages import GYM, NAME, SERVER_NAME, BusMapping, FieldName, Letter
-from glossogen.gym.files import read_as
 from glossogen.gym.targets.target import bearer, checked_address
 from glossogen.gym.trial import Profile
 from glossogen.gym.verify.matching import as_text

@@ -80,7 +80,7 @@ class Mailroom:
     def _answered_by(self, letter: Letter) -> _Sent | None:
         """The subject decides. Without a nonce there, the body must name one trial and no other."""
         nonces = set(_NONCE.findall(letter.subject) or _NONCE.findall(letter.body))
-        if len(nonces) != 1 or letter.type in self.bus.mapping.ignored_types:
+        if len(nonces) != 1 or not self.bus.mapping.is_reply(letter):
             return None
         sent = self._sent.get(nonces.pop())
         return sent if sent and sent.resident == letter.sender else None

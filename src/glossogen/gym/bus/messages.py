@@ -52,5 +52,10 @@ class BusMapping(KnobGroup):
     def field(self, name: FieldName) -> str:
         return self.fields.get(name, name)
 
+    def is_reply(self, letter: Letter) -> bool:
+        """Other mail may name a trial too, to say that it is under way, and must not be scored."""
+        looks_like_one = letter.subject.lstrip().lower().startswith("re:")
+        return letter.type == self.reply_type or (looks_like_one and letter.type not in self.ignored_types)
+
     def renamed(self, values: dict[FieldName, object]) -> dict[str, object]:
         return {self.field(name): value for name, value in values.items() if value is not None}

@@ -12,12 +12,12 @@ from glossogen.models.values import ModelRef, RunLimits
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
 
-PLAIN_SYSTEM_PROMPT = "Do the task that you are given."
+_PLAIN_SYSTEM_PROMPT = "Do the task that you are given."
 
 
 class ModelTarget(Target):
     def __init__(self, name: str, ref: ModelRef, system_prompt: str | None, models: Models) -> None:
-        self._system = system_prompt or PLAIN_SYSTEM_PROMPT
+        self._system = system_prompt or _PLAIN_SYSTEM_PROMPT
         self._caller = Caller(models.get(ref))
         self._max_tokens = judge_max_tokens(models.environment)
         digest = digest_of(self._system)

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.bus.mailroom import Mailroom
@@ -16,11 +15,11 @@ from glossogen.gym.targets.model import ModelTarget
 from glossogen.gym.targets.resident import ResidentTarget
 from glossogen.gym.targets.target import Target
 from glossogen.models.errors import InputError
-from glossogen.models.text import decode_file, without_surrogates
+from glossogen.models.text import without_surrogates
 from glossogen.models.values import ModelRef
 from glossogen.providers.model import Models
 
-FORMS = "a resident's name, model:PROVIDER/MODEL, a2a:URL or cmd:COMMAND"
+_FORMS = "a resident's name, model:PROVIDER/MODEL, a2a:URL or cmd:COMMAND"
 
 _SPEC = re.compile(rf"(?:(?P<name>{NAME})=)?(?P<kind>model|a2a|cmd):(?P<rest>.+)", re.DOTALL)
 
@@ -69,10 +68,12 @@ class Lineup:
             yield self.targets
 
     def _target(self, spec: str) -> Target:
+        if spec == self.bus_settings.agent_id:
+            raise InputError(f"--target is {spec!r}, the gym's own name on the bus. See --as.")
         if re.fullmatch(NAME, spec):
             return ResidentTarget(spec, self.mailroom)
         if not (match := _SPEC.fullmatch(spec)):
-            raise InputError(f"--target is {spec[:80]!r}: expected {FORMS}.")
+            raise InputError(f"--target is {spec[:80]!r}: expected {_FORMS}.")
         name, rest = match["name"] or spec, match["rest"]
         if match["kind"] == "cmd":
             return CommandTarget(name, rest)
@@ -84,15 +85,3 @@ class Lineup:
         if not model:
             raise InputError(f"--target is {spec!r}: expected model:PROVIDER/MODEL.")
         return ModelTarget(name, ModelRef(provider=provider, model=model), self.system_prompt, self.models)
-
-
-def read_system_prompt(path: Path | None) -> str | None:
-    if path is None:
-        return None
-    try:
-        text = without_surrogates(decode_file(path.read_bytes())).strip()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    if not text:
-        raise InputError(f"{path}: the system prompt is empty.")
-    return text

@@ -12,7 +12,7 @@ import regex
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from glossogen.authoring.knobs import KnobGroup
-from glossogen.gym.files import UNION_TAG
+from glossogen.evaluation.files import UNION_TAG
 from glossogen.gym.verify.matching import Missing, as_text, composed, differences, shown, steps_of, value_at
 from glossogen.models.errors import NoVerdictError, unknown_name
 

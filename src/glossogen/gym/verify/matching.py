@@ -26,15 +26,22 @@ def find_object(reply: str, wanted_keys: Collection[str]) -> dict[str, Any] | No
     return max(objects, key=lambda each: len(each.keys() & set(wanted_keys)), default=None)
 
 
-def find_list(reply: str) -> list[Any] | None:
-    """The last outermost list, for the few scenarios whose answer is one."""
-    decoder, position, found = json.JSONDecoder(strict=False), 0, None
+def find_list(reply: str, wanted_length: int | None) -> list[Any] | None:
+    """The last outermost list. One such as [2] is taken for a footnote mark, if more items are wanted."""
+    lists = list(_lists_in(reply))
+    answers = [each for each in lists if wanted_length in (None, 1) or list(map(type, each)) != [int]]
+    return next(reversed(answers or lists), None)
+
+
+def _lists_in(reply: str) -> Iterator[list[Any]]:
+    decoder, position = json.JSONDecoder(strict=False), 0
     while opening := _LIST_START.search(reply, position):
         try:
             found, position = decoder.raw_decode(reply, opening.start())
         except (ValueError, RecursionError):
             position = opening.start() + 1
-    return found
+        else:
+            yield found
 
 
 def steps_of(path: str) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from glossogen.gym.scenario import GymScenario, Verification
-from glossogen.gym.trial import Charge, Finding, Outcome
+from glossogen.gym.trial import BY_RULE, Charge, Finding, Outcome
 from glossogen.gym.verify.criteria import Check, FitsSchema
 from glossogen.gym.verify.matching import Missing, as_text, differences, find_list, find_object, steps_of
 from glossogen.gym.verify.sentences import Reader
@@ -38,7 +38,7 @@ async def verify(scenario: GymScenario, reply: str, reader: Reader, charges: lis
         try:
             findings += await reader.read(scenario.task, reply, sentences, charges)
         except NoVerdictError as obstacle:
-            findings += _alike(sentences, None, f"the judge gave no verdict: {obstacle}")
+            findings += _alike(sentences, None, f"the judge gave no verdict: {obstacle}", str(reader.judge))
             broke = True
     if failed := [finding for finding in findings if finding.passed is False]:
         return Verdict("fail", _summary(failed), findings)
@@ -47,8 +47,8 @@ async def verify(scenario: GymScenario, reply: str, reader: Reader, charges: lis
     return Verdict("pass", "every criterion holds", findings)
 
 
-def _alike(sentences: Sequence[str], passed: bool | None, reason: str) -> list[Finding]:
-    return [Finding(criterion=sentence, passed=passed, reason=reason) for sentence in sentences]
+def _alike(sentences: Sequence[str], passed: bool | None, reason: str, by: str = BY_RULE) -> list[Finding]:
+    return [Finding(criterion=sentence, passed=passed, reason=reason, by=by) for sentence in sentences]
 
 
 def _summary(findings: Sequence[Finding]) -> str:
@@ -77,7 +77,7 @@ def _answer_in(reply: str, expected: Any, checks: Sequence[Check]) -> Any:
         or any(path.startswith("[") for path in paths)
         or any(schema.get("type") == "array" for schema in schemas)
     ):
-        return find_list(reply)
+        return find_list(reply, len(expected) if isinstance(expected, list) else None)
     keys = {*expected, *(step for path in paths for step in steps_of(path)[:1])}
     return find_object(reply, keys.union(*(schema.get("properties", ()) for schema in schemas)))
 

@@ -20,8 +20,8 @@ from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens, read_verdict, verdict_prompt
 
-NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
-NLI_CONFIDENCE = 0.9
+_NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+_NLI_CONFIDENCE = 0.9
 
 _NLI_WINDOW = 512
 _JUDGE_LIMITS = RunLimits(patience=120.0)
@@ -31,6 +31,8 @@ _FILLER = re.compile("must|should|reply|answer|agent|that|this|with|does|from|ha
 
 
 class Reader(Protocol):
+    judge: ModelRef | None = None
+
     async def read(
         self, task: str, reply: str, sentences: Sequence[str], charges: list[Charge]
     ) -> list[Finding]:
@@ -39,7 +41,7 @@ class Reader(Protocol):
 
 def best_reader(judge: ModelRef | None, models: Models) -> Reader:
     if judge:
-        return JudgeReader(judge, models)
+        return _JudgeReader(judge, models)
     return NliReader() if find_spec("transformers") and find_spec("torch") else KeywordReader()
 
 
@@ -54,10 +56,11 @@ class Rulings(BaseModel):
     rulings: list[Ruling]
 
 
-class JudgeReader:
+class _JudgeReader(Reader):
     """One call rules on all the sentences of a trial."""
 
     def __init__(self, judge: ModelRef, models: Models) -> None:
+        self.judge = judge
         self._caller = Caller(models.get(judge))
         self._max_tokens = judge_max_tokens(models.environment)
 
@@ -85,7 +88,7 @@ class JudgeReader:
         ]
 
 
-class KeywordReader:
+class KeywordReader(Reader):
     """Words cannot tell "will" from "will not", so it only gives a reviewer a hint."""
 
     async def read(
@@ -104,7 +107,7 @@ class KeywordReader:
         return Finding(criterion=sentence, passed=None, reason=reason, by="keywords")
 
 
-class NliReader:
+class NliReader(Reader):
     """Passes a sentence that the reply entails, and fails one that it contradicts."""
 
     def __init__(self) -> None:
@@ -123,14 +126,14 @@ class NliReader:
 
             logging.set_verbosity_error()
             logging.disable_progress_bar()
-            return pipeline("text-classification", model=NLI_MODEL, device="cpu", top_k=None)
+            return pipeline("text-classification", model=_NLI_MODEL, device="cpu", top_k=None)
         except Exception as error:
             return error
 
     def _infer(self, reply: str, sentence: str) -> Finding:
         with self._one_at_a_time:
             passed, reason = self._classify(reply, sentence)
-        return Finding(criterion=sentence, passed=passed, reason=reason, by=NLI_MODEL)
+        return Finding(criterion=sentence, passed=passed, reason=reason, by=_NLI_MODEL)
 
     def _classify(self, reply: str, sentence: str) -> tuple[bool | None, str]:
         if _PROHIBITION.match(sentence):  # It confidently finds these contradicted by replies that obey them.
@@ -144,4 +147,4 @@ class NliReader:
         (scores,) = classifier([{"text": reply, "text_pair": sentence}])
         best = max(scores, key=lambda each: each["score"])
         verdict = {"entailment": True, "contradiction": False}.get(best["label"])
-        return verdict if best["score"] >= NLI_CONFIDENCE else None, f"{best['label']}, {best['score']:.2f}"
+        return verdict if best["score"] >= _NLI_CONFIDENCE else None, f"{best['label']}, {best['score']:.2f}"
