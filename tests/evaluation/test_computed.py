@@ -106,6 +106,13 @@ def test_each_swap_has_a_window_and_the_phase_before_as_its_baseline(cli):
     }
 
 
+def test_a_run_that_stopped_before_a_newcomers_first_verdict_gives_it_no_zero(cli):
+    folder = saved([result(True)], [swap()])
+    log = folder / "game.jsonl"
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:-1]))
+    assert (cli("evaluate", folder, "--metrics", AFTER).code, scores(folder)) == (0, {})
+
+
 @pytest.mark.parametrize("manifest", ["replace_manifest.json", "cross_run_replace_manifest.json"])
 def test_a_fork_is_compared_with_the_same_rounds_of_its_source(cli, manifest):
     won, lost = [result(True)], [result(False)]

@@ -59,6 +59,11 @@ def test_naming_a_model_asks_for_no_key_until_it_is_needed(cli):
     outcome = cli("evaluate", folder, "--metrics", "neologism,message_entropy", *hosted)
     assert (outcome.code, list(scores(folder))) == (1, ["round_success", "message_entropy"])
     assert "ANTHROPIC_API_KEY" in outcome.err
+    outcome = cli("evaluate", folder, "--metrics", "all", *hosted, "--json")
+    assert (outcome.code, "ANTHROPIC_API_KEY" in outcome.json["runs"][0]["failures"]["neologism"]) == (
+        1,
+        True,
+    )
 
 
 def test_a_second_evaluation_merges_in_request_order(cli):
@@ -114,6 +119,15 @@ def test_a_damaged_report_is_left_alone_and_nothing_is_paid(cli, server):
     (folder / "game_report.json").write_text("{")
     outcome = cli("evaluate", folder, "--metrics", "neologism", *JUDGE)
     assert (outcome.code, server.requests, (folder / "game_report.json").read_text()) == (2, [], "{")
+
+
+def test_a_report_and_a_cache_saved_on_windows_lose_nothing(cli, server):
+    folder, server.brain = saved(ROUND), lambda request: notes(1)
+    cli("evaluate", folder, "--metrics", "round_success,neologism", *JUDGE)
+    for path in (folder / "game_report.json", folder / "evaluation_calls.jsonl"):
+        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert cli("evaluate", folder, "--metrics", "neologism", *JUDGE).code == 0
+    assert (len(server.requests), list(scores(folder))) == (1, ["round_success", "neologism"])
 
 
 def test_one_damaged_run_does_not_stop_the_rest(cli):

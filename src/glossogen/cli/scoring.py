@@ -10,6 +10,7 @@ from typer import Exit
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.calling import show_spend
 from glossogen.cli.output import print_json, print_table, say
+from glossogen.cli.signals import until_signalled
 from glossogen.cli.summary import who_plays
 from glossogen.evaluation.calls import CallPool, Effort
 from glossogen.evaluation.context import MetricRunOptions
@@ -119,7 +120,7 @@ def score(logs: Sequence[Path], request: Request, *, as_json: bool) -> None:
 
     judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
     check_request(request["metric_names"], request["options"], has_judge=bool(judge))
-    asyncio.run(score_all())
+    until_signalled(score_all())
     if as_json:
         print_json({"runs": [{"run_dir": log.parent, **results[log]} for log in logs]})
     if exit_codes:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -15,7 +16,6 @@ from pydantic_core import to_json
 
 from glossogen.evaluation.metric import Unavailable
 from glossogen.models.conversation import Completion, Prompt
-from glossogen.models.errors import InputError
 from glossogen.models.event import Billed
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, ModelRef, RunLimits
@@ -73,10 +73,7 @@ class CallPool:
     async def call(
         self, ref: ModelRef, prompt: Prompt, read: Callable[[Completion], T], watcher: Watcher
     ) -> Answered[T]:
-        try:
-            model = self.models.get(ref)
-        except InputError as error:
-            raise Unavailable(str(error)) from error
+        model = self.models.get(ref)
         async with self._slots:
             if ref in self._outages:
                 raise self._outages[ref]
@@ -193,7 +190,7 @@ def _read_text(completion: Completion) -> str:
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """The objects of a JSON Lines file, without any whose write was cut short."""
     rows = []
-    for line in path.read_bytes().splitlines() if path.exists() else ():
+    for line in path.read_bytes().removeprefix(BOM_UTF8).splitlines() if path.exists() else ():
         try:
             rows.append(orjson.loads(line))
         except orjson.JSONDecodeError:

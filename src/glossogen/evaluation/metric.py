@@ -11,7 +11,7 @@ from glossogen.models.recording import Recording
 
 K = TypeVar("K")
 T = TypeVar("T")
-IfAny = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+_IfAny = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
 
 class RoundValue(Record):
@@ -35,9 +35,9 @@ class Measurement(Record):
     summary: str
     per_round: list[RoundValue] = []
     per_agent: list[AgentValue] = []
-    n: IfAny[int] = None
-    baseline: IfAny[float] = None
-    p_value: IfAny[float] = None
+    n: _IfAny[int] = None
+    baseline: _IfAny[float] = None
+    p_value: _IfAny[float] = None
 
 
 Metric = Callable[[Recording], Iterable[Measurement]]

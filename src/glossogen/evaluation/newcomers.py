@@ -66,6 +66,8 @@ async def round_success_after_resume(context: MetricContext) -> AsyncIterator[Me
     for window in _windows(context):
         for team in in_team_order(result.team_id for result in results):
             inside = [each for each in results if each.team_id == team and each.round_number in window.rounds]
+            if not inside and context.run.status != "scenario_complete":
+                continue  # The newcomer has lost nothing: the run stopped before its first verdict.
             measurement = share_won(for_team(window.name, team), inside)
             measurement.n = len(inside)
             if before := [each.success for each in window.baseline if each.team_id == team]:

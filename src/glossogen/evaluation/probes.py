@@ -19,14 +19,15 @@ from glossogen.evaluation.metric import AgentValue, Measurement, agent_values
 from glossogen.journal.conversation import conversation_of
 from glossogen.journal.folders import write_atomically
 from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.errors import InputError
 from glossogen.models.event import AgentRegistered
 from glossogen.models.recording import Recording
 from glossogen.models.text import to_json
 from glossogen.models.values import ModelRef
 
-ANSWERS_FILE = "protocol_probe_responses.jsonl"
+_ANSWERS_FILE = "protocol_probe_responses.jsonl"
 _EXPLANATIONS_FILE = "protocol_explanation_responses.jsonl"
-_BANK = "probe_questions.json"
+BANK = "probe_questions.json"
 
 
 class Question(BaseModel):
@@ -35,6 +36,20 @@ class Question(BaseModel):
     id: str
     agent_role_filter: str
     inputs: dict[str, Any] = {}
+
+
+def read_bank(path: Path) -> list[Question]:
+    """Answers are grouped by id, so two questions under one would be compared as if they were the same."""
+    questions = read_as(list[Question], path)
+    asked = Counter((each.agent_role_filter, each.id) for each in questions)
+    if repeated := [pair for pair, count in asked.items() if count > 1]:
+        raise InputError(
+            *(
+                f"{path}: two questions for {role} have the id {name!r}. Give each its own."
+                for role, name in repeated
+            )
+        )
+    return questions
 
 
 class ProbeAnswer(BaseModel):
@@ -52,7 +67,7 @@ class ProbeAnswer(BaseModel):
 
 
 def read_answers(folder: Path) -> list[ProbeAnswer]:
-    return [ProbeAnswer.model_validate(row) for row in read_rows(folder / ANSWERS_FILE)]
+    return [ProbeAnswer.model_validate(row) for row in read_rows(folder / _ANSWERS_FILE)]
 
 
 @dataclass(frozen=True)
@@ -132,12 +147,12 @@ async def protocol_probe(context: MetricContext) -> AsyncIterator[Measurement]:
         if text is not None
     ]
     if rows:
-        append_rows(context.folder / ANSWERS_FILE, rows)
+        append_rows(context.folder / _ANSWERS_FILE, rows)
         yield Measurement(
             metric_name="protocol_probe",
             score=len(rows),
             score_unit="responses",
-            summary=f"{len(rows)} of {len(asked)} were answered, and added to {ANSWERS_FILE}.",
+            summary=f"{len(rows)} of {len(asked)} were answered, and added to {_ANSWERS_FILE}.",
             per_agent=agent_values(Counter(row.agent_id for row in rows)),
         )
 
@@ -149,7 +164,7 @@ def _blank_answers(
     cutoff = context.options.probe_round
     earlier = [row for row in read_answers(context.folder) if row.cutoff_round == cutoff]
     first = max((row.replica_index + 1 for row in earlier), default=0)
-    for question, subject in product(read_as(list[Question], script.bank), subjects):
+    for question, subject in product(read_bank(script.bank), subjects):
         if script.roles.get(subject.agent_id) == question.agent_role_filter:
             for replica in range(first, first + (context.options.probe_replicas or 0)):
                 yield (
@@ -185,7 +200,7 @@ def _script(context: MetricContext) -> _Script | None:
     if scenario is None:
         return None
     roles = {seat.id: seat.role for seat in scenario.seats()}
-    return _Script(scenario.prompts_folder(), scenario.folder() / _BANK, roles)
+    return _Script(scenario.prompts_folder(), scenario.folder() / BANK, roles)
 
 
 def _installed_scenario(run: Recording) -> AnyScenario | None:

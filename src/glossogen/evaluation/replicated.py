@@ -15,7 +15,7 @@ from glossogen.journal.folders import write_atomically
 from glossogen.models.event import MessageSent
 from glossogen.models.text import to_json
 
-REPLICAS = 3
+_REPLICAS = 3
 
 
 class RoundCounts(BaseModel):
@@ -47,7 +47,7 @@ async def dialog_retransmission(context: MetricContext) -> AsyncIterator[Measure
     instructions = prompt_text("dialog_retransmission")
     answers = await each_answer(
         context.calls.judge(instructions, {"rounds": rounds}, DialogCounts, replica)
-        for replica in range(REPLICAS)
+        for replica in range(_REPLICAS)
     )
     replicas = [{each.round_number: each for each in answer.per_round_counts} for answer in answers if answer]
     for name in ("dialog_count", "retransmission_request_count"):
@@ -59,7 +59,7 @@ async def dialog_retransmission(context: MetricContext) -> AsyncIterator[Measure
             metric_name=name,
             score=fmean(means.values()),
             score_unit="messages/round",
-            summary=f"Over {len(rounds)} rounds with messages, from {len(replicas)} of {REPLICAS} replicas.",
+            summary=f"Over {len(rounds)} rounds with messages, from {len(replicas)} of {_REPLICAS} replicas.",
             per_round=round_values({number: mean for number, mean in means.items() if mean > 0}),
         )
 
@@ -68,7 +68,7 @@ async def language_repetition(context: MetricContext) -> AsyncIterator[Measureme
     """How many times a message encodes its information."""
     teams = primary_messages(context.run)
     rounds = grouped(((team, sent.round_number), sent) for team in teams for sent in teams[team])
-    asked = [(messages, replica) for messages in rounds.values() for replica in range(REPLICAS)]
+    asked = [(messages, replica) for messages in rounds.values() for replica in range(_REPLICAS)]
     instructions = prompt_text("language_repetition")
     answers = await each_answer(
         context.calls.judge(instructions, {"messages": _numbered(messages)}, Repetitions, replica)

@@ -10,6 +10,7 @@ from glossogen.models.errors import InputError
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
+from glossogen.models.text import decode_file
 from glossogen.models.values import ModelRef, Usage
 
 
@@ -55,6 +56,6 @@ def open_report(path: Path, run: Recording) -> EvaluationReport:
     if not path.exists():
         return EvaluationReport(simulation_id=run.started.event_id, scenario_name=run.started.scenario_name)
     try:
-        return EvaluationReport.model_validate_json(path.read_bytes())
+        return EvaluationReport.model_validate_json(decode_file(path.read_bytes()))
     except ValidationError as error:
         raise InputError(f"{path}: not a report that can be added to. Move it away.") from error

@@ -100,7 +100,9 @@ async def run_scenario_evaluation(
     # Nothing is paid for that could not be written.
     open_report(report_path, run)
     if not os.access(report_path.parent, os.W_OK):
-        raise InputError(f"{report_path.parent}: not a folder that a report can be written in.")
+        raise InputError(
+            f"{report_path.parent}: not a folder that a report can be written in. Score a copy of the run."
+        )
     async with nullcontext(pool) if pool else CallPool() as open_pool:
         calls = Calls(log_path.parent, open_pool, judge_ref, reasoning_effort, judge, probe_model)
         done = Evaluated(run, report_path, calls.spend)

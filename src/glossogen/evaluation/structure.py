@@ -9,7 +9,7 @@ from glossogen.evaluation.metric import AgentValue, Measurement, for_team, group
 from glossogen.evaluation.speech import utterances
 from glossogen.models.recording import Recording
 
-PERMUTATIONS = 200
+_PERMUTATIONS = 200
 _ROUNDING = 1e-9
 
 
@@ -41,7 +41,7 @@ def _against_chance(run: Recording, name: str, unit: str, measure: Measure) -> I
         seats, shuffled, n = [], [], 0
         for agent_id, said in sorted(grouped((each.agent_id, each) for each in teams[team]).items()):
             if statistic := measure([each.meaning for each in said], [each.symbols for each in said]):
-                shuffled.append([statistic(rng.permutation(len(said))) for _ in range(PERMUTATIONS)])
+                shuffled.append([statistic(rng.permutation(len(said))) for _ in range(_PERMUTATIONS)])
                 note = f"n={len(said)}, baseline {np.mean(shuffled[-1]):.3f}"
                 seats.append(AgentValue(agent_id=agent_id, value=statistic(np.arange(len(said))), note=note))
                 n += len(said)
@@ -49,7 +49,7 @@ def _against_chance(run: Recording, name: str, unit: str, measure: Measure) -> I
             continue
         score, by_chance = float(np.mean([seat.value for seat in seats])), np.mean(shuffled, axis=0)
         baseline = float(by_chance.mean())
-        p_value = (1 + int(np.sum(by_chance >= score - _ROUNDING))) / (1 + PERMUTATIONS)
+        p_value = (1 + int(np.sum(by_chance >= score - _ROUNDING))) / (1 + _PERMUTATIONS)
         yield Measurement(
             metric_name=for_team(name, team),
             score=score,

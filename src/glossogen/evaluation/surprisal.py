@@ -21,7 +21,7 @@ _GPT2 = "openai-community/gpt2"
 _WIKITEXT = ("Salesforce/wikitext", "wikitext-2-raw-v1")
 _ONE_AT_A_TIME = Lock()
 
-Scorer = Callable[[str], float | None]
+_Scorer = Callable[[str], float | None]
 _Trainer = Callable[[Counter[str]], SmoothedTrigrams | BackoffTrigrams]
 
 
@@ -49,7 +49,7 @@ async def english_ngram_backoff_surprisal(context: MetricContext) -> AsyncIterat
 
 
 async def _score(
-    context: MetricContext, name: str, unit: str, load: Callable[[], Scorer]
+    context: MetricContext, name: str, unit: str, load: Callable[[], _Scorer]
 ) -> list[Measurement]:
     """In a thread, so that judges' calls go on. Many runs wait their turn, and share one loaded model."""
 
@@ -72,7 +72,7 @@ async def _score_trigrams(context: MetricContext, name: str, unit: str, kind: _T
 
 
 @lru_cache(maxsize=2)
-def _train(kind: _Trainer, corpus: tuple[Path, int] | None) -> Scorer:
+def _train(kind: _Trainer, corpus: tuple[Path, int] | None) -> _Scorer:
     """`corpus` is a file and the time of its last change."""
     model = kind(Counter((decode_file(corpus[0].read_bytes()) if corpus else _wikitext()).split()))
     if not model.counts:
@@ -92,7 +92,7 @@ def _wikitext() -> str:
 
 
 @cache
-def _gpt2() -> Scorer:
+def _gpt2() -> _Scorer:
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
     from transformers.utils import logging
