@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -84,24 +85,33 @@ def test_its_wheel_runs_in_a_clean_environment(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def side_by_side(*commands):
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(lambda words: run(*words), commands))
+
     def install(*words):
         run(uv, "pip", "install", "--python", scripts / "python", *words)
 
     run(uv, "venv", "--python", sys.executable, scripts.parent)
     locked = run(uv, "export", "--project", REPOSITORY, "--frozen", "--no-dev", "--no-emit-project")
     Path("locked.txt").write_text(locked)
-    install("--requirements", "locked.txt")
-    install(REPOSITORY)
+    install("--requirements", "locked.txt", REPOSITORY)
     assert not (scripts / "pytest").exists()
 
     run(scripts / "glossogen", "new-scenario", "reactor_purge", "--target-dir", ".")
-    assert run(scripts / "glossogen", "validate", "./reactor-purge").endswith("passed.\n")
-    assert run(scripts / "glossogen", "lint-prompts", "reactor-purge") == "2 templates: passed.\n"
-    run(uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", "reactor-purge")
+    validated, linted, _ = side_by_side(
+        (scripts / "glossogen", "validate", "./reactor-purge"),
+        (scripts / "glossogen", "lint-prompts", "reactor-purge"),
+        (uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", "reactor-purge"),
+    )
+    assert (validated, linted) == ("./reactor-purge: passed.\n", "2 templates: passed.\n")
     shutil.rmtree("reactor-purge/reactor_purge")
     install(f"{next(Path('dist').glob('*.whl'))}[test]")
 
-    run(scripts / "glossogen", "run", "reactor_purge", "--config", "knobs_default")
+    _, tested = side_by_side(
+        (scripts / "glossogen", "run", "reactor_purge", "--config", "knobs_default"),
+        (scripts / "pytest", "-p", "no:anyio", "reactor-purge"),
+    )
     events = map(json.loads, next(Path("runs").rglob("reactor_purge.jsonl")).read_text().splitlines())
     assert [each["success"] for each in events if each["event_type"] == "round_result_recorded"] == [True] * 5
-    assert "3 passed" in run(scripts / "pytest", "reactor-purge")
+    assert "3 passed" in tested

@@ -1,13 +1,16 @@
 import json
 import os
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from glossogen.catalog.scenarios import is_built_in, scenario_entry_points
+from glossogen.catalog.scenarios import is_built_in, load_scenario, presets_of, scenario_entry_points
 from glossogen.testing.validation import determinism
 
 HASH_SEEDS = determinism.HASH_SEEDS
+BUILT_INS = [name for name, point in scenario_entry_points().items() if is_built_in(point)]
 BRIEFING = "prompts/briefing.jinja"
 DEAL = "return Round(safe_lever=rng.randint(1, self.knobs.levers))"
 HATCH = 'packages = ["reactor_purge"]'
@@ -85,6 +88,36 @@ MISTAKES = {
         "rare.jinja:1: it does not parse",
     ),
     "scoring raises": ([method("score(self): return [1 / 0]")], "scenario.py:56: ZeroDivisionError"),
+    "score() returns no list": (
+        [method("score(self): return Result(success=True)")],
+        "scenario.py:56: score() returns Result(",
+    ),
+    "score() leaves out the team": (
+        [method("score(self): return []")],
+        "(knobs_default, round 1)\n  That line is glossogen's.",
+    ),
+    "view() returns nothing": ([method("view(self, seat): pass")], "scenario.py:56: view() returns None."),
+    "seats() returns names": (
+        [method("seats(self): return ['analyst']")],
+        "scenario.py:56: seats() returns ['analyst']. (knobs_default)\n  Return a list of Seat.",
+    ),
+    "budget() returns a number": ([method("budget(self): return 9")], "scenario.py:56: budget() returns 9."),
+    "a program misnames a tool": (
+        [("replace", "reference.py", '"pull_lever"', '"pul_lever"')],
+        "first in round 1, where operator's pul_lever was refused",
+    ),
+    "the entry point misnames the class": (
+        [("replace", "pyproject.toml", ":ReactorPurge", ":Reactor")],
+        "names Reactor, which reactor_purge.scenario does not define",
+    ),
+    "two probes have one id": (
+        [("write", "probe_questions.json", json.dumps(json.loads(QUESTION) * 2))],
+        "two questions for analyst have the id 'q'",
+    ),
+    "a probe is no object": (
+        [("write", "probe_questions.json", '["why?"]')],
+        "expected an object with the keys id, agent_role_filter, inputs",
+    ),
     "a tool raises": (
         [("replace", "scenario.py", 'return "Pulled."', "return {}[lever]")],
         "(knobs_default, round 1, reference team)",
@@ -306,10 +339,26 @@ def test_a_target_that_is_not_there_is_bad_input(cli, package, target, expected)
     assert expected in outcome.err
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, point in scenario_entry_points().items() if is_built_in(point)]
-)
-def test_every_built_in_validates(cli, monkeypatch, name):
-    monkeypatch.setattr(determinism, "HASH_SEEDS", HASH_SEEDS[:1])
+@pytest.mark.parametrize("name", BUILT_INS)
+def test_every_built_in_validates(cli, name):
     outcome = cli("validate", name)
     assert outcome.code == 0, outcome.out
+
+
+def fingerprints_of_the_built_ins():
+    scenarios = map(load_scenario, BUILT_INS)
+    return [determinism.fingerprints(each, sorted(presets_of(each))) for each in scenarios]
+
+
+def test_every_built_in_is_the_same_under_another_hash_seed():
+    """What `validate` compares, from one process for all of them."""
+    code = f"from {__name__} import *; print(json.dumps(fingerprints_of_the_built_ins()))"
+    with subprocess.Popen(
+        [sys.executable, "-c", code],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"PYTHONHASHSEED": HASH_SEEDS[0]},
+        stdout=subprocess.PIPE,
+    ) as child:
+        own = fingerprints_of_the_built_ins()
+        assert json.load(child.stdout) == own
+    assert all(own)

@@ -38,7 +38,8 @@ def place_of(path: Path, line: int | None = None) -> str:
 
 
 def place_of_definition(definition: Callable[..., object]) -> str:
+    own = inspect.unwrap(definition)
     try:
-        return place_of(Path(inspect.getfile(definition)), inspect.getsourcelines(definition)[1])
+        return place_of(Path(inspect.getfile(own)), inspect.getsourcelines(own)[1])
     except (OSError, TypeError):
         return definition.__qualname__

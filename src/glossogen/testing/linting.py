@@ -14,7 +14,7 @@ from glossogen.authoring.templates import environment
 from glossogen.models.errors import InputError, unknown_name
 from glossogen.testing.findings import Finding, Severity, place_of
 
-PROMPT_SIZED = 300
+_PROMPT_SIZED = 300
 
 _NAME = re.compile(r"[\w*./-]+\.jinja")
 _BY_CONVENTION = re.compile(r"(?:(?P<role>.+)_)?(?:system|briefing|postmortem|probe|explain)\.jinja")
@@ -223,6 +223,6 @@ def _is_conventional(template: str, package: _Package) -> bool:
 
 def _prompts_in_code(package: _Package) -> Iterator[Finding]:
     for each in package.strings if package.is_scenario else ():
-        if len(each.text) >= PROMPT_SIZED:
+        if len(each.text) >= _PROMPT_SIZED:
             problem = f"a string of {len(each.text)} characters looks like a prompt."
             yield Finding(each.place, problem, "If it is one, move it to a template in prompts/.", "advice")

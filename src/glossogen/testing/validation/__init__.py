@@ -51,8 +51,12 @@ def _check_scenario(point: EntryPoint) -> Iterator[Finding]:
         scenario = load_entry_point(point)
     except InputError as error:
         finding = Finding.worded(str(error), point.name, "")
-        if error.__cause__ and not isinstance(error.__cause__, ImportError):
-            finding = crash_finding(error.__cause__, f"importing {point.value}")
+        cause = error.__cause__
+        if isinstance(cause, AttributeError) and cause.obj is sys.modules.get(point.module) is not None:
+            problem = f"its entry point names {point.attr}, which {point.module} does not define."
+            finding = Finding(point.name, problem, "Correct the name in pyproject.toml.")
+        elif cause and not isinstance(cause, ImportError):
+            finding = crash_finding(cause, f"importing {point.value}")
         yield finding
         return
     yield from check_event_classes(scenario)

@@ -43,7 +43,7 @@ def check_determinism(
         )
         for seed in (HASH_SEEDS if presets else ())
     ]
-    own = _fingerprints(scenario, presets) if children else []
+    own = fingerprints(scenario, presets) if children else []
     outputs = [child.communicate() for child in children]
     place = place_of_definition(scenario.deal)
     for child, (out, errors) in zip(children, outputs, strict=True):
@@ -61,7 +61,7 @@ def check_determinism(
             return
 
 
-def _fingerprints(scenario_class: type[AnyScenario], presets: Sequence[str]) -> list[Fingerprint]:
+def fingerprints(scenario_class: type[AnyScenario], presets: Sequence[str]) -> list[Fingerprint]:
     found: list[Fingerprint] = []
     for preset in presets:
         knobs = validate_knobs(scenario_class, load_config(scenario_class, preset))
@@ -101,5 +101,5 @@ def _canonical(value: object, above: tuple[int, ...] = ()) -> object:
 
 def main(entry_point_value: str, *presets: str) -> None:
     with redirect_stdout(sys.stderr):
-        found = _fingerprints(load_entry_point(EntryPoint("validated", entry_point_value, GROUP)), presets)
+        found = fingerprints(load_entry_point(EntryPoint("validated", entry_point_value, GROUP)), presets)
     print(json.dumps(found))

@@ -13,13 +13,14 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import load_config, validate_knobs
 from glossogen.catalog.scenarios import presets_of
 from glossogen.models.errors import GlossogenError, InputError
-from glossogen.models.event import RoundResultRecorded
+from glossogen.models.event import RoundResultRecorded, ToolResultReceived
 from glossogen.runs.plan import set_up
 from glossogen.runs.rehearsal import has_programs, rehearse
 from glossogen.testing.chatter import rehearse_chatter
 from glossogen.testing.findings import Finding, place_of, place_of_definition
 from glossogen.testing.validation.crashes import crash_finding, guarded
 from glossogen.testing.validation.determinism import check_determinism
+from glossogen.testing.validation.hooks import with_checked_hooks
 from glossogen.testing.validation.layout import check_judges, check_layout
 from glossogen.testing.validation.probes import check_probes
 from glossogen.testing.validation.watching import PromptWatch
@@ -35,7 +36,8 @@ def check_presets(point: EntryPoint, scenario_class: type[AnyScenario]) -> Itera
     if not presets_of(scenario_class):
         yield Finding(place_of(scenario_class.folder()), "it has no preset.", "Add knobs_default.json.")
     with TemporaryDirectory() as blanks:
-        trial = _Trial(point.name, scenario_class, PromptWatch(scenario_class, Path(blanks)))
+        checked = with_checked_hooks(scenario_class)
+        trial = _Trial(point.name, checked, PromptWatch(checked, Path(blanks)))
         for preset in sorted(presets_of(scenario_class), key=lambda name: name != "knobs_default"):
             yield from guarded(trial.check(preset), preset)
     yield from trial.prompts.findings()
@@ -51,6 +53,8 @@ class _Trial:
         self.playable: list[str] = []
         self._name = name
         self._class = scenario_class
+        self._refusals: dict[int, ToolResultReceived] = {}
+        """The first refused call in each round of the latest game."""
 
     def check(self, preset: str) -> Iterator[Finding]:
         place = place_of(presets_of(self._class)[preset])
@@ -90,9 +94,13 @@ class _Trial:
         if not has_programs(scenario):
             return
         reference = yield from self._play(preset, knobs, "reference")
+        refusals = self._refusals
         silent = yield from self._play(preset, knobs, "silent")
         if lost := [result for result in reference if not result.success]:
             first = f"first in round {lost[0].round_number}" + (lost[0].reason and f": {lost[0].reason}")
+            if refusal := refusals.get(lost[0].round_number):
+                answer = refusal.result[:200].rstrip(".")
+                first += f", where {refusal.agent_id}'s {refusal.tool_name} was refused: {answer}"
             mend = "Mend its programs or these knobs: it is there to show that every round can be won."
             yield Finding(place, f"the reference team loses {len(lost)} of {len(reference)}, {first}.", mend)
         elif scenario.channels() and silent and all(result.success for result in silent):
@@ -103,13 +111,15 @@ class _Trial:
         self, preset: str, knobs: BaseKnobs, team: str | None = None
     ) -> Generator[Finding, None, list[RoundResultRecorded]]:
         """Returns the results, or none after a crash. With no team, the seats chat."""
-        self.prompts.preset = preset
+        self.prompts.preset, self._refusals = preset, {}
         scenario = self.prompts.watched(knobs)
         results: list[RoundResultRecorded] = []
         try:
             for event in rehearse(scenario, team) if team else rehearse_chatter(scenario):
                 event.model_dump_json()  # As the log will.
-                if isinstance(event, RoundResultRecorded):
+                if isinstance(event, ToolResultReceived) and event.is_error:
+                    self._refusals.setdefault(event.round_number, event)
+                elif isinstance(event, RoundResultRecorded):
                     results.append(event)
                     if team == "silent" and not event.success:
                         break  # That settles it.

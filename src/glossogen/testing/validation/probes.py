@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from jinja2 import TemplateSyntaxError
-from pydantic import TypeAdapter, ValidationError
 
 from glossogen.authoring.documents import read_document
 from glossogen.authoring.templates import render
-from glossogen.evaluation.probes import Question
+from glossogen.evaluation.probes import BANK, read_bank
 from glossogen.models.errors import InputError, unknown_name
 from glossogen.testing.findings import Finding, place_of
 from glossogen.testing.validation.crashes import crash_finding
@@ -16,7 +15,7 @@ from glossogen.testing.validation.crashes import crash_finding
 
 def check_probes(folder: Path, roles: Collection[str]) -> Iterator[Finding]:
     """`roles` are those that any preset seats."""
-    prompts, bank = folder / "prompts", folder / "probe_questions.json"
+    prompts, bank = folder / "prompts", folder / BANK
     for kind in ("probe", "explain"):
         for path in sorted(prompts.glob(f"*_{kind}.jinja")):
             if (role := path.stem.removesuffix(f"_{kind}")) not in roles:
@@ -34,20 +33,15 @@ def check_probes(folder: Path, roles: Collection[str]) -> Iterator[Finding]:
 
 def _check_bank(bank: Path, prompts: Path, roles: Collection[str]) -> Iterator[Finding]:
     mend = "Give a list of objects with id, agent_role_filter and inputs."
+    shown = Path(place_of(bank))
     try:
-        document = read_document(place_of(bank))
-        questions = TypeAdapter(list[Question]).validate_python(document.data)
+        questions = read_bank(shown)
     except InputError as error:
-        yield from (Finding.worded(problem, place_of(bank), mend) for problem in error.problems)
-        return
-    except ValidationError as error:
-        for fault in error.errors():
-            where = ".".join(map(str, fault["loc"])) or "the bank"
-            yield Finding(document.place(fault["loc"]), f"{where}: {fault['msg']}.", mend)
+        yield from (Finding.worded(problem, str(shown), mend) for problem in error.problems)
         return
     for index, question in enumerate(questions):
         if (role := question.agent_role_filter) not in roles:
-            place = document.place((index, "agent_role_filter"))
+            place = read_document(shown).place((index, "agent_role_filter"))
             yield Finding.worded(unknown_name("role", role, roles), place, "")
         elif template := _template(prompts, role, "probe"):
             yield from _check_renders(template, question.inputs, f"question {question.id}")

@@ -86,7 +86,7 @@ class PromptWatch:
         if isinstance(error, TemplatesNotFound):
             problem = f"there is neither {' nor '.join(map(str, error.templates))}."
             self._failures.append(Finding(place_of(self._folder), problem, "Write one of them.", when=when))
-        elif not isinstance(error, TemplateSyntaxError):  # The linter has reported that.
+        elif not isinstance(error, TemplateSyntaxError | UnicodeDecodeError):  # The linter reports those.
             self._failures.append(crash_finding(error, when))
 
     def findings(self) -> Iterator[Finding]:
