@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glossogen.experiments.export import to_csv
-from glossogen.experiments.index import INDEX_FILE
+from glossogen.experiments.index import INDEX_FILE, load_index
 from tests.support.brains import COOPERATE, WAIT, after, say, this_round
 from tests.support.server import error
 from tests.support.wire import Reply
@@ -70,7 +70,7 @@ def test_unfinished_and_flagged_runs_are_left_out_visibly(cli, run_with_model):
         assert (estimate["n"], estimate["missing"]) == counts
 
 
-def test_the_index_follows_the_folders_and_can_be_lost(cli, played):
+def test_the_index_follows_the_folders_and_can_be_lost(cli, played, monkeypatch):
     first, second, third, _ = played.values()
     assert len(cli("runs", "--json").json) == 4
     cli("runs", "--knob", "seed=2", "--add-label", "arm=b")
@@ -81,7 +81,12 @@ def test_the_index_follows_the_folders_and_can_be_lost(cli, played):
     assert [(run["rounds_played"], run["labels"]) for run in listed.json] == [(3, ["arm=b"]), (4, [])]
     assert f"skipped: {second.log}" in listed.err
     Path("runs", INDEX_FILE).write_text("damaged " * 100)
+    monkeypatch.setattr("glossogen.experiments.index._last_loaded", {})  # As in a new process.
     assert cli("runs", "--json").json == listed.json
+    monkeypatch.setattr("glossogen.experiments.index._last_loaded", {})
+    read_again = []
+    assert len(load_index(Path("runs"), read_again.append).runs) == 2
+    assert read_again == []
 
 
 def test_an_agents_text_is_exact_in_parquet_and_harmless_in_csv(cli, run_with_model):

@@ -1,5 +1,6 @@
 """The `glossogen` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -11,6 +12,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # A run piles up events that stay, and few cycles; scanning them is waste.
     gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # Agents write characters that a locale may lack.
@@ -30,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _report(error: Exception) -> None:
-    from glossogen.cli.output import printable
+    from glossogen.cli.output import say
 
     if isinstance(error, InputError):
         lines = error.problems
@@ -39,4 +41,4 @@ def _report(error: Exception) -> None:
     else:
         lines = [f"a bug in glossogen: {type(error).__name__}: {error}. --debug shows the traceback."]
     for line in lines:
-        print(f"error: {printable(line)}", file=sys.stderr)
+        say(f"error: {line}", stderr=True)

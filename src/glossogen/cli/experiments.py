@@ -218,8 +218,7 @@ def runs(
         raise InputError("--limit only shortens the list: every run that matches would be labelled. Drop it.")
     found = selected_runs(context, may_be_none=not (add or remove))
     if add or remove:
-        for run in found:
-            run.labels = change_labels(run.folder, add, remove)
+        found = [run.model_copy(update={"labels": change_labels(run.folder, add, remove)}) for run in found]
         say(f"Runs labelled: {len(found):,}.", stderr=True)
     if as_json:
         print_json(found[:limit])

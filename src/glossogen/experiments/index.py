@@ -19,6 +19,10 @@ _CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT,
 
 Row = tuple[str, str]
 """The stamp of a run's files, and its digest as JSON."""
+Folder = tuple[str, str, str]
+"""A run's id, its path, and a stamp that changes with any of its files."""
+
+_last_loaded: dict[Folder, IndexedRun] = {}
 
 
 @dataclass
@@ -30,11 +34,20 @@ class RunIndex:
 
 
 def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count: None) -> RunIndex:
-    """Reads only the runs that are new or changed, and counts them to `on_reading`."""
-    index, cached = RunIndex(), _read_cache(runs_dir / INDEX_FILE)
+    """Reads only the runs that are new or changed, and counts them to `on_reading`.
+
+    The next call may return the same objects, so they must not be changed.
+    """
+    global _last_loaded
+    index = RunIndex()
+    folders = list(_run_folders(runs_dir, index.unreadable))
+    loaded = {folder: _last_loaded[folder] for folder in folders if folder in _last_loaded}
+    cached = {} if loaded and len(loaded) == len(folders) else _read_cache(runs_dir / INDEX_FILE)
     fresh: dict[str, Row] = {}
-    for run_id, path, stamp in _run_folders(runs_dir, index.unreadable):
-        if not (run := _cached_run(cached.pop(run_id, None), stamp)):
+    for folder in folders:
+        run_id, path, stamp = folder
+        row = cached.pop(run_id, None)
+        if not (run := loaded.get(folder) or _cached_run(row, stamp)):
             from glossogen.experiments.digesting import digest_folder
 
             try:
@@ -44,16 +57,17 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
                 continue
             fresh[run_id] = stamp, run.model_dump_json(exclude_defaults=True)
             on_reading(len(fresh))
-        run.path = path
-        index.runs.append(run)
+        run.path, loaded[folder] = path, run
     if fresh or cached:
         _update_cache(runs_dir / INDEX_FILE, fresh, gone=cached)
-    index.runs.sort(key=lambda run: (run.started_at.timestamp(), run.run_id), reverse=True)
+    _last_loaded = loaded
+    index.runs = sorted(
+        loaded.values(), key=lambda run: (run.started_at.timestamp(), run.run_id), reverse=True
+    )
     return index
 
 
-def _run_folders(runs_dir: Path, unreadable: dict[str, str]) -> Iterator[tuple[str, str, str]]:
-    """Each run's id, its path, and a stamp that changes with any of its files."""
+def _run_folders(runs_dir: Path, unreadable: dict[str, str]) -> Iterator[Folder]:
     try:
         scenarios = _visible(runs_dir) if runs_dir.exists() else []
     except OSError as error:

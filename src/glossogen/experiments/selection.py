@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from glossogen.experiments.digest import COMPLETE, IndexedRun
@@ -92,23 +92,27 @@ def _tests(wanted: Selection, runs: Sequence[IndexedRun]) -> Iterator[Test]:
         if wanted.status not in STATUSES:
             raise InputError(f"--status: {unknown_name('status', wanted.status, STATUSES)}")
         yield lambda run: run.status == wanted.status
-    if wanted.knobs:
-        knobs = {run.run_id: flat_knobs(run.knobs) for run in runs}
-        yield from (_knob_test(text, knobs) for text in wanted.knobs)
+    yield from (_knob_test(text, runs) for text in wanted.knobs)
 
 
-def _knob_test(text: str, knobs: Mapping[str, Mapping[str, Value]]) -> Test:
+def _knob_test(text: str, runs: Sequence[IndexedRun]) -> Test:
     if not (match := _COMPARISON.fullmatch(text)):
         raise InputError(f"--knob is {text[:80]!r}: expected a name, one of = != >= <= > <, and a value.")
     name, sign, typed = match.groups()
-    if knobs and not any(name in each for each in knobs.values()):
-        raise InputError(f"--knob: {unknown_name('knob', name, set().union(*knobs.values()))}")
+    head = name.partition(".")[0]
+
+    def under_head(run: IndexedRun) -> dict[str, Value]:
+        return flat_knobs({head: run.knobs[head]}) if head in run.knobs else {}
+
+    if runs and not any(name in under_head(run) for run in runs):
+        known = {each for run in runs for each in flat_knobs(run.knobs)}
+        raise InputError(f"--knob: {unknown_name('knob', name, known)}")
     bound = as_number(typed)
     if sign in _ORDERINGS and bound is None:
         raise InputError(f"--knob is {text[:80]!r}: {sign} needs a number.")
 
     def test(run: IndexedRun) -> bool:
-        if name not in (own := knobs[run.run_id]):
+        if name not in (own := under_head(run)):
             return False
         if sign not in _ORDERINGS or bound is None:
             return equals(own[name], typed) != (sign == "!=")

@@ -21,9 +21,9 @@ def read_run(run_dir: Path) -> Recording:
     """A last line with no end is a write that was cut short or is under way, and is ignored."""
     path = find_log(run_dir)
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=2**20) as file:
             lines = _in_this_format(_decode(file, path), path)
-            events = [_parse(fields, seq, f"{path}:{number}") for seq, (number, fields) in enumerate(lines)]
+            events = [_parse(fields, seq, path, number) for seq, (number, fields) in enumerate(lines)]
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
     return Recording(events)
@@ -35,9 +35,9 @@ def _decode(file: Iterable[bytes], path: Path) -> Iterator[legacy.Line]:
             try:
                 fields = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
             except orjson.JSONDecodeError as error:
-                raise _damaged(f"{path}:{number}", _NOT_AN_EVENT) from error
+                raise _damaged(path, number, _NOT_AN_EVENT) from error
             if not (isinstance(fields, dict) and isinstance(fields.get("event_type"), str)):
-                raise _damaged(f"{path}:{number}", _NOT_AN_EVENT)
+                raise _damaged(path, number, _NOT_AN_EVENT)
             yield number, fields
 
 
@@ -49,7 +49,7 @@ def _in_this_format(lines: Iterator[legacy.Line], path: Path) -> Iterable[legacy
         try:
             return legacy.upgrade([(number, first), *lines])
         except legacy.Unreadable as error:
-            raise _damaged(f"{path}:{error.line_number}", _NOT_AN_EVENT) from error
+            raise _damaged(path, error.line_number, _NOT_AN_EVENT) from error
     version = first["format_version"]
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
@@ -59,16 +59,17 @@ def _in_this_format(lines: Iterator[legacy.Line], path: Path) -> Iterable[legacy
     return chain([(number, first)], lines)
 
 
-def _parse(fields: legacy.Fields, seq: int, place: str) -> EventBase:
+def _parse(fields: legacy.Fields, seq: int, path: Path, number: int) -> EventBase:
+    validator = PLATFORM_EVENTS.get(fields["event_type"], EventBase).__pydantic_validator__
     try:
-        event = PLATFORM_EVENTS.get(fields["event_type"], EventBase).model_validate(fields)
+        event: EventBase = validator.validate_python(fields)  # `model_validate` would add a third.
     except ValidationError as error:
         fault = error.errors()[0]
-        raise _damaged(place, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+        raise _damaged(path, number, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
     if event.seq != seq:
-        raise _damaged(place, f"event {seq} should be here, not event {event.seq}")
+        raise _damaged(path, number, f"event {seq} should be here, not event {event.seq}")
     return event
 
 
-def _damaged(place: str, how: str) -> InputError:
-    return InputError(f"{place}: the log is damaged: {how}. The file was left as it is.")
+def _damaged(path: Path, number: int, how: str) -> InputError:
+    return InputError(f"{path}:{number}: the log is damaged: {how}. The file was left as it is.")
