@@ -55,6 +55,17 @@ def test_knob_files_are_valid(name, cli):
     assert cli("run", "veyru", "--config", "knobs.yaml", "round_count=3").code == 0
 
 
+def test_the_python_example_runs(capsys):
+    (code,) = blocks(ROOT / "docs/python-api.md", "python")
+    exec(code, {})
+    assert "metric.round_success" in capsys.readouterr().out
+
+
+def test_the_sweep_shown_is_the_example():
+    (text,) = blocks(ROOT / "docs/experiments.md", "yaml")
+    assert (ROOT / "examples/noise.yaml").read_text().endswith(text)
+
+
 @pytest.mark.parametrize(
     "page",
     [*PAGES, *sorted(ROOT.glob("src/glossogen/scenarios/*/README.md"))],
