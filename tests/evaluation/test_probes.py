@@ -76,6 +76,18 @@ def test_probing_again_draws_new_replicas(cli, server, run_with_model):
     assert {row["replica_index"] for row in answers} == {0, 1, 2, 3}
 
 
+def test_two_cutoffs_with_one_history_do_not_share_their_answers(cli, server, run_with_model):
+    played = run_with_model(
+        waits, "judge_provider=rules", "--config", "knobs_single_team", scenario="spot_the_difference"
+    )
+    numbers = count()
+    server.brain = lambda request: Reply(text=f"answer {next(numbers)}")
+    for cutoff in ((), ("--probe-round", 2)):
+        metrics = f"protocol_probe,{TRAJECTORY}"
+        cli("evaluate", played.folder, "--metrics", metrics, "--probe-replicas", 1, *cutoff)
+    assert scores(played.folder)[TRAJECTORY].score < 1
+
+
 @pytest.mark.parametrize("provider", MODELS)
 def test_an_explanation_is_asked_over_the_history_before_the_cutoff(cli, server, run_with_model, provider):
     numbers = count()

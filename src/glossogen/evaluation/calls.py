@@ -123,23 +123,34 @@ class Calls:
         temperature = prompt.temperature if replica is None else None
         prompt = replace(prompt, temperature=temperature, reasoning_effort=self.reasoning_effort)
         about = {"kind": "judge", "instructions": instructions, "evidence": evidence, "replica": replica}
-        answer = await self._ask(self.judge_ref, prompt, partial(read_verdict, verdict), about)
+        answer = await self._ask(
+            self.judge_ref, prompt, partial(read_verdict, verdict), about, sample=replica
+        )
         return verdict.model_validate(answer)
 
     def can_probe(self, player: ModelRef) -> bool:
         return player.is_model or (self.stand_in_seats is not None and player.provider != BUILTIN)
 
-    async def probe(self, player: ModelRef, agent_id: str, prompt: Prompt, replica: int) -> str:
+    async def probe(
+        self, player: ModelRef, agent_id: str, prompt: Prompt, cutoff: int | None, replica: int
+    ) -> str:
+        """Two seats or cutoffs never share an answer, even to one prompt: it would pass for agreement."""
         if self.stand_in_seats:
             return await self.stand_in_seats(player, prompt)
         about = {"kind": "probe", "agent_id": agent_id, "question": prompt.turns[-1].text, "replica": replica}
-        return str(await self._ask(player, prompt, _read_text, about))
+        return str(await self._ask(player, prompt, _read_text, about, sample=(agent_id, cutoff, replica)))
 
     async def _ask(
-        self, ref: ModelRef, prompt: Prompt, read: Callable[[Completion], object], about: dict[str, Any]
+        self,
+        ref: ModelRef,
+        prompt: Prompt,
+        read: Callable[[Completion], object],
+        about: dict[str, Any],
+        sample: object,
     ) -> object:
+        """`about` is kept for audit. `sample` tells apart calls that are otherwise the same."""
         turns = [(turn.role, turn.text, turn.calls) for turn in prompt.turns]
-        request = [ref, prompt.system, turns, prompt.reasoning_effort, about["replica"]]
+        request = [ref, prompt.system, turns, prompt.reasoning_effort, sample]
         key = sha256(to_json(request)).hexdigest()
 
         def note_failure(attempt: FailedAttempt) -> None:

@@ -78,7 +78,9 @@ class _Subject:
 
     async def ask(self, context: MetricContext, question: str, replica: int = 0) -> str:
         prompt = replace(self.history, turns=[*self.history.turns, ChatTurn("user", question)])
-        return await context.calls.probe(self.player, self.agent_id, prompt, replica)
+        return await context.calls.probe(
+            self.player, self.agent_id, prompt, context.options.probe_round, replica
+        )
 
 
 @dataclass(frozen=True)
