@@ -15,6 +15,7 @@ from glossogen.journal.reader import read_run
 from glossogen.models.event import RoundResultRecorded
 from tests.support.brains import WAIT, after, is_judge, say, verdict
 from tests.support.game import play
+from tests.support.server import error
 from tests.support.wire import Reply
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -164,6 +165,12 @@ def test_ctrl_c_before_the_first_event_leaves_nothing_to_resume(cli, monkeypatch
         assert (stopped.code, "--resume" in stopped.err) == (130, False)
     assert "--resume" in cli("run", "--resume", source.folder, "round_count=3").err
     assert list(source.folder.parent.iterdir()) == [source.folder]
+
+
+def test_a_pause_suggests_compaction_only_where_it_is_allowed(run_with_model):
+    for scenario, allowed in (("prisoners_dilemma", True), ("signal_game", False)):
+        run = run_with_model(lambda request: error(400, "prompt is too long"), scenario=scenario)
+        assert (run.code, "compaction.enabled=true" in run.err) == (3, allowed)
 
 
 def test_a_run_goes_on_when_nobody_can_read_its_progress(cli, monkeypatch):

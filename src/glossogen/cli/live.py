@@ -41,6 +41,7 @@ class LiveView:
         self._round = self._round_count = 0
         self._verdicts: list[bool] = []
         self._meters: dict[str | None, tuple[int, int]] = {}
+        self._warned: set[str] = set()
         self._spinner = Spinner("dots")
         self._live = None
         for event in earlier:
@@ -66,6 +67,11 @@ class LiveView:
             lines.append((f"  So far: {self._spent()}", ""))
         for text, style in lines:
             self.tell(text, style, wrap=True)
+
+    def warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.tell(f"warning: {text}", "yellow", wrap=True)
 
     def tell(self, text: str, style: str = "", *, wrap: bool = False) -> None:
         if self._live:

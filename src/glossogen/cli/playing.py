@@ -6,6 +6,7 @@ import shutil
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from typer import Exit
@@ -63,11 +64,12 @@ def _play_to_the_end(run: OpenRun, models: Models, options: RunOptions, *, as_js
     how_to_resume = f"Nothing is lost. To go on:\n  {command('run', '--resume', run.folder)}"
     try:
         with _removed_unless_begun(run), warnings.catch_warnings():
+            view = LiveView(run.recorded.events, discreet=bool(run.external_seats))
             # Such as a library's word that a model is to be retired.
-            warnings.showwarning = lambda message, *_: _warn(str(message))
+            warnings.showwarning = lambda message, *_: view.warn(str(message))
             add_labels(run.folder, options.labels)
-            _get_ready(run, models)
-            with LiveView(run.recorded.events, discreet=bool(run.external_seats)) as view:
+            _get_ready(run, models, view)
+            with view:
                 until_signalled(_play(run, models, view))
     except KeyboardInterrupt:
         left = how_to_resume if run.folder.exists() else "The run had not begun, and left nothing behind."
@@ -101,7 +103,7 @@ def _removed_unless_begun(run: OpenRun) -> Iterator[None]:
         raise
 
 
-def _get_ready(run: OpenRun, models: Models) -> None:
+def _get_ready(run: OpenRun, models: Models, view: LiveView) -> None:
     so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
     for line in (*heading(so_far), f"Logging to {run.folder}"):
         say(line, stderr=True)
@@ -111,12 +113,14 @@ def _get_ready(run: OpenRun, models: Models) -> None:
     played = run.game.engine.scenario
     to_come = type(played)(played.knobs_class().model_validate(so_far.settings.scenario_config))
     for warning in to_come.knobs.warnings():
-        _warn(warning)
+        view.warn(warning)
     players = so_far.players()
     if isinstance(run.first_input, RunForked) and (swap := run.first_input.swap):
         players[swap.agent_id] = swap.player
     newcomers = scheduled_players(to_come, played.round_number + 1)
     _load_clients(models, [*players.values(), *newcomers, so_far.judge])
+    if run.external_seats:
+        import_module("glossogen.players.seat_server")  # As slow as an SDK.
 
 
 def _load_clients(models: Models, needed: Iterable[ModelRef | None]) -> None:
@@ -124,10 +128,6 @@ def _load_clients(models: Models, needed: Iterable[ModelRef | None]) -> None:
     for ref in needed:
         if ref and ref.is_model:
             models.get(ref)
-
-
-def _warn(text: str) -> None:
-    say(f"warning: {text}", "yellow", stderr=True)
 
 
 async def _play(run: OpenRun, models: Models, view: LiveView) -> None:

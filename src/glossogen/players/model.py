@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from glossogen.authoring.knobs import BaseKnobs, Compaction
 from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import Completion, Prompt
@@ -41,7 +42,7 @@ class ModelPlayer:
         except CallFailed as failure:
             if failure.fault is not Fault.CONTEXT_LENGTH:
                 raise
-            advice = "" if host.knobs.compaction.enabled else "compaction.enabled=true, or "
+            advice = "compaction.enabled=true, or " if _could_turn_on_compaction(host.knobs) else ""
             raise CallFailed(
                 failure.fault, f"{failure} Resume with {advice}a lower agent_max_tokens."
             ) from failure
@@ -85,6 +86,12 @@ class ModelPlayer:
                 if not (failure.fault is Fault.CONTEXT_LENGTH and compaction.enabled and cut_points(prompt)):
                     raise
             await compact(host, self._model, prompt, request)
+
+
+def _could_turn_on_compaction(knobs: BaseKnobs) -> bool:
+    """A scenario may forbid it."""
+    changed = knobs.model_copy(update={"compaction": Compaction(enabled=True)})
+    return not (knobs.compaction.enabled or any(changed.problems()))
 
 
 async def model_verdict(
