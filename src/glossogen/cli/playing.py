@@ -1,7 +1,5 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
-import atexit
-import gc
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
@@ -32,9 +30,6 @@ from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
-
-# Else the interpreter's last collections walk a provider's whole SDK, and Ctrl-C takes two seconds.
-atexit.register(gc.freeze)
 
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
