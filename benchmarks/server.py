@@ -1,6 +1,7 @@
 """How long the list of 5,000 runs and the page of a 500-round run take to load in Chromium.
 
-Run it as `python -m benchmarks.server`. A time runs from the start of navigation to the load event.
+Run it as `python -m benchmarks.server`. A time runs from the start of navigation to the load event. A run's
+page then holds its charts and its first 20 rounds; the lexicon follows.
 """
 
 import os
@@ -8,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -31,18 +33,17 @@ def record(runs_dir: Path, rounds: int) -> Path:
     return max(runs_dir.glob("veyru/*/veyru.jsonl"))
 
 
-def measure(name: str, page: Page, url: str, repeats: int, before: Callable[[], None] = lambda: None) -> None:
+def measure(name: str, page: Page, url: str, before: Callable[[], None] = lambda: None) -> None:
     times = []
-    for _ in range(repeats):
+    for _ in range(REPEATS):
         before()
         response = page.goto(url, timeout=0)
         assert response
         assert response.ok
         page.wait_for_load_state("networkidle")
         times.append(page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd") / 1000)
-    print(
-        f"{name:<46} median {median(times):6.2f} s, worst {max(times):6.2f} s, load {os.getloadavg()[0]:.1f}"
-    )
+    figures = f"median {median(times):.2f} s, best {min(times):.2f} s, worst {max(times):.2f} s"
+    print(f"{name:<32} {figures}, load {os.getloadavg()[0]:.1f}", flush=True)
 
 
 def main(runs_dir: Path) -> None:
@@ -52,6 +53,7 @@ def main(runs_dir: Path) -> None:
         os.link(usual, runs_dir / "veyru" / str(number) / usual.name)
     print(f"Long run: {len(long.read_bytes().splitlines()):,} events in {long.stat().st_size / 1e6:.0f} MB.")
     command = [*GLOSSOGEN, "serve", "--runs-dir", str(runs_dir), "--port", "0"]
+    started = time.monotonic()
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
         sync_playwright() as playwright,
@@ -59,17 +61,17 @@ def main(runs_dir: Path) -> None:
         try:
             assert server.stdout
             url = server.stdout.readline().strip()
+            print(f"First start, indexing {RUNS:,} runs: {time.monotonic() - started:.0f} s.")
             page = playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), args=OFFLINE
             ).new_page()
             page.goto(f"{url}/scenarios")
             long_page = f"{url}/runs/veyru/{long.parent.name}"
-            measure(f"{ROUNDS} rounds, read from disk", page, long_page, REPEATS, before=long.touch)
-            measure(f"{ROUNDS} rounds, seen before", page, long_page, REPEATS)
-            measure(f"{RUNS:,} runs, none indexed yet", page, url, 1)
-            measure(f"{RUNS:,} runs", page, url, REPEATS)
-            measure(f"{RUNS:,} runs, filtered by a knob", page, f"{url}/?knob=round_count>=15", REPEATS)
-            measure(f"{RUNS:,} runs, compared", page, f"{url}/compare?group_by=knob.round_count", REPEATS)
+            measure(f"{ROUNDS} rounds, read from disk", page, long_page, before=long.touch)
+            measure(f"{ROUNDS} rounds, seen before", page, long_page)
+            measure(f"{RUNS:,} runs", page, url)
+            measure(f"{RUNS:,} runs, filtered by a knob", page, f"{url}/?knob=round_count>=15")
+            measure(f"{RUNS:,} runs, compared", page, f"{url}/compare?group_by=knob.round_count")
         finally:
             server.terminate()
 

@@ -20,28 +20,31 @@ OFFLINE = [
     "--disable-sync",
     "--disable-quic",
 ]
-NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one takes longer than the tests.
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH: apt-get install chromium.")
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
-def chromium(recorded):
+def tab(recorded, usual_server):
     """After `recorded`: once Playwright's event loop is in this thread, no command can start its own."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE + NO_GPU)
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        tab, complaints = chromium.new_page(base_url=usual_server[1]), []
+        tab.set_default_timeout(60_000)
+        tab.on("console", lambda message: complaints.append(message.text))
+        tab.on("pageerror", lambda error: complaints.append(str(error)))
+        yield tab, complaints
 
 
 @pytest.fixture
-def page(chromium, web):
-    with chromium.new_context(base_url=str(web.base_url)) as context:
-        context.set_default_timeout(60_000)
-        page, complaints = context.new_page(), []
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
-        yield page
-        assert complaints == []
+def page(tab, web):
+    """The tests share a tab, which takes a second to open."""
+    page, complaints = tab
+    complaints.clear()
+    yield page
+    assert complaints == []
+    page.goto("about:blank")  # What it has yet to load would be asked of the next test's folders.
 
 
 def test_start_a_run_from_the_form_watch_it_stream_and_switch_seats(server, page):
@@ -109,10 +112,12 @@ def test_filter_the_runs_and_compare_two_cells(runs, page):
     expect(page.locator(".chart polyline")).to_have_count(2)
 
 
-def test_annotate_and_delete_a_run(runs, page):
+def test_jump_to_a_round_then_annotate_and_delete_the_run(runs, page):
     page.goto(f"/runs/{runs.clean}?seat=field_observer")
     page.get_by_title("Round 3: won").click()
     expect(page).to_have_url(f"/runs/{runs.clean}?seat=field_observer#r3")
+    page.keyboard.press("s")
+    expect(page.locator("#r3 > header")).to_be_in_viewport()
     page.get_by_label("Labels").fill(MARKUP)
     page.get_by_label("Note").fill(f"\n</textarea>{MARKUP}")
     page.get_by_role("button", name="Save").click()
@@ -120,7 +125,7 @@ def test_annotate_and_delete_a_run(runs, page):
     page.reload()
     expect(page.locator(".heading .tag")).to_have_text(MARKUP)
     expect(page.get_by_label("Note")).to_have_value(f"\n</textarea>{MARKUP}")
-    page.on("dialog", lambda dialog: dialog.accept())
+    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     expect(page.locator(".runs tbody tr")).to_have_count(4)
 

@@ -61,6 +61,8 @@ async def test_the_reading_tools(runs, web):
         assert [run["run_id"] for run in forks] == [runs.fork]
         story = (await call(client, "get_run", run_id=runs.clean))["events"]
         assert {event["event_type"] for event in story} == {"message_sent", "round_result_recorded"}
+        later = await call(client, "get_run", run_id=runs.clean, from_round=3)
+        assert ({event["round_number"] for event in later["events"]}, later["next_from_round"]) == ({3}, None)
         second = (await call(client, "get_run", run_id=runs.clean, round_number=2))["events"]
         assert {event["round_number"] for event in second} == {2}
         schema = (await call(client, "get_knobs_schema", scenario="veyru"))["knobs_schema"]
@@ -75,6 +77,9 @@ async def test_the_reading_tools(runs, web):
         assert thread == web.get(f"{API}/runs/{runs.clean}/agents/field_observer/thread").json()
         analysis = (await call(client, "analyze_runs", query={"labels": ["clean"]}))["analysis"]
         assert analysis["cells"][0]["estimates"][0]["value"] == 1
+        assert (await refusal(client, "start_run", scenario="veyru", max_cost=-1)).endswith(
+            "max_cost: Input should be greater than 0."
+        )
         assert "there is no run" in await refusal(client, "get_run", run_id="../results")
 
 

@@ -40,6 +40,7 @@ def test_a_token_is_asked_of_everything_but_health(serve):
     assert (
         web.get("/", headers={"Authorization": f"Bearer {TOKEN}", "Host": "lab.example"}).status_code == 200
     )
+    assert web.get("/", headers={"Accept": "text/html"}).text.startswith("This server needs its token")
     signed_in = web.get(f"/gym?token={TOKEN}")
     assert TOKEN not in signed_in.headers["location"] + signed_in.headers["set-cookie"]
     assert "HttpOnly" in signed_in.headers["set-cookie"]
@@ -84,8 +85,8 @@ def test_no_name_or_link_leads_out_of_the_runs_folder(runs, web, tmp_path):
         assert web.delete(f"{API}/runs/{run_id}").status_code == 404, run_id
     assert (outside / "veyru.jsonl").exists()
     listed = web.get(f"{API}/runs").json()
-    assert not {"veyru/linked", "elsewhere/1"} & {run["run_id"] for run in listed["runs"]}
-    assert all("does not follow" in listed["unreadable"][link] for link in ("veyru/linked", "elsewhere"))
+    assert listed["total"] == 5
+    assert set(listed["unreadable"]) == {"veyru/linked", "veyru/hollow", "elsewhere"}
     (outside / "private.txt").write_text("private words")
     Path("runs", runs.clean, "note.md").symlink_to(outside / "private.txt")
     assert web.get(f"{API}/runs/{runs.clean}/note").json() == {"content": ""}

@@ -1,6 +1,6 @@
 """The one application: pages, REST and MCP, behind one guard."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from importlib.metadata import version
@@ -14,15 +14,13 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from glossogen.models.errors import GlossogenError, InputError, NoVerdictError
-from glossogen.models.text import without_surrogates
+from glossogen.models.errors import GlossogenError
 from glossogen.server import pages, rest
 from glossogen.server.guard import Access, Guard
+from glossogen.server.problems import problems_of, status_of
 from glossogen.server.rendering import STATIC
-from glossogen.server.site import Conflict, NotFound, Site
+from glossogen.server.site import Site
 from glossogen.server.tools import mcp_server
-
-_STATUSES = {NotFound: 404, Conflict: 409, InputError: 400, NoVerdictError: 503}
 
 
 def create_app(site: Site, access: Access) -> ASGIApp:
@@ -61,31 +59,10 @@ def create_app(site: Site, access: Access) -> ASGIApp:
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    status, found = _problems(error)
     site: Site = request.app.state.site
-    problems = [without_surrogates(site.without_paths(each)) for each in found]
+    status, problems = status_of(error), problems_of(error, site)
     headers = error.headers if isinstance(error, HTTPException) else None
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": "\n".join(problems), "problems": problems}, status, headers)
     page = pages.html(site, "problem.html", heading=HTTPStatus(status).phrase.capitalize(), problems=problems)
     return HTMLResponse(page, status, headers)
-
-
-def _in_words(fault: Mapping[str, Any]) -> str:
-    if fault["type"] == "json_invalid" or fault["loc"] == ("body",):
-        return "the body must be one JSON object, sent with Content-Type: application/json."
-    place = ".".join(map(str, fault["loc"][1:]))
-    return f"{place}: {'nothing here has this name' if fault['type'] == 'extra_forbidden' else fault['msg']}."
-
-
-def _problems(error: Exception) -> tuple[int, Sequence[str]]:
-    if isinstance(error, HTTPException):
-        return error.status_code, [
-            "Nothing is at this address." if error.status_code == 404 else error.detail
-        ]
-    if isinstance(error, RequestValidationError):
-        return 422, [_in_words(fault) for fault in error.errors()]
-    if isinstance(error, OSError):
-        return 500, [f"a file could not be read or written: {error.strerror}."]
-    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
-    return status, error.problems if isinstance(error, InputError) else [str(error)]

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from glossogen.models.errors import InputError
@@ -98,21 +98,21 @@ class Guard:
         headers, path, writes = request.headers, request.scope["path"], request.method not in _READS
         host = headers.get("host", "")
         if not self._access.goes_by(host):
-            return _refusal(403, "This server does not go by that Host. --allow-host adds a name.")
+            return _refusal(request, 403, "This server does not go by that Host. --allow-host adds a name.")
         own_origins = (None, f"http://{host}", f"https://{host}")
         # Following a link here is harmless; having another site's page load or send anything is not.
         is_link = not writes and headers.get("sec-fetch-mode") == "navigate"
         from_here = headers.get("sec-fetch-site") in (None, "none", "same-origin")
         if headers.get("origin") not in own_origins or not (from_here or is_link):
-            return _refusal(403, "Requests from another site's pages are refused.")
+            return _refusal(request, 403, "Requests from another site's pages are refused.")
         if self._access.token and path != "/api/health" and (answer := _sign_in(request, self._access.token)):
             return answer
         if self._read_only and writes and path not in _POSTS_THAT_ONLY_READ:
-            return _refusal(403, "This server is read-only.")
+            return _refusal(request, 403, "This server is read-only.")
         if "transfer-encoding" in headers and path != "/mcp":  # The MCP SDK has a limit of its own.
-            return _refusal(411, "Send a Content-Length.")
+            return _refusal(request, 411, "Send a Content-Length.")
         if int(headers.get("content-length", 0)) > _LARGEST_BODY:
-            return _refusal(413, f"A request may hold {_LARGEST_BODY:,} bytes at most.")
+            return _refusal(request, 413, f"A request may hold {_LARGEST_BODY:,} bytes at most.")
         return None
 
 
@@ -133,10 +133,15 @@ def _sign_in(request: Request, token: str) -> Response | None:
         request.cookies.get(cookie), proof
     ):
         return None
-    refusal = _refusal(401, "This server needs its token: open /?token=TOKEN, or send it as a bearer token.")
+    refusal = _refusal(
+        request, 401, "This server needs its token: open /?token=TOKEN, or send it as a bearer token."
+    )
     refusal.headers["WWW-Authenticate"] = "Bearer"
     return refusal
 
 
-def _refusal(status: int, why: str) -> Response:
-    return JSONResponse({"detail": why}, status)
+def _refusal(request: Request, status: int, why: str) -> Response:
+    """Plain words for a browser, which would be refused a page's stylesheets too."""
+    if "text/html" in request.headers.get("accept", ""):
+        return PlainTextResponse(why, status)
+    return JSONResponse({"detail": why, "problems": [why]}, status)

@@ -88,7 +88,9 @@ def _links_in(runs_dir: Path) -> Iterator[str]:
             yield scenario.name
             continue
         with suppress(OSError), os.scandir(scenario) as folders:
-            yield from (f"{scenario.name}/{folder.name}" for folder in folders if folder.is_symlink())
+            log = f"{scenario.name}.jsonl"
+            linked = (each for each in folders if each.is_symlink() or Path(each.path, log).is_symlink())
+            yield from (f"{scenario.name}/{folder.name}" for folder in linked)
 
 
 def list_runs(site: Site, asked: PagedFilter) -> dict[str, Any]:

@@ -64,8 +64,13 @@ class StoredRun:
         return page_of(self.id)
 
     def read(self) -> Recording:
-        state = self.log.stat()
-        return _read(self.log, state.st_size, state.st_mtime_ns)
+        """A page, its lexicon and its later rounds all ask for the same log, which is read once."""
+        state, kept = self.log.stat(), _kept_of(self.log)
+        stamp = state.st_size, state.st_mtime_ns
+        if not (run := kept.get(stamp)):
+            kept.clear()  # A long run takes much memory, and a live one has a new version for each request.
+            run = kept[stamp] = read_run(self.log)
+        return run
 
     @property
     def is_live(self) -> bool:
@@ -166,10 +171,9 @@ class StoredRun:
         return decode_file(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
 
 
-@lru_cache(maxsize=3)
-def _read(log: Path, size: int, modified: int) -> Recording:
-    """A page, its lexicon and its later rounds all ask for the same log."""
-    return read_run(log)
+@lru_cache(maxsize=2)  # A fork and its source.
+def _kept_of(log: Path) -> dict[tuple[int, int], Recording]:
+    return {}
 
 
 def page_of(run_id: str) -> str:

@@ -17,10 +17,15 @@ from glossogen.models.errors import GlossogenError
 from glossogen.models.event import MessageSent, RoundResultRecorded
 from glossogen.server import launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest
+from glossogen.server.problems import problems_of
 from glossogen.server.site import API, Site
 from glossogen.server.stored import StoredRun
 
 Answer = dict[str, Any]
+
+# An answer has to fit in a model's context.
+_LISTED = ("run_id", "status", "config", "provider", "model", "labels", "started_at", "cost_usd", "metrics")
+_ROUNDS_AN_ANSWER = 20
 
 _INSTRUCTIONS = (
     "glossogen plays scenarios in which LLM agents must work together, and measures them. A run's id is "
@@ -65,7 +70,7 @@ class _Tools:
         cursor: str | None = None,
         limit: int = 20,
     ) -> Answer:
-        """List runs, the newest first. Each `knob` is a comparison such as round_count>=5."""
+        """List runs in brief, the newest first. Each `knob` is a comparison such as round_count>=5."""
         asked = listing.PagedFilter(
             scenario=[scenario] if scenario else [],
             model=model,
@@ -75,7 +80,8 @@ class _Tools:
             cursor=cursor,
             limit=min(max(limit, 1), 200),
         )
-        return listing.list_runs(self._site, asked)
+        found = listing.list_runs(self._site, asked)
+        return found | {"runs": [{name: run[name] for name in _LISTED} for run in found["runs"]]}
 
     def get_run_metadata(self, run_id: str) -> Answer:
         """Get a run's status, players, knobs, cost, scores, labels and lineage, without its events."""
@@ -85,12 +91,18 @@ class _Tools:
         """List the runs that were forked from this one."""
         return {"runs": listing.forks_of(self._site, self._run(run_id).id)}
 
-    def get_run(self, run_id: str, round_number: int | None = None) -> Answer:
-        """Get a run's summary, messages and verdicts; or, with round_number, every event of that round."""
-        stored = self._run(run_id)
-        if round_number is None:
-            return stored.described(lambda event: isinstance(event, MessageSent | RoundResultRecorded))
-        return stored.described(lambda event: event.round_number == round_number)
+    def get_run(self, run_id: str, round_number: int | None = None, from_round: int = 1) -> Answer:
+        """Get a run's summary, with the messages and verdicts of 20 rounds, starting at from_round.
+
+        With round_number, get every event of that round in their place.
+        """
+        stored, rounds = self._run(run_id), range(from_round, from_round + _ROUNDS_AN_ANSWER)
+        if round_number is not None:
+            return stored.described(lambda event: event.round_number == round_number)
+        story = MessageSent | RoundResultRecorded
+        run = stored.described(lambda event: event.round_number in rounds and isinstance(event, story))
+        has_more = stored.read().events[-1].round_number >= rounds.stop
+        return run | {"next_from_round": rounds.stop if has_more else None}
 
     def export_run_artifacts(self, run_id: str) -> Answer:
         """List a run's files, and the path at which `glossogen serve` offers them as one zip."""
@@ -193,8 +205,8 @@ def _explaining(tool: Callable[..., Answer], site: Site) -> Callable[..., Answer
     def explained(**arguments: object) -> Answer:
         try:
             answer: Answer = to_jsonable_python(tool(**arguments))
-        except (GlossogenError, ValidationError) as error:
-            raise ToolError(site.without_paths(str(error))) from error
+        except (GlossogenError, OSError, ValidationError) as error:
+            raise ToolError("\n".join(problems_of(error, site))) from error
         return answer
 
     return explained

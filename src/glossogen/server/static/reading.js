@@ -44,25 +44,40 @@ function chooseSeat(choice) {
   history.replaceState(null, "", withSeat(location.href, choice.value));
 }
 
-function setUpSeats() {
+const rounds = () => [...document.querySelectorAll(".round")];
+const offset = (round) => round.getBoundingClientRect().top - parseFloat(getComputedStyle(round).scrollMarginTop);
+const layOutEveryRound = () => document.getElementById("run").classList.add("laid-out");
+
+function keepingTheRound(change) {
+  const current = rounds().findLast((round) => offset(round) <= 2);
+  layOutEveryRound();
+  change();
+  current?.scrollIntoView();
+}
+
+// A link to a round keeps the seat, and loads another page only if the round is not on this one.
+function followLink(event) {
+  if (event.target.closest(".lexicon a")) keepingTheRound(() => chooseSeat(seatChoices[0]));
+  const link = event.target.closest("a[href^='?']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const isHere = !link.closest("#pages") && document.getElementById(link.hash.slice(1));
+  location.assign(isHere ? link.hash : withSeat(link.href, seatChoices.find((choice) => choice.checked).value));
+}
+
+function setUpConversation() {
   const asked = new URLSearchParams(location.search).get("seat");
   chooseSeat(seatChoices.find((choice) => choice.value === asked) ?? seatChoices[0]);
-  document.getElementById("seats").addEventListener("change", (event) => chooseSeat(event.target));
-  document.addEventListener("click", (event) => {
-    if (event.target.closest(".lexicon a")) chooseSeat(seatChoices[0]);
-    // A link to a round keeps the seat, and loads another page only if the round is not on this one.
-    const link = event.target.closest("#run a[href^='?']");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    const isHere = !link.closest("#pages") && document.getElementById(link.hash.slice(1));
-    location.assign(isHere ? link.hash : withSeat(link.href, seatChoices.find((choice) => choice.checked).value));
+  if (location.hash) layOutEveryRound();
+  document.getElementById("run").addEventListener("click", followLink);
+  document.getElementById("seats").addEventListener("change", ({ target }) => keepingTheRound(() => chooseSeat(target)));
+  document.getElementById("only-messages").addEventListener("change", ({ target }) => {
+    keepingTheRound(() => document.getElementById("conversation").classList.toggle("only-messages", target.checked));
   });
 }
 
 function stepRound(forward) {
-  const rounds = [...document.querySelectorAll(".round")];
-  const offset = (round) => round.getBoundingClientRect().top - parseFloat(getComputedStyle(round).scrollMarginTop);
-  const next = forward ? rounds.find((round) => offset(round) > 2) : rounds.findLast((round) => offset(round) < -2);
+  const next = forward ? rounds().find((round) => offset(round) > 2) : rounds().findLast((round) => offset(round) < -2);
   next?.focus({ preventScroll: true });
   next?.scrollIntoView();
 }
@@ -72,7 +87,7 @@ const keys = {
   k: () => stepRound(false),
   s: () => {
     const current = seatChoices.findIndex((choice) => choice.checked);
-    if (current >= 0) chooseSeat(seatChoices[(current + 1) % seatChoices.length]);
+    seatChoices[(current + 1) % seatChoices.length]?.click();
   },
   m: () => document.getElementById("only-messages")?.click(),
   o: () => {
@@ -91,4 +106,4 @@ document.addEventListener("keydown", (event) => {
 });
 
 setUpTheme();
-if (seatChoices.length) setUpSeats();
+if (seatChoices.length) setUpConversation();

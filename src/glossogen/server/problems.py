@@ -1,0 +1,46 @@
+"""What went wrong with a request, in the words that pages, REST and MCP all use."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+
+from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.models.text import without_surrogates
+from glossogen.server.site import Conflict, NotFound, Site
+
+_STATUSES = {NotFound: 404, Conflict: 409, InputError: 400, RequestValidationError: 422, NoVerdictError: 503}
+
+
+def status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    return next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
+
+
+def problems_of(error: Exception, site: Site) -> list[str]:
+    return [without_surrogates(site.without_paths(each)) for each in _in_words(error)]
+
+
+def _in_words(error: Exception) -> Sequence[str]:
+    match error:
+        case HTTPException():
+            return ["Nothing is at this address." if error.status_code == 404 else error.detail]
+        case RequestValidationError():  # Each place begins with the part of the request.
+            return [_fault(each, each["loc"][1:]) for each in error.errors()]
+        case ValidationError():
+            return [_fault(each, each["loc"]) for each in error.errors()]
+        case OSError():
+            return [f"a file could not be read or written: {error.strerror}."]
+        case InputError():
+            return error.problems
+    return [str(error)]
+
+
+def _fault(fault: Mapping[str, Any], place: Sequence[object]) -> str:
+    if fault["type"] == "json_invalid" or not place:
+        return "the body must be one JSON object, sent with Content-Type: application/json."
+    why = "nothing here has this name" if fault["type"] == "extra_forbidden" else fault["msg"]
+    return f"{'.'.join(map(str, place))}: {why}."
