@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import os
 import threading
 from pathlib import Path
 
@@ -6,6 +8,9 @@ import pytest
 
 import glossogen
 from glossogen.experiments.index import load_index
+from glossogen.experiments.sweep.planning import SweepRequest, plan_sweep
+from glossogen.experiments.sweep.running import run_sweep
+from tests.experiments.conftest import GAME
 from tests.support.brains import brisk_cooperator
 from tests.support.server import error
 
@@ -54,6 +59,25 @@ def test_the_cap_pauses_the_sweep_and_no_call_is_made_twice(sweep, server):
     runs = load_index(Path("runs")).runs
     assert len(runs) == 4
     assert sum(run.model_calls for run in runs) == len(server.requests)
+
+
+async def test_an_interrupted_sweep_pauses_its_runs_and_leaves_no_error_behind(server, caplog):
+    loop = asyncio.get_running_loop()
+
+    def interrupting(request):
+        if len(server.requests) == 1:
+            loop.call_soon_threadsafe(playing.cancel)
+        return brisk_cooperator(request)
+
+    server.brain = interrupting
+    request = SweepRequest(GAME | MODEL | {"knobs": {"round_count": 50}, "seeds": [1, 2]})
+    playing = asyncio.create_task(run_sweep(plan_sweep(request, [], os.environ), request))
+    await asyncio.wait([playing])
+    assert playing.cancelled()
+    assert [run.status for run in load_index(Path("runs")).runs] == ["paused"] * 2
+    playing = None
+    gc.collect()
+    assert [record for record in caplog.records if record.name == "asyncio"] == []
 
 
 def test_a_failing_model_is_given_up_on_and_stops_no_other_cell(sweep, server):

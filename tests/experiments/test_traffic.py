@@ -1,4 +1,6 @@
 import asyncio
+import os
+import threading
 
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.values import ModelRef, RunLimits
@@ -49,3 +51,12 @@ async def test_time_in_the_queue_counts_against_nothing(server, monkeypatch):
         answered = await models.get(REF).call(PROMPT, lambda reply: reply, RunLimits(patience=10), Watcher())
     assert answered.latency == 0
     assert [(each.throttled, each.answered) for each in gate.passages] == [(True, False), (False, True)]
+
+
+async def test_more_requests_than_one_client_takes_are_all_in_flight_at_once(server):
+    everyone = threading.Barrier(20, timeout=30)
+    server.brain = lambda request: Reply(text=str(everyone.wait()))
+    async with Models(os.environ) as models:
+        model = models.get(REF)
+        calls = (model.call(PROMPT, lambda reply: int(reply.text), RunLimits(), Watcher()) for _ in range(20))
+        assert sorted(each.value for each in await asyncio.gather(*calls)) == list(range(20))

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from glossogen.models.text import count_tokens, to_json
 from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
+
+_count_once = lru_cache(maxsize=256)(count_tokens)
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Prompt:
     def tokens(self) -> int:
         """Our own rough count."""
         tools = " ".join(tool.description + " ".join(tool.parameters["properties"]) for tool in self.tools)
-        return count_tokens(self.system + tools) + sum(turn.tokens for turn in self.turns)
+        return _count_once(self.system + tools) + sum(turn.tokens for turn in self.turns)
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,8 @@ class ChatCompletionsClient:
 
 
 def _completion(answer: dict[str, Any]) -> Completion:
+    if not answer.get("choices"):
+        raise CallFailed(Fault.TRANSIENT, "the answer held no choice")
     choice = answer["choices"][0]
     message, finish = choice["message"], choice.get("finish_reason")
     if finish in ("error", "abort"):

@@ -8,27 +8,23 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 from uuid import uuid4
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
 from glossogen.models.text import count_tokens
 from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
-from glossogen.providers.chat_completions import ChatCompletionsClient
-from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, URL_VARIABLES, Endpoint, find_endpoint
+from glossogen.providers.clients import Clients
+from glossogen.providers.endpoints import URL_VARIABLES, Endpoint, find_endpoint
 from glossogen.providers.failures import OUTAGES, CallFailed, Fault
 from glossogen.providers.prices import cost_of
 from glossogen.providers.traffic import Gate, Halted, OpenGate, Passage
-from glossogen.providers.transport import as_failure, new_http_client
+from glossogen.providers.transport import as_failure
 
 T = TypeVar("T")
 
 TRIES_FOR_A_USABLE_REPLY = 3
 _LONGEST_BACKOFF = 30.0
-
-
-class Client(Protocol):
-    async def complete(self, prompt: Prompt) -> Completion: ...
 
 
 @dataclass(frozen=True)
@@ -63,10 +59,10 @@ class Watcher:
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, client: Client, gate: Gate) -> None:
+    def __init__(self, endpoint: Endpoint, gate: Gate) -> None:
         self.ref = endpoint.ref
         self._endpoint = endpoint
-        self._client = client
+        self._clients = Clients(endpoint)
         self._gate = gate
 
     async def call(
@@ -104,6 +100,9 @@ class Model:
             await watcher.back_off(delay)
             time_lost += delay
 
+    async def close(self) -> None:
+        await self._clients.close()
+
     @asynccontextmanager
     async def _turn(self, watcher: Watcher) -> AsyncIterator[Passage]:
         ticket, passage = uuid4().hex, Passage()
@@ -119,7 +118,7 @@ class Model:
     async def _attempt(self, prompt: Prompt, timeout: float) -> Completion:
         try:
             async with asyncio.timeout(timeout) as limit:
-                return await self._client.complete(prompt)
+                return await self._clients.complete(prompt)
         except Exception as error:
             if limit.expired():
                 raise CallFailed(
@@ -172,24 +171,15 @@ class Models:
         self.environment = environment
         self._gate = gate or OpenGate()
         self._models: dict[ModelRef, Model] = {}
-        self._http: Any = None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        if self._http:
-            await self._http.aclose()
+        for model in self._models.values():
+            await model.close()
 
     def get(self, ref: ModelRef) -> Model:
         if ref not in self._models:
-            endpoint = find_endpoint(ref, self.environment)
-            self._http = self._http or new_http_client()
-            if ref.provider in CHAT_COMPLETIONS_PROVIDERS:
-                client: Client = ChatCompletionsClient(endpoint, self._http)
-            else:
-                from glossogen.providers.hosted import HostedClient
-
-                client = HostedClient(endpoint, self._http)
-            self._models[ref] = Model(endpoint, client, self._gate)
+            self._models[ref] = Model(find_endpoint(ref, self.environment), self._gate)
         return self._models[ref]

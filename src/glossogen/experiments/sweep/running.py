@@ -98,16 +98,12 @@ async def _play_all(
         on_progress(progress)
 
     on_progress(progress)
-    playing = asyncio.gather(*map(play, jobs), return_exceptions=True)
-    try:
-        while not (await asyncio.wait([playing], timeout=_SECONDS_BETWEEN_REPORTS))[0]:
+    async with asyncio.TaskGroup() as group:  # If it is cancelled, it lets each run log that.
+        playing = {group.create_task(play(job)) for job in jobs}
+        while playing:
+            _, playing = await asyncio.wait(playing, timeout=_SECONDS_BETWEEN_REPORTS)
             progress.spent = await venue.spent()
             on_progress(progress)
-    finally:
-        playing.cancel()
-        await asyncio.wait([playing])  # Each run logs that it was interrupted.
-    for error in filter(None, playing.result()):
-        raise error
 
 
 def _spent(existing: dict[str, IndexedRun]) -> float:
