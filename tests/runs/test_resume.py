@@ -81,7 +81,9 @@ def test_a_log_cut_at_any_byte_resumes_to_the_same_run(arguments, cli, server):
         assert cli("replay", run.folder).code == 0
 
 
-@pytest.mark.parametrize(("how", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)])
+@pytest.mark.parametrize(
+    ("how", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGHUP, 130)]
+)
 def test_a_process_stopped_in_mid_request_resumes(how, code, cli, server, run_with_model):
     expected = story(run_with_model(cooperator, "virtual_clock=true", rounds=3).folder)
     reached_round_two = threading.Event()

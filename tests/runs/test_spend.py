@@ -57,3 +57,4 @@ def test_a_price_given_on_resume_puts_earlier_calls_under_the_cap(run_with_model
     resumed = cli("run", "--resume", run.folder, "--max-tokens", 10**6, "--price", "1/1", "--max-cost", 0.004)
     assert (resumed.code, len(server.requests)) == (3, spent)
     assert f"${spent / 1000:.4f} is spent" in resumed.err
+    assert "made before --price was given" in resumed.out

@@ -165,7 +165,8 @@ def _word(fault: ErrorDetails, knobs_class: type[BaseKnobs], config: Config) -> 
         within = f"{'.'.join(map(str, path[:-1]))}: " if len(path) > 1 else ""
         yield f"{config.place(path)}: {within}{unknown_name('knob', str(path[-1]), siblings)}"
     elif fault["type"] == "missing":
-        advice = ' Give it, or add "extends": "knobs_default".' if len(path) == 1 else ""
+        can_extend = len(path) == 1 and all(each.name != "knobs_default" for each in config.documents)
+        advice = ' Give it, or add "extends": "knobs_default".' if can_extend else ""
         yield f"{config.place(path)}: {name} is missing.{advice}"
     else:
         if isinstance(value, str) and fault["type"] == "list_type":

@@ -17,8 +17,9 @@ def show(
 ) -> None:
     """Print a recorded run as a transcript."""
     from glossogen.cli.output import print_json, say
-    from glossogen.cli.summary import heading, print_summary, summary_of
+    from glossogen.cli.summary import heading, print_summary
     from glossogen.cli.transcript import Transcript
+    from glossogen.evaluation.summary import summarise
     from glossogen.journal.reader import read_run
 
     run = read_run(run_dir)
@@ -27,7 +28,7 @@ def show(
         last = max(event.round_number for event in run.events)
         raise InputError(f"--round is {round_number}, but this run reached round {last}.")
     if as_json:
-        print_json({**summary_of(run).model_dump(), "events": [event.model_dump() for event in events]})
+        print_json({**summarise(run).model_dump(), "events": [event.model_dump() for event in events]})
         return
     for line in heading(run):
         say(line)
@@ -35,7 +36,7 @@ def show(
     for event in events:
         for text, style in transcript.lines(event):
             say(text, style, wrap=True)
-    print_summary(summary_of(run))
+    print_summary(summarise(run))
 
 
 def replay(run_dir: RunDir, as_json: Json = False) -> None:

@@ -12,8 +12,8 @@ from typer import Exit
 from glossogen.cli.live import LiveView
 from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.signals import until_signalled
-from glossogen.cli.summary import heading, print_summary, summary_of
-from glossogen.evaluation.summary import RunSummary
+from glossogen.cli.summary import heading, print_summary
+from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
 from glossogen.models.errors import INTERRUPTED, NoVerdictError
@@ -139,7 +139,7 @@ async def _play(run: OpenRun, models: Models, view: LiveView) -> None:
 
 
 def _print_outcome(run: Recording, folder: Path, *, as_json: bool) -> RunSummary:
-    summary = summary_of(run)
+    summary = summarise(run)
     if as_json:
         print_json({"run_dir": folder, **summary.model_dump()})
     else:

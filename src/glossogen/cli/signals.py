@@ -10,12 +10,15 @@ T = TypeVar("T")
 
 
 def until_signalled(work: Awaitable[T]) -> T:
-    """SIGTERM stops it as cleanly as Ctrl-C does, and either raises `KeyboardInterrupt`."""
+    """SIGTERM and SIGHUP stop it as cleanly as Ctrl-C does, and each raises `KeyboardInterrupt`."""
 
     async def main() -> T:
         with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
             if task := asyncio.current_task():
-                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+                loop = asyncio.get_running_loop()
+                loop.add_signal_handler(signal.SIGTERM, task.cancel)
+                if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
+                    loop.add_signal_handler(signal.SIGHUP, task.cancel)
         return await work
 
     try:

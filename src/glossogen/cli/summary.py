@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from glossogen.cli.live import spend_in_words
 from glossogen.cli.output import print_table, say
-from glossogen.evaluation.summary import RunSummary, Score, summarise
-from glossogen.models.event import JudgeVerdictReceived, RunForked
+from glossogen.evaluation.summary import RunSummary, Score
+from glossogen.models.event import RunForked
 from glossogen.models.recording import Recording
 from glossogen.models.values import BUILTIN, RULES, ModelRef
 
@@ -33,25 +33,6 @@ def heading(run: Recording) -> Iterator[str]:
         yield f"Forked from {fork.source_run_id} at round {fork.round_start}."
     if run.judge:
         yield f"Judged by {'the offline rules judge' if run.judge.provider == RULES else run.judge}."
-
-
-def summary_of(run: Recording) -> RunSummary:
-    summary = summarise(run)
-    summary.warnings += _rules_judge_warning(run, summary)
-    return summary
-
-
-def _rules_judge_warning(run: Recording, summary: RunSummary) -> Iterator[str]:
-    """Programs keep to the vocabulary of the rules judge. Nobody else does."""
-    players = (*summary.players.values(), *(swap.player for swap in summary.swaps))
-    if any(player.provider != BUILTIN for player in players) and any(
-        verdict.provider == RULES and verdict.round_number >= (summary.forked_at_round or 1)
-        for verdict in run.of_type(JudgeVerdictReceived)
-    ):
-        yield (
-            "Scored by the offline rules judge, which errs both ways on wording that it does not know. "
-            "Check its verdicts with a model: glossogen rejudge RUN_DIR --provider NAME --model NAME."
-        )
 
 
 def print_summary(summary: RunSummary) -> None:

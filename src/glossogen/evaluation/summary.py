@@ -7,10 +7,12 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from glossogen.evaluation.legacy_faults import legacy_warnings
+from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.models.event import (
     AgentRunCycleFailed,
     AgentSwappedMidRun,
     BaselineRecorded,
+    JudgeVerdictReceived,
     LlmResponseReceived,
     RoundEnded,
     RoundResultRecorded,
@@ -22,7 +24,7 @@ from glossogen.models.event import (
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.models.text import looks_like_tool_call
-from glossogen.models.values import BUILTIN_TEAMS, ModelRef, Usage
+from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, RULES, ModelRef, Usage
 
 
 class Score(BaseModel):
@@ -76,10 +78,10 @@ class RunSummary(BaseModel):
 def summarise(run: Recording) -> RunSummary:
     started, spend = run.started, Spend.of(run.events)
     forked_at = max((fork.round_start for fork in run.of_type(RunForked)), default=None)
-    cost, warnings = spend.cost, [*_flags(run), *_odd_replies(run), *_gaps_in_cost(spend)]
-    if started.format_version == 0:  # GlossoGen 0.5 logged a cost for the whole run only.
-        cost = next((ended.total_cost_usd for ended in reversed(run.of_type(SimulationEnded))), None)
-        warnings = [*_flags(run), *legacy_warnings(run)]
+    if started.format_version == LEGACY_FORMAT:
+        doubts = [*legacy_warnings(run)]
+    else:
+        doubts = [*_odd_replies(run), *_gaps_in_cost(run, spend), *_rules_judge(run, forked_at or 1)]
     return RunSummary(
         run_id=started.run_id,
         scenario=started.scenario_name,
@@ -96,9 +98,15 @@ def summarise(run: Recording) -> RunSummary:
         teams=list(_team_scores(run, forked_at or 1)),
         model_calls=spend.calls,
         usage=spend.usage,
-        cost_usd=cost,
-        warnings=warnings,
+        cost_usd=cost_of_run(run, spend),
+        warnings=[*_flags(run), *doubts],
     )
+
+
+def cost_of_run(run: Recording, spend: Spend) -> float | None:
+    if run.started.format_version == LEGACY_FORMAT:  # GlossoGen 0.5 logged a cost for the whole run only.
+        return next((ended.total_cost_usd for ended in reversed(run.of_type(SimulationEnded))), None)
+    return spend.cost
 
 
 def _team_scores(run: Recording, first_round: int) -> Iterator[TeamScore]:
@@ -152,8 +160,23 @@ def _odd_replies(run: Recording) -> Iterator[str]:
         yield f"Failed attempts, none of them scored: {kinds}."
 
 
-def _gaps_in_cost(spend: Spend) -> Iterator[str]:
-    if spend.unpriced_models:
-        yield f"No price is known for {', '.join(sorted(spend.unpriced_models))}; --price gives one."
+def _rules_judge(run: Recording, first_round: int) -> Iterator[str]:
+    """Programs keep to its vocabulary. Nobody else does."""
+    players = (*run.started.players.values(), *(swap.player for swap in run.of_type(AgentSwappedMidRun)))
+    if any(player.provider != BUILTIN for player in players) and any(
+        verdict.provider == RULES and verdict.round_number >= first_round
+        for verdict in run.of_type(JudgeVerdictReceived)
+    ):
+        yield (
+            "Scored by the offline rules judge, which errs both ways on wording that it does not know. "
+            "Check its verdicts with a model: glossogen rejudge RUN_DIR --provider NAME --model NAME."
+        )
+
+
+def _gaps_in_cost(run: Recording, spend: Spend) -> Iterator[str]:
+    if unpriced := spend.unpriced_models - run.settings.limits.prices.keys():
+        yield f"No price is known for {', '.join(sorted(unpriced))}; --price gives one."
+    elif spend.unpriced_models:
+        yield "The calls made before --price was given have no logged cost."
     if spend.calls_without_usage:
         yield f"Replies that reported no usage: {spend.calls_without_usage}. The totals leave them out."

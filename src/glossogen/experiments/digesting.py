@@ -8,6 +8,7 @@ from glossogen.evaluation.calls import CALLS_FILE, read_rows
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
+from glossogen.evaluation.summary import cost_of_run
 from glossogen.experiments.digest import IndexedRun, Lineage
 from glossogen.experiments.scores import baseline_scores, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels
@@ -20,7 +21,6 @@ from glossogen.models.event import (
     RoundResultRecorded,
     RunFlagged,
     RunForked,
-    SimulationEnded,
 )
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
@@ -53,9 +53,6 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
     lineage = lineage or _lineage(run)
     opening, own = forks[-1] if forks else started, own_rounds(run, lineage.round_start if lineage else 1)
     results, players = own.of_type(RoundResultRecorded), run.players()
-    cost = spend.cost
-    if started.format_version == LEGACY_FORMAT:
-        cost = next((ended.total_cost_usd for ended in reversed(run.of_type(SimulationEnded))), None)
     flags = {each.flag for each in own.of_type(RunFlagged)}
     flags |= {each.flag for each in run.of_type(RunFlagged) if each.scope == "run"}
     flags |= {"legacy_fault" for _ in legacy_warnings(own)}
@@ -82,7 +79,7 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         model_calls=spend.calls,
         input_tokens=spend.usage.input_tokens,
         output_tokens=spend.usage.output_tokens,
-        cost_usd=cost,
+        cost_usd=cost_of_run(run, spend),
         counted_cost_usd=_counted(spend),
         flags=sorted(flags - _HARMLESS_FLAGS),
         verdict_flags=sorted({flag for result in results for flag in result.flags}),
