@@ -3,8 +3,10 @@
 It needs a package index, so it is not among the default tests. The git install takes the last commit.
 """
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -15,6 +17,7 @@ import pytest
 from glossogen.catalog.scenarios import scenario_entry_points
 
 CHECKOUT = Path(__file__).parents[1]
+UV = os.environ.get("UV", CHECKOUT / ".tools/bin/uv")
 SWEEP = """\
 name: noise
 scenario: container_yard_stacking
@@ -36,23 +39,20 @@ def run(*words, expect=0):
 
 @pytest.fixture(params=["wheel", "git"])
 def glossogen(request, tmp_path, monkeypatch):
-    uv = os.environ.get("UV", CHECKOUT / ".tools/bin/uv")
-    for name in ("VIRTUAL_ENV", "PYTHONPATH"):
-        monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(("VIRTUAL_ENV", "PYTHON", "PYTEST"))]:
+        monkeypatch.delenv(name)
     source = f"git+{CHECKOUT.as_uri()}"
     if request.param == "wheel":
-        run(uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", CHECKOUT)
+        run(UV, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", CHECKOUT)
         (source,) = Path("dist").glob("*.whl")
-    run(uv, "venv", "--python", sys.executable, "clean")
-    run(uv, "pip", "install", "--compile-bytecode", "--python", "clean/bin/python", source)
+    run(UV, "venv", "--python", sys.executable, "clean")
+    run(UV, "pip", "install", "--compile-bytecode", "--python", "clean/bin/python", source)
     return tmp_path / "clean/bin/glossogen"
 
 
-def test_a_clean_install_works(glossogen, monkeypatch):
+def test_a_clean_install_works(glossogen):
     for name in scenario_entry_points():
         assert ": complete" in run(glossogen, "run", name, "--config", "knobs_default", "round_count=1")
-    run(glossogen, "new-scenario", "reactor_purge", "--target-dir", ".")
-    assert "passed" in run(glossogen, "validate", "./reactor-purge")
     assert "cc-028-protocol-test" in run(glossogen, "gym", "demo")
     Path("noise.yaml").write_text(SWEEP)
     assert "round_success" in run(glossogen, "sweep", "noise.yaml")
@@ -75,3 +75,22 @@ def test_a_clean_install_works(glossogen, monkeypatch):
             assert b"field_observer" in direct.open(f"{address}/runs/veyru/{veyru.name}", timeout=60).read()
         finally:
             server.terminate()
+
+    check_a_new_scenario(glossogen)
+
+
+def check_a_new_scenario(glossogen):
+    pytest_script = glossogen.with_name("pytest")
+    assert not pytest_script.exists()
+    run(glossogen, "new-scenario", "reactor_purge", "--target-dir", ".")
+    assert run(glossogen, "validate", "./reactor-purge") == "./reactor-purge: passed.\n"
+    assert run(glossogen, "lint-prompts", "reactor-purge") == "2 templates: passed.\n"
+    run(UV, "build", "--wheel", "--python", sys.executable, "--out-dir", "its-dist", "reactor-purge")
+    shutil.rmtree("reactor-purge/reactor_purge")
+    (wheel,) = Path("its-dist").glob("*.whl")
+    run(UV, "pip", "install", "--python", "clean/bin/python", f"{wheel}[test]")
+
+    run(glossogen, "run", "reactor_purge", "--config", "knobs_default")
+    events = map(json.loads, next(Path("runs").rglob("reactor_purge.jsonl")).read_text().splitlines())
+    assert [each["success"] for each in events if each["event_type"] == "round_result_recorded"] == [True] * 5
+    assert "3 passed" in run(pytest_script, "reactor-purge")

@@ -1,10 +1,5 @@
 import json
-import os
-import shutil
-import subprocess
-import sys
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,8 +7,6 @@ import pytest
 
 from glossogen.testing import scaffold
 from glossogen.testing.validation import determinism
-
-REPOSITORY = Path(__file__).parents[2]
 
 
 def dependencies(folder):
@@ -68,50 +61,3 @@ def test_a_ref_needs_a_known_repository(cli, monkeypatch):
     cli("new-scenario", "third")
     pinned = [dependencies(folder) for folder in ("first", "second", "third")]
     assert pinned == [[f"glossogen @ {url}@{ref}"] for ref in ("v1", "v2", "abc")]
-
-
-def test_its_wheel_runs_in_a_clean_environment(tmp_path):
-    """The one test that needs a package index, unless uv's cache has all that it asks for."""
-    uv = os.environ.get("UV") or shutil.which("uv") or shutil.which("uv", path=REPOSITORY / ".tools/bin")
-    if not uv:
-        pytest.skip("needs uv, which `make test` provides")
-    scripts = tmp_path / "clean" / "bin"
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "PYTEST"))
-    }
-
-    def run(*words):
-        done = subprocess.run(words, capture_output=True, text=True, env=environment)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    def side_by_side(*commands):
-        with ThreadPoolExecutor() as pool:
-            return list(pool.map(lambda words: run(*words), commands))
-
-    def install(*words):
-        run(uv, "pip", "install", "--python", scripts / "python", *words)
-
-    run(uv, "venv", "--python", sys.executable, scripts.parent)
-    locked = run(uv, "export", "--project", REPOSITORY, "--frozen", "--no-dev", "--no-emit-project")
-    Path("locked.txt").write_text(locked)
-    install("--requirements", "locked.txt", REPOSITORY)
-    assert not (scripts / "pytest").exists()
-
-    run(scripts / "glossogen", "new-scenario", "reactor_purge", "--target-dir", ".")
-    validated, linted, _ = side_by_side(
-        (scripts / "glossogen", "validate", "./reactor-purge"),
-        (scripts / "glossogen", "lint-prompts", "reactor-purge"),
-        (uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", "reactor-purge"),
-    )
-    assert (validated, linted) == ("./reactor-purge: passed.\n", "2 templates: passed.\n")
-    shutil.rmtree("reactor-purge/reactor_purge")
-    install(f"{next(Path('dist').glob('*.whl'))}[test]")
-
-    _, tested = side_by_side(
-        (scripts / "glossogen", "run", "reactor_purge", "--config", "knobs_default"),
-        (scripts / "pytest", "-p", "no:anyio", "reactor-purge"),
-    )
-    events = map(json.loads, next(Path("runs").rglob("reactor_purge.jsonl")).read_text().splitlines())
-    assert [each["success"] for each in events if each["event_type"] == "round_result_recorded"] == [True] * 5
-    assert "3 passed" in tested
