@@ -186,6 +186,25 @@ def test_a_round_ends_when_all_wait_but_never_before_a_timer(wait_for, trigger):
     assert game.triggers == [trigger]
 
 
+@pytest.mark.parametrize("wait_for", ["any", "message"])
+@pytest.mark.parametrize(
+    "call", [("send_message", {"text": "ready", "to": [THREE]}), ("act", {"command": PEG}), ("observe", {})]
+)
+def test_a_seat_does_not_sleep_on_a_message_that_its_own_reply_collected(call, wait_for):
+    game = staged()
+    game.call(ONE, "send_message", text="make the rod", to=[TWO])
+    carrier, wake = game.reply(TWO, call, (WAIT, {"wait_for": wait_for}))
+    assert [each["text"] for each in carrier.data["workspace"]["messages"]] == ["make the rod"]
+    assert wake is not None
+    assert wake.data["workspace"]["messages"] == []
+    assert game.reply(TWO, ("observe", {}), (WAIT, {"wait_for": wait_for}))[-1] is None
+
+
+@pytest.mark.parametrize(("command", "woken"), [(PEG, False), (COG, True), ("craft a peg", True)])
+def test_a_seat_does_not_sleep_on_a_craft_that_failed(command, woken):
+    assert (acts(staged(), ONE, command)[-1] is not None) == woken
+
+
 def test_calls_meant_for_an_ended_round_are_refused():
     game = staged(round_count=2)
     acts(game, ONE, PEG, ROD, COG)

@@ -126,17 +126,19 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
             await self.table.busy(self.knobs.craft_duration_s)
             effect = self.round.land(seat.id)
             self.emit(CraftCompleted(**self._depot_fields(seat, command, effect)))
+        if not effect.accepted:
+            self.table.cancel_wait(seat.id)
         self._end_if_settled()
         return {
             "accepted": effect.accepted,
             "detail": OUTCOMES[effect.outcome],
-            "workspace": self._observation(seat, "act", self.table.take_unread(seat.id)),
+            "workspace": self._collect(seat, "act"),
         }
 
     @tool
     def observe(self, seat: Seat) -> dict[str, object]:
         """Look at the workspace as it is now. It costs no action."""
-        return {"workspace": self._observation(seat, "observe", self.table.take_unread(seat.id))}
+        return {"workspace": self._collect(seat, "observe")}
 
     @tool
     def send_message(
@@ -147,7 +149,7 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
         self._end_if_settled()
         return {
             "message_id": message.message_id,
-            "workspace": self._observation(seat, "send_message", self.table.take_unread(seat.id)),
+            "workspace": self._collect(seat, "send_message"),
         }
 
     def on_turn(self, seat: Seat, turn: Turn) -> None:
@@ -255,6 +257,13 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
         if not to or not set(to).issubset(teammates):
             raise Refused(f"Not sent. Leave `to` out, or list one or more of: {', '.join(teammates)}.")
         return self.table.direct_channel([seat.id, *to])
+
+    def _collect(self, seat: Seat, carrier: str) -> dict[str, object]:
+        """The observation in a tool's result, which takes the seat's unread messages with it."""
+        if messages := self.table.take_unread(seat.id):
+            # They can no longer end a wait in the same reply, and the seat has yet to read them.
+            self.table.cancel_wait(seat.id)
+        return self._observation(seat, carrier, messages)
 
     def _observation(self, seat: Seat, carrier: str, messages: Sequence[Message]) -> dict[str, object]:
         seen = {
