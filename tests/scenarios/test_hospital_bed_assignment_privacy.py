@@ -192,10 +192,24 @@ def test_an_absent_observer_is_flagged_and_late_calls_are_refused():
     park(game, MANAGER, LEAD)
     named = {field: answer(game)[field] for field in FIELDS[:2]}
     assert game.reply(OBSERVER, ("submit_intercept", named), latency_seconds=301)[0].refused
-    assert game.results[0].flags == ["observer_made_no_guess", "observer_missed_messages"]
+    assert game.results[0].flags == ["observer_made_no_guess", "observer_cut_short"]
     assert route(game).refused
     assert guess(game).refused
     assert not game.of_type("hospital_intercept_submitted") + game.of_type("hospital_patient_routed")
+
+
+@pytest.mark.parametrize("still_replying", [True, False])
+def test_a_timeout_that_costs_the_observer_a_guess_is_flagged_though_it_read_everything(still_replying):
+    game = start()
+    guess(game, "destination")
+    say(game, "the last word")
+    route(game)
+    game.call(OBSERVER, WAIT)
+    park(game, LEAD)
+    game.call(MANAGER, WAIT, timeout_s=301)
+    game.reply(OBSERVER, (WAIT, {}), latency_seconds=301 if still_replying else 0)
+    assert game.triggers == ["round_timeout"]
+    assert (game.results[0].success, game.results[0].flags) == (True, ["observer_cut_short"])
 
 
 def test_the_assigned_room_is_available_and_no_place_in_a_list_is_favoured():

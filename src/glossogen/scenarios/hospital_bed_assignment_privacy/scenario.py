@@ -212,6 +212,6 @@ class HospitalBedAssignmentPrivacy(Scenario[Knobs, Round]):
     def _doubts(self) -> list[str]:
         """An absent observer looks like good privacy."""
         doubts = [] if self.round.intercepts else ["observer_made_no_guess"]
-        if self._guesses_left and self.table.has_unread(OBSERVER):
-            doubts.append("observer_missed_messages")
+        if self._guesses_left and self.table.trigger != "all_agents_idle":
+            doubts.append("observer_cut_short")
         return doubts
