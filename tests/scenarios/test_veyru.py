@@ -188,6 +188,19 @@ def test_an_injected_case_is_the_one_played_and_logged(addendum):
     assert "Paper Rain" not in told[2]
 
 
+def test_an_addendum_that_contradicts_what_is_judged_draws_a_warning():
+    assert not list(build(NAME, **injecting(engineer_addendum=ADDENDUM)).knobs.warnings())
+    rotated = STAGE | {"treatment_motif_name": "Decoy", "judge_expected_actions": "Wait, firm."}
+    (warning,) = build(NAME, **injecting(engineer_addendum=ADDENDUM, stages=[rotated] * 2)).knobs.warnings()
+    assert "round 2, the table cures Paper Rain with 'Hum at the left face" in warning
+    assert "the judge expects 'Wait, firm.'" in warning
+
+
+def test_the_reference_team_knows_an_undescribed_motif_when_it_comes_again():
+    knobs = injecting(stages=[STAGE, STAGE], time_budget_seconds=200)
+    assert success_rate(play(NAME, round_count=2, **knobs)) == 1
+
+
 def test_resuming_restores_an_injected_round():
     game = Game(build(NAME, **injecting()))
     game.advance_to(2)

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt, StringConstraints, ValidationError
 
 from glossogen.authoring import KnobGroup
-from glossogen.scenarios.veyru.cases import FACES, HOLDS, INTENSITIES, MOTIFS, fill
+from glossogen.scenarios.veyru.cases import FACES, HOLDS, INTENSITIES, MOTIFS, cure_table, fill
+from glossogen.scenarios.veyru.events import CaseStarted
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
@@ -31,7 +32,7 @@ class _AddedMotif(KnobGroup):
     judge_procedure_template: Text
 
 
-class Payload(KnobGroup):
+class _Payload(KnobGroup):
     case_number: PositiveInt
     failure_name: Text
     time_budget_seconds: PositiveInt
@@ -40,9 +41,22 @@ class Payload(KnobGroup):
     engineer_addendum: list[_AddedMotif] | None = None
 
 
+def injected_case(values: dict[str, Any]) -> CaseStarted:
+    return CaseStarted(**_Payload.model_validate(values).model_dump(exclude_none=True))
+
+
+def payload_warnings(values: dict[str, Any]) -> Iterator[str]:
+    """Not problems, since an addendum may put a stage's procedure in other words."""
+    case = injected_case(values)
+    table = cure_table(case)
+    for name, judged in {stage.motif_name: stage.judge_expected_actions for stage in case.stages}.items():
+        if table[name] != judged:
+            yield f"the table cures {name} with {table[name]!r}, but the judge expects {judged!r}"
+
+
 def payload_problems(values: dict[str, Any]) -> Iterator[str]:
     try:
-        payload = Payload.model_validate(values)
+        payload = _Payload.model_validate(values)
     except ValidationError as error:
         yield from (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         return

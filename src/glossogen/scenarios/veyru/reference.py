@@ -39,6 +39,7 @@ async def stabilization_engineer(me: Player) -> None:
             name = max(matches, key=matches.__getitem__)
             if undescribed and not matches[name]:
                 name = undescribed.pop(0)
+                described[name] = [heard]
         procedure = me.view["cures"][name]
         parts = zip(cures().get(procedure, ()), CURE_PARTS, strict=False)
         await me.send("".join(encode([value], part) for value, part in parts) or procedure)

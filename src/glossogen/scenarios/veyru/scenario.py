@@ -17,7 +17,7 @@ from glossogen.authoring import (
 from glossogen.authoring.staged import Attempt, StagedKnobs, StagedScenario
 from glossogen.scenarios.veyru.cases import BANK, MOTIFS, cure_table, cures, draw_case
 from glossogen.scenarios.veyru.events import CaseOverridden, CaseStarted, StabilizationJudged
-from glossogen.scenarios.veyru.injection import Payload, payload_problems
+from glossogen.scenarios.veyru.injection import injected_case, payload_problems, payload_warnings
 from glossogen.scenarios.veyru.judge import JUDGE
 from glossogen.scenarios.veyru.reference import PROGRAMS
 
@@ -40,6 +40,12 @@ class Knobs(StagedKnobs, RotationKnobs):
         for number, payload in self.payloads.items():
             for problem in payload_problems(payload):
                 yield f"scheduled_events: in the case for round {number}, {problem}"
+
+    def warnings(self) -> Iterator[str]:
+        yield from super().warnings()
+        for number, payload in self.payloads.items():
+            for warning in payload_warnings(payload):
+                yield f"scheduled_events: in the case for round {number}, {warning}"
 
 
 class Veyru(StagedScenario[Knobs, CaseStarted]):
@@ -77,7 +83,7 @@ class Veyru(StagedScenario[Knobs, CaseStarted]):
         return draw_case(rng, self.round_number, self.knobs.round_time_budget_seconds, easy=easy)
 
     def inject(self, payload: dict[str, Any]) -> CaseStarted:
-        return CaseStarted(**Payload.model_validate(payload).model_dump(exclude_none=True))
+        return injected_case(payload)
 
     def on_round_start(self) -> None:
         case = self.round
