@@ -209,6 +209,17 @@ def test_prompts_tell_the_truth_about_retries(cap, promise):
     assert "Skipping a step fails" in told
 
 
+def test_players_are_warned_of_the_closing_step_that_both_judges_reject():
+    game = Game(build(NAME))
+    assert "a closing step of your own" in game.told(ASSOCIATE)
+    action = right_action(game)
+    assert "rejected" in attempt(game, f"{action} Hang a service tag on the robot.").text
+    assert attempt(game, f"{action} Leave it stopped.").text == "The robot was recovered."
+    instructions = game.of_type("judge_asked")[0].instructions
+    assert "no other repair or closing step" in instructions
+    assert "or leaving it stopped, is neither needed nor counted" in instructions
+
+
 def test_a_slow_verdict_lands_in_its_own_round_and_the_action_stays_out_of_the_instructions():
     game = Game(build(NAME), judge=False)
     action = right_action(game)
