@@ -153,6 +153,7 @@ def test_every_mistake_is_reported_at_once_with_its_line(refusal):
         ("veyru --config knobs_default round_count 2", "expected knob=value"),
         ("veyru --config knobs_default easy_round_numbers=1,2", "[1, 2]"),
         ("veyru --config knobs_default swap_round=3", "swap_round needs two_teams"),
+        ("veyru --config knobs_default announce_swap=true", "announce_swap needs a swap_round"),
         ("veyru --config knobs_default --model x", "needs --provider"),
         ("veyru --config knobs_default --provider antropic --model x", "Did you mean 'anthropic'?"),
         ("veyru --config knobs_default --provider builtin --model best", "unknown built-in team"),

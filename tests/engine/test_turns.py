@@ -37,6 +37,16 @@ def test_a_wait_behind_a_held_or_refused_call_returns_at_once():
         assert game.triggers == ["all_agents_idle"]
 
 
+def test_a_seat_never_sleeps_on_a_message_that_its_own_reply_took():
+    game = vault()
+    read = ("read_channel", {"channel_id": "link"})
+    for number in range(5):
+        game.send("scout", str(number))
+        _, waited = game.reply("runner", read, (WAIT, {}))
+        assert waited.data["wake_reasons"] == ["result_to_read"]
+    assert game.reply("runner", read, (WAIT, {}))[1] is None
+
+
 def test_an_agent_that_repeats_a_failing_reply_is_left_to_wait():
     game = vault()
     woken = [game.reply("runner", ("say_password", {}), (WAIT, {}))[1] is not None for _ in range(4)]

@@ -248,3 +248,10 @@ def test_sending_only_slots_in_an_agreed_order_wins(knobs, characters):
 )
 def test_the_programs_lose_in_good_order_without_a_working_link(team, knobs):
     assert [each.success for each in results(play(NAME, team, round_count=3, **knobs))] == [False] * 3
+
+
+def test_a_round_cut_short_by_the_turn_limit_says_so():
+    game = Game(build(NAME, round_count=1, postmortem_enabled=False), max_agent_turns=1)
+    for seat in list(game.engine.turn_requests):
+        game.call(seat, "list_channels")
+    assert game.of_type("round_result_recorded")[0].reason.startswith("A seat ran out of turns")

@@ -30,6 +30,8 @@ class RotationKnobs(BaseKnobs):
         yield from super().problems()
         if self.swap_round and not self.two_teams:
             yield "swap_round needs two_teams=true"
+        if self.announce_swap and not self.swap_round:
+            yield "announce_swap needs a swap_round"
         if self.swap_round and self.swap_round >= self.round_count:
             yield f"swap_round ({self.swap_round}) must be below round_count ({self.round_count})"
         if self.intern_enabled and self.two_teams:

@@ -99,11 +99,8 @@ class Table(Protocol):
     def post(self, seat: Seat, channel_id: str, text: str) -> Message:
         """Send a message for a seat, metered and corrupted as usual. Raises `Refused` if it may not."""
 
-    def has_unread(self, seat_id: str) -> bool:
-        """Whether messages are waiting that the seat has not been shown."""
-
     def take_unread(self, seat_id: str) -> list[Message]:
-        """Those messages, for a tool to show. They are not delivered again."""
+        """The messages that the seat has not been shown, for a tool to show. They are not delivered again."""
 
     def cancel_wait(self, seat_id: str) -> None:
         """Call it in a tool whose result the caller must act on: a wait in the same reply returns at once.

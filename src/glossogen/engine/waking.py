@@ -12,7 +12,9 @@ from glossogen.models.values import ToolCall
 
 
 def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
-    reasons = ["result_to_read"] * wait.cancelled
+    # A call before the wait may have taken messages, which the seat sees only once the wait is over.
+    took_messages = bool(wait.call and state.heard) and wait.wait_for != "next_round"
+    reasons = ["result_to_read"] * (wait.cancelled or took_messages)
     for item in state.inbox:
         if isinstance(item, Briefing):
             reasons.append("next_round")

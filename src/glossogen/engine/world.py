@@ -124,9 +124,6 @@ class World:
         self.states[seat_id].inbox.append(notice)
         self.emit(WorldEventDelivered(agent_id=seat_id, text=notice.text, channel_id=notice.channel_id))
 
-    def has_unread(self, seat_id: str) -> bool:
-        return any(isinstance(item, Delivery) for item in self.states[seat_id].inbox)
-
     def take_unread(self, seat_id: str) -> list[Message]:
         return self.states[seat_id].take_messages(lambda _: True)
 

@@ -29,6 +29,10 @@ from glossogen.scenarios.container_yard_stacking.reference import PROGRAMS
 from glossogen.scenarios.container_yard_stacking.yard import ATTRIBUTES, BUNDLES, Yard, draw_batch
 
 SPOTTER, PLANNER, CRANE = "yard_operator", "logistics_planner", "crane_operator"
+_ENDINGS: dict[str | None, str] = {
+    "all_agents_idle": "Everyone was waiting",
+    "max_agent_turns": "A seat ran out of turns",
+}
 
 
 class Knobs(RotationKnobs):
@@ -199,7 +203,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
         elif self.table.over_budget(team):
             outcome, reason = "over_budget", "The character budget ran out."
         else:
-            why = "Everyone was waiting" if self.table.trigger == "all_agents_idle" else "Time ran out"
+            why = _ENDINGS.get(self.table.trigger, "Time ran out")
             outcome, reason = "unfinished", f"{why} before every container was placed."
         details = {"outcome": outcome, "batch_size": len(self.round.batch), "placed": len(yard.placed)}
         return Result(success=not yard.waiting, reason=reason, team=team, details=details)

@@ -260,10 +260,7 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
 
     def _collect(self, seat: Seat, carrier: str) -> dict[str, object]:
         """The observation in a tool's result, which takes the seat's unread messages with it."""
-        if messages := self.table.take_unread(seat.id):
-            # They can no longer end a wait in the same reply, and the seat has yet to read them.
-            self.table.cancel_wait(seat.id)
-        return self._observation(seat, carrier, messages)
+        return self._observation(seat, carrier, self.table.take_unread(seat.id))
 
     def _observation(self, seat: Seat, carrier: str, messages: Sequence[Message]) -> dict[str, object]:
         seen = {
