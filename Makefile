@@ -1,6 +1,7 @@
 # Needs only Python 3.11+ and make. uv is installed beside the checkout, and sets up the rest from uv.lock.
 PYTHON ?= python3
 UV := .tools/bin/uv
+BENCHMARKS ?= runs sweep_concurrency analyze_many_runs server gym_bus rules_judges
 RUN := $(UV) run --frozen --quiet
 # Without cached bytecode, each command that a test or a benchmark starts would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -20,7 +21,7 @@ test-install: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet tests/install_check.py
 
 bench: $(UV)
-	$(RUN) python -m benchmarks.runs
+	for name in $(BENCHMARKS); do $(RUN) python -m benchmarks.$$name || exit; done
 
 lint: lint-server
 	$(RUN) ruff check

@@ -1,7 +1,7 @@
 """The whole `glossogen analyze` command over many runs of 15 rounds: first unindexed, then indexed.
 
 The folders are hard links to 20 runs, which the index reads and stores as if they all differed.
-Usage: python benchmarks/analyze_many_runs.py [RUNS]
+Usage: python -m benchmarks.analyze_many_runs [RUNS]
 """
 
 import json

@@ -1,7 +1,5 @@
 """200 trials over 20 residents that take a second each. The bar: under 15 s, and no reply misattributed.
 
-    python benchmarks/gym_bus.py
-
 The bus and the residents share this process. `glossogen gym run` is timed in another, start-up included.
 """
 

@@ -1,6 +1,6 @@
 """The whole `glossogen sweep` command, for one run and for many, against a model that takes 1 s a reply.
 
-Usage: python benchmarks/sweep_concurrency.py [RUNS] [ROUNDS]
+Usage: python -m benchmarks.sweep_concurrency [RUNS] [ROUNDS]
 """
 
 import asyncio
