@@ -66,12 +66,12 @@ def main(runs_dir: Path) -> None:
                 executable_path=shutil.which("chromium"), args=OFFLINE
             ).new_page()
             page.goto(f"{url}/scenarios")
-            long_page = f"{url}/runs/veyru/{long.parent.name}"
-            measure(f"{ROUNDS} rounds, read from disk", page, long_page, before=long.touch)
-            measure(f"{ROUNDS} rounds, seen before", page, long_page)
             measure(f"{RUNS:,} runs", page, url)
             measure(f"{RUNS:,} runs, filtered by a knob", page, f"{url}/?knob=round_count>=15")
             measure(f"{RUNS:,} runs, compared", page, f"{url}/compare?group_by=knob.round_count")
+            long_page = f"{url}/runs/veyru/{long.parent.name}"
+            measure(f"{ROUNDS} rounds, read from disk", page, long_page, before=long.touch)
+            measure(f"{ROUNDS} rounds, seen before", page, long_page)
         finally:
             server.terminate()
 

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,9 @@ from glossogen.journal.reader import read_run
 from glossogen.models.event import MessageSent, ToolCallInvoked
 from glossogen.models.recording import Recording
 from glossogen.server.markdown import markdown_as_html
+from glossogen.server.rendering import _environment
 from glossogen.server.views.charts import Scale
+from glossogen.server.views.run import Track
 from glossogen.server.views.transcript import Transcript
 from tests.journal.test_legacy import event, send
 from tests.server.support import API, MARKUP, stream_of, tags_in
@@ -107,6 +110,17 @@ def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
     assert firsts
     assert {link.partition("#")[2] for link in links} == firsts
     assert all(anchor in pages[query] for query, anchor in (link.split("#") for link in links))
+
+
+def test_hundreds_of_rounds_are_drawn_as_bars_with_a_forks_inheritance_apart():
+    verdicts = [SimpleNamespace(round_number=number, success=number != 70) for number in range(1, 100)]
+    page = (
+        _environment()
+        .get_template("parts.html")
+        .module.success_chart([Track("fork", "c0", verdicts)], 200, own_from=11)
+    )
+    bars = {each["class"]: each["d"].count("M") for name, each in tags_in(page) if name == "path"}
+    assert bars == {"won inherited": 10, "won": 88, "lost inherited": 0, "lost": 1}
 
 
 def _first_round(cli, scenario):

@@ -27,7 +27,6 @@ _HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",
 }
 
 
@@ -88,7 +87,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                lasts = message["status"] == 200 and scope["path"].startswith("/static/")
+                caching = {"Cache-Control": "max-age=31536000" if lasts else "no-cache"}
+                MutableHeaders(scope=message).update(_HEADERS | caching)
             await send(message)
 
         answer = self._answer_in_its_place(Request(scope)) if scope["type"] == "http" else None

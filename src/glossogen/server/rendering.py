@@ -43,6 +43,12 @@ def _digest(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
+@cache
+def _static(name: str) -> str:
+    """The address changes with the file, so a browser may keep it for good."""
+    return f"/static/{name}?v={sha256((STATIC / name).read_bytes()).hexdigest()[:12]}"
+
+
 def _number(value: float | None) -> str:
     if value is None:
         return "-"
@@ -75,6 +81,7 @@ def _environment() -> Environment:
         "api": API,
         "page_of_round": page_of_round,
         "standalone": None,
+        "static": _static,
         "stylesheets": _STYLESHEETS,
     }
     environment.filters |= {

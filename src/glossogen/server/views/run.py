@@ -34,6 +34,10 @@ class Track:
     def won(self) -> dict[int, bool]:
         return {each.round_number: each.success for each in self.verdicts}
 
+    def bars(self, numbers: range, success: bool, top: int) -> str:
+        """An SVG path, with a bar from `top` down to 10 for each of these rounds that went that way."""
+        return "".join(f"M{each} {top}h1V10h-1z" for each in numbers if self.won.get(each) is success)
+
     @property
     def characters(self) -> Series:
         used = {each.round_number: each.characters for each in self.verdicts}

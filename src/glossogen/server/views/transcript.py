@@ -16,6 +16,8 @@ from glossogen.models.recording import Recording
 from glossogen.models.text import to_json
 from glossogen.server.views.boards import boards_of
 
+_CALL_OR_RESULT = events.ToolCallInvoked, events.ToolResultReceived
+
 Kind = Literal["message", "briefing", "notice", "thought", "call", "judge", "truth", "aside", "phase"]
 Stretch = tuple[str, str]
 """Part of a message, as it was written and as it arrived. Noise changed all of it or none."""
@@ -58,11 +60,9 @@ class Transcript:
         self._first_own_round = first_own_round
         self._rounds = grouped((event.round_number, event) for event in run.events)
         self.seats = {seat.agent_id: seat for seat in run.of_type(events.AgentRegistered)}
-        results = run.of_type(events.ToolResultReceived)
-        self._results = dict(_results_by_call(run.of_type(events.ToolCallInvoked), results))
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
         deliveries: list[events.ToolResultReceived | events.AgentPrompted] = [
-            *results,
+            *run.of_type(events.ToolResultReceived),
             *run.of_type(events.AgentPrompted),
         ]
         for shown in deliveries:
@@ -138,8 +138,17 @@ class Transcript:
         yield Entry("message", sent.seq, sent.pristine_text, sender, [sender], overall=False, event=sent)
         yield Entry("message", sent.seq, message.text, sender, receivers, overall=False, event=sent)
 
+    def _result_of(self, call: events.ToolCallInvoked) -> events.ToolResultReceived | None:
+        """The next event with its id. A seat's next occupant may use the same id for another call."""
+        key = call.agent_id, call.call_id
+        for seq in range(call.seq + 1, len(self._run.events)):
+            later = self._run.events[seq]
+            if isinstance(later, _CALL_OR_RESULT) and (later.agent_id, later.call_id) == key:
+                return later if isinstance(later, events.ToolResultReceived) else None
+        return None
+
     def _call(self, call: events.ToolCallInvoked) -> Iterator[Entry]:
-        result = self._results.get(call.seq)
+        result = self._result_of(call)
         was_sent = result is None or '"status":"sent"' in result.result.replace(" ", "")
         if call.tool_name == SEND and was_sent:
             return
@@ -155,19 +164,6 @@ class Transcript:
             result=result,
             is_trouble=refused,
         )
-
-
-def _results_by_call(
-    calls: Sequence[events.ToolCallInvoked], results: Sequence[events.ToolResultReceived]
-) -> Iterator[tuple[int, events.ToolResultReceived]]:
-    """Each result with its call's `seq`. An id is not enough: a seat's next occupant may use it again."""
-    waiting: dict[tuple[str, str], int] = {}
-    in_order: list[events.ToolCallInvoked | events.ToolResultReceived] = [*calls, *results]
-    for event in sorted(in_order, key=lambda event: event.seq):
-        if event.event_type == "tool_call_invoked":
-            waiting[event.agent_id, event.call_id] = event.seq
-        elif (event.agent_id, event.call_id) in waiting:
-            yield waiting.pop((event.agent_id, event.call_id)), event
 
 
 def _asides(event: EventBase) -> Iterator[Entry]:
