@@ -1,7 +1,7 @@
 """How long the list of 5,000 runs and the page of a 500-round run take to load in Chromium.
 
 Run it as `python -m benchmarks.server`. A time runs from the start of navigation to the load event. A run's
-page then holds its charts and its first 20 rounds; the lexicon follows.
+page then holds its charts and its first 10 rounds; the lexicon follows.
 """
 
 import os

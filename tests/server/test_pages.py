@@ -94,14 +94,14 @@ def test_a_readme_brings_no_markup_and_no_link_that_leads_nowhere():
 
 
 def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
-    played = cli("run", "veyru", "--config", "knobs_default", "round_count=30")
+    played = cli("run", "veyru", "--config", "knobs_default", "round_count=23")
     path, sent = f"/runs/veyru/{played.folder.name}", played.events("message_sent")
     pages = {
-        query: {attributes.get("id") for _, attributes in tags_in(web.get(path + query).text)}
-        for query in ("?from=1", "?from=21")
+        first: {each.get("id") for _, each in tags_in(web.get(f"{path}?from={first}").text)}
+        for first in (1, 20, 21, "latest")
     }
-    assert ["r20" in ids for ids in pages.values()] == [True, False]
-    assert ["r30" in ids for ids in pages.values()] == [False, True]
+    shown = [[number for number in range(40) if f"r{number}" in ids] for ids in pages.values()]
+    assert shown == [[*range(1, 11)], [*range(11, 21)], [*range(21, 24)], [*range(11, 24)]]
     links = [
         attributes["href"] for name, attributes in tags_in(web.get(f"{path}/lexicon").text) if name == "a"
     ]
@@ -109,7 +109,9 @@ def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
     firsts = {f"m{sent[texts.index(text)].seq}" for text in texts if texts.count(text) > 1}
     assert firsts
     assert {link.partition("#")[2] for link in links} == firsts
-    assert all(anchor in pages[query] for query, anchor in (link.split("#") for link in links))
+    rounds = {f"m{each.seq}": each.round_number for each in sent}
+    assert all(query == f"?from={rounds[anchor]}" for query, anchor in (link.split("#") for link in links))
+    assert firsts <= set().union(*pages.values())
 
 
 def test_hundreds_of_rounds_are_drawn_as_bars_with_a_forks_inheritance_apart():

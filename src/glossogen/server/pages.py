@@ -74,22 +74,8 @@ def run(
     stored: TheRun,
     asked: Annotated[str, Query(alias="from", pattern=r"^([0-9]{1,9}|latest)?$")] = "",
 ) -> str:
-    """A live run opens at its latest rounds."""
     view = RunView(stored)
-    last = view.transcript.last_round
-    if asked.isdigit():
-        first = min(int(asked), last) or 1
-    else:
-        first = max(last - ROUNDS_A_PAGE + 1, 1) if asked or view.is_running else 1
-    return html(
-        site,
-        "run.html",
-        view=view,
-        rounds=view.rounds(first, ROUNDS_A_PAGE),
-        asked_from=asked,
-        shown_from=first,
-        pages=[(each, min(each + ROUNDS_A_PAGE - 1, last)) for each in range(1, last + 1, ROUNDS_A_PAGE)],
-    )
+    return html(site, "run.html", view=view, shown=view.page(asked), asked_from=asked)
 
 
 @router.get(f"{RUN}/lexicon")

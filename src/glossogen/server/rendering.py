@@ -18,7 +18,6 @@ from glossogen.models.text import dollars, without_surrogates
 from glossogen.server.markdown import markdown_as_html
 from glossogen.server.site import API
 from glossogen.server.stored import RUNNING, page_of
-from glossogen.server.views.run import page_of_round
 
 STATIC = Path(__file__).parent / "static"
 
@@ -79,7 +78,7 @@ def _environment() -> Environment:
     )
     environment.globals |= {
         "api": API,
-        "page_of_round": page_of_round,
+        "page_of_round": lambda number: f"?from={number}",
         "standalone": None,
         "static": _static,
         "stylesheets": _STYLESHEETS,

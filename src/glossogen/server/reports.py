@@ -12,7 +12,8 @@ from glossogen.server.views.run import RunView
 
 def run_report(stored: StoredRun) -> str:
     view = RunView(stored)
-    return render_standalone("run.html", view=view, rounds=view.rounds(), pages=[], words=words_of(view.run))
+    every_round = range(1, view.transcript.last_round + 1)
+    return render_standalone("run.html", view=view, shown=every_round, words=words_of(view.run))
 
 
 def gym_report(trials: Sequence[Trial], k: int = 3) -> str:

@@ -14,10 +14,11 @@ from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.scenarios import preset
 from glossogen.server.stored import RUNNING, StoredRun
 from glossogen.server.views.charts import LineChart, Series
-from glossogen.server.views.transcript import Round, Transcript
+from glossogen.server.views.transcript import Transcript
 
-ROUNDS_A_PAGE = 20
+ROUNDS_A_PAGE = 10
 
+_MOST_ROUNDS_UNPAGED = 20
 _SHOWN_ANYWAY = ("seed", "round_count", "judge_provider", "judge_model")
 
 
@@ -82,9 +83,20 @@ class RunView:
     def round_count(self) -> int:
         return max(self.summary.round_count, self.transcript.last_round)
 
-    def rounds(self, first: int = 1, count: int | None = None) -> Iterator[Round]:
+    @property
+    def pages(self) -> list[range]:
         last = self.transcript.last_round
-        return map(self.transcript.round, range(first, min(first + (count or last), last + 1)))
+        size = ROUNDS_A_PAGE if last > _MOST_ROUNDS_UNPAGED else _MOST_ROUNDS_UNPAGED
+        return [range(first, min(first + size, last + 1)) for first in range(1, max(last, 1) + 1, size)]
+
+    def page(self, asked: str) -> range:
+        """The rounds around the one asked for, or else the `latest`, as a live run opens."""
+        pages = self.pages
+        if asked.isdigit():
+            return next((each for each in pages if int(asked) < each.stop), pages[-1])
+        if asked or self.is_running:  # Two pages, so that a round's end is seen once the next page has begun.
+            return range(pages[-2:][0].start, pages[-1].stop)
+        return pages[0]
 
     def own_tracks(self, name: str, first_colour: int = 0) -> list[Track]:
         teams = grouped((each.team_id, each) for each in self.results)
@@ -116,10 +128,6 @@ class RunView:
         return LineChart(
             "Characters by round", [*(each.characters for each in tracks), budget], ends_at=self.round_count
         )
-
-
-def page_of_round(round_number: int) -> str:
-    return f"?from={max(round_number - 1, 0) // ROUNDS_A_PAGE * ROUNDS_A_PAGE + 1}"
 
 
 def _of_team(name: str, team: str | None) -> str:
