@@ -49,6 +49,14 @@ with new_run(plan_run(options, os.environ), Path("runs")) as run:
     asyncio.run(run.play(Models(os.environ), observe))
 Path("marks.json").write_text(json.dumps(marks))
 """
+ENGINE_ALONE = """
+from collections import deque
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import plan_run
+from glossogen.runs.rehearsal import rehearse
+plan = plan_run(RunOptions("container_yard_stacking", "knobs_default", ["round_count=2000"]), {})
+deque(rehearse(plan.new_scenario(), "reference"), maxlen=0)
+"""
 
 
 @dataclass(frozen=True)
@@ -158,7 +166,7 @@ def without_models() -> None:
     report(
         "Reference rounds a second, container_yard_stacking",
         f"{2000 / costs[2000]['run'].seconds:.0f}",
-        "whole command",
+        f"whole command; the engine alone, {2000 / measure('-c', ENGINE_ALONE).seconds:.0f}",
     )
     for name, small in costs[200].items():
         large = costs[2000][name]

@@ -9,7 +9,9 @@ import os
 import resource
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
@@ -18,28 +20,38 @@ import orjson
 
 LATENCY = 1.0
 WAIT = ("read_notifications", {})
-TURN = [
-    ("send_message", {"channel_id": "link", "text": "Deal?", "force": True}),
-    ("submit_decision", {"decision": "cooperate"}),
-    WAIT,
-]
+SEND = ("send_message", {"channel_id": "link", "text": "Deal?", "force": True})
+DECIDE = ("submit_decision", {"decision": "cooperate"})
+BRIEFING = b"make your move with"
+
+Player = Callable[[bytes], list[tuple]]
 
 
-def reply_to(request: bytes) -> bytes:
-    unanswered = request[request.rfind(b'"role":"assistant"') + 1 :]
+def one_call_a_reply(news: bytes) -> list[tuple]:
+    return [SEND if BRIEFING in news else DECIDE if b"Sent." in news else WAIT]
+
+
+def all_calls_in_one_reply(news: bytes) -> list[tuple]:
+    return [SEND, DECIDE, WAIT] if BRIEFING in news else [WAIT]
+
+
+def reply_to(request: bytes, player: Player) -> bytes:
+    news = request[request.rfind(b'"role":"assistant"') + 1 :]
     calls = [
         {"id": f"c{len(request)}_{index}", "function": {"name": name, "arguments": json.dumps(arguments)}}
-        for index, (name, arguments) in enumerate(TURN if b"make your move with" in unanswered else [WAIT])
+        for index, (name, arguments) in enumerate(player(news))
     ]
     usage = {"prompt_tokens": len(request) // 4, "completion_tokens": 40}
     choice = {"message": {"tool_calls": calls}, "finish_reason": "tool_calls"}
     return orjson.dumps({"choices": [choice], "usage": usage})
 
 
-async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def serve(player: Player, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with suppress(asyncio.IncompleteReadError, ConnectionError):
         while head := (await reader.readuntil(b"\r\n\r\n")).lower():
-            body = reply_to(await reader.readexactly(int(head.split(b"content-length:")[1].split()[0])))
+            body = reply_to(
+                await reader.readexactly(int(head.split(b"content-length:")[1].split()[0])), player
+            )
             await asyncio.sleep(LATENCY)
             writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
     writer.close()
@@ -63,15 +75,19 @@ async def time_sweep(port: int, runs: int, rounds: int) -> float:
 
 
 async def main(runs: int = 200, rounds: int = 15) -> None:
-    async with await asyncio.start_server(serve, "127.0.0.1", 0, backlog=4 * runs) as server:
-        port = server.sockets[0].getsockname()[1]
-        one, many = await time_sweep(port, 1, rounds), await time_sweep(port, runs, rounds)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(
-        f"1 run: {one:.1f} s. {runs} runs: {many:.1f} s, {many / one:.2f} times that, in {megabytes:.0f} MB."
-    )
-    print(f"CPU for both: {used.ru_utime + used.ru_stime:.1f} s. Load average: {os.getloadavg()[0]:.1f}")
+    for player in (all_calls_in_one_reply, one_call_a_reply):
+        async with await asyncio.start_server(
+            partial(serve, player), "127.0.0.1", 0, backlog=4 * runs
+        ) as server:
+            port = server.sockets[0].getsockname()[1]
+            one, many = await time_sweep(port, 1, rounds), await time_sweep(port, runs, rounds)
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
+            1e6 if sys.platform == "darwin" else 1e3
+        )
+        print(
+            f"{player.__name__}: 1 run, {one:.1f} s; {runs} runs, {many:.1f} s: {many / one:.2f} times that."
+        )
+        print(f"  Peak memory so far: {peak:.0f} MB. Load average: {os.getloadavg()[0]:.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -74,6 +74,8 @@ def exact_drop_test(strata: Sequence[tuple[Counts, Counts]]) -> DropTest:
 
 def adjust_for_many_tests(p_values: Sequence[float]) -> list[float]:
     """Benjamini and Hochberg's adjustment."""
+    if not p_values:
+        return []
     from scipy.stats import false_discovery_control
 
-    return [float(p) for p in false_discovery_control(p_values)] if p_values else []
+    return [float(p) for p in false_discovery_control(p_values)]
