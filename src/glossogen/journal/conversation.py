@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import count
+from typing import Literal
 
 from glossogen.journal.inheritance import inherited_events
-from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.conversation import ChatTurn, Memo, Prompt
 from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import (
     AgentPrompted,
@@ -37,6 +38,7 @@ class Conversation:
         self.turns = list(turns)
         self._since_round = since_round
         self._call_ids = {call.call_id for turn in turns for call in turn.calls}
+        self._memo: Memo = {}
         self._last_reply = 0
         self._tokens_at_last_reply = 0
 
@@ -59,10 +61,8 @@ class Conversation:
 
     def prompt(self, max_tokens: int) -> Prompt:
         seat = self.registered
-        one_call = seat.one_call_per_reply
-        return Prompt(
-            seat.system_prompt, list(self.turns), max_tokens, seat.tools, "one" if one_call else "many"
-        )
+        calls: Literal["one", "many"] = "one" if seat.one_call_per_reply else "many"
+        return Prompt(seat.system_prompt, list(self.turns), max_tokens, seat.tools, calls, memo=self._memo)
 
     def has_outgrown(self, threshold: int) -> bool:
         """Past the threshold, with enough behind the last exchange for a summary to be worth its call."""

@@ -1,14 +1,14 @@
 """A prompt and its completion, in no provider's format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
+from typing import Any, Literal, TypeVar
 
 from glossogen.models.text import count_tokens, to_json
 from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
+
+T = TypeVar("T")
 
 _count_once = lru_cache(maxsize=256)(count_tokens)
 
@@ -24,10 +24,6 @@ class ChatTurn:
     author: ModelRef | None = None
     call: ToolCall | None = None
     is_error: bool = False
-    encoded: Annotated[dict[str, Any], Field(exclude=True)] = field(
-        default_factory=dict, compare=False, repr=False
-    )
-    """This turn's form for each model, by name, so that a history is not encoded again for every request."""
 
     @cached_property
     def tokens(self) -> int:
@@ -51,6 +47,9 @@ def chat_message(turn: ChatTurn) -> dict[str, object]:
     return {"role": "assistant", "content": turn.text or None} | ({"tool_calls": calls} if calls else {})
 
 
+Memo = dict[str, tuple[Sequence[ChatTurn], Any]]
+
+
 @dataclass(frozen=True)
 class Prompt:
     system: str
@@ -60,12 +59,23 @@ class Prompt:
     calls_allowed: Literal["many", "one", "none"] = "many"
     temperature: float | None = None
     reasoning_effort: Literal["low", "medium", "high"] | None = None
+    memo: Memo = field(default_factory=dict, compare=False, repr=False)
+
+    def fold(self, name: str, start: T, add: Callable[[T, Sequence[ChatTurn]], T]) -> T:
+        """Add up the turns. Prompts that share a `memo` add only those that the one before did not have."""
+        counted, total = self.memo.get(name, ((), start))
+        if self.turns[: len(counted)] != counted:
+            counted, total = (), start
+        total = add(total, self.turns[len(counted) :])
+        self.memo[name] = self.turns, total
+        return total
 
     @cached_property
     def tokens(self) -> int:
         """Our own rough count."""
         tools = " ".join(tool.description + " ".join(tool.parameters["properties"]) for tool in self.tools)
-        return _count_once(self.system + tools) + sum(turn.tokens for turn in self.turns)
+        history = self.fold("tokens", 0, lambda total, turns: total + sum(turn.tokens for turn in turns))
+        return _count_once(self.system + tools) + history
 
 
 @dataclass(frozen=True)

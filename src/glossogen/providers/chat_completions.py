@@ -3,6 +3,7 @@
 Big sweeps run here, so it posts a body built from turns that were each encoded once.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import httpx2
@@ -20,7 +21,6 @@ _THINKING_FIELDS = ("reasoning_content", "reasoning")
 class ChatCompletionsClient:
     def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
         self._ref = endpoint.ref
-        self._name = str(endpoint.ref)
         self._http = http
         self._url = httpx2.URL(f"{endpoint.base_url}/chat/completions")
         self._headers = {"Content-Type": "application/json"}
@@ -36,11 +36,12 @@ class ChatCompletionsClient:
         return _completion(answer)
 
     def _body(self, prompt: Prompt) -> bytes:
+        system = [{"role": "system", "content": prompt.system}] * bool(prompt.system)
+        history = prompt.fold(str(self._ref), b"", self._extended)
         body: dict[str, object] = {
             "model": self._ref.model,
             "max_tokens": prompt.max_tokens,
-            "messages": [{"role": "system", "content": prompt.system}] * bool(prompt.system)
-            + [turn.encoded.get(self._name) or self._encode(turn) for turn in prompt.turns],
+            "messages": [*system, orjson.Fragment(history)] if history else system,
         }
         if prompt.temperature is not None:
             body["temperature"] = prompt.temperature
@@ -54,12 +55,15 @@ class ChatCompletionsClient:
                 body["tool_choice"] = "none"
         return orjson.dumps(body)
 
-    def _encode(self, turn: ChatTurn) -> Any:
+    def _extended(self, history: bytes, turns: Sequence[ChatTurn]) -> bytes:
+        """Messages as JSON, with commas between."""
+        return b",".join(filter(None, [history, *map(self._encode, turns)]))
+
+    def _encode(self, turn: ChatTurn) -> bytes:
         message = chat_message(turn)
         if turn.author == self._ref:
             message |= {block.id: block.content for block in turn.blocks if block.id}
-        turn.encoded[self._name] = orjson.Fragment(orjson.dumps(message))
-        return turn.encoded[self._name]
+        return orjson.dumps(message)
 
 
 def _completion(answer: dict[str, Any]) -> Completion:

@@ -24,7 +24,6 @@ warnings.filterwarnings("ignore", message="Sampling parameters", category=UserWa
 class HostedClient:
     def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
         self._ref = endpoint.ref
-        self._name = str(endpoint.ref)
         self._model = _model(endpoint, http)
 
     async def complete(self, prompt: Prompt) -> Completion:
@@ -53,14 +52,13 @@ class HostedClient:
     def _messages(self, prompt: Prompt) -> list[ai.ModelMessage]:
         messages: list[ai.ModelMessage] = []
         parts: list[ai.ModelRequestPart] = []
-        for turn in prompt.turns:
-            if self._name not in turn.encoded:
-                turn.encoded[self._name] = self._encode(turn)
-            if turn.role == "model":
-                messages += [ai.ModelRequest(parts), turn.encoded[self._name]]
+        none: list[ai.ModelRequestPart | ai.ModelResponse] = []
+        for turn in prompt.fold(str(self._ref), none, lambda done, new: [*done, *map(self._encode, new)]):
+            if isinstance(turn, ai.ModelResponse):
+                messages += [ai.ModelRequest(parts), turn]
                 parts = []
             else:
-                parts.append(turn.encoded[self._name])
+                parts.append(turn)
         return [*messages, ai.ModelRequest(parts, instructions=prompt.system or None)]
 
     def _encode(self, turn: ChatTurn) -> ai.ModelRequestPart | ai.ModelResponse:
