@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 from glossogen.cli.flags import Json
 from glossogen.models.errors import InputError
+from glossogen.models.text import counted
 
 if TYPE_CHECKING:
     from glossogen.testing.findings import Finding
@@ -74,7 +75,7 @@ def lint_prompts(
     count, findings = linting.lint_prompts(folder)
     if not (count or findings):
         raise InputError(f"{folder}: there is no prompts/ folder with .jinja templates in or under it.")
-    _report(f"{count} template{'s' * (count != 1)}", findings, as_json=as_json)
+    _report(counted(count, "template"), findings, as_json=as_json)
 
 
 def _report(subject: str, findings: Sequence["Finding"], *, as_json: bool) -> None:
@@ -88,9 +89,7 @@ def _report(subject: str, findings: Sequence["Finding"], *, as_json: bool) -> No
             when = f" ({each.when})" if each.when else ""
             say(f"{each.severity}: {each.place}: {each.problem}{when}", _STYLES[each.severity])
             say(f"  {each.mend}")
-        counts = [
-            f"{n} {noun}{'s' * (n != 1)}" for n, noun in ((errors, "error"), (warnings, "warning")) if n
-        ]
+        counts = [counted(n, noun) for n, noun in ((errors, "error"), (warnings, "warning")) if n]
         say(f"{subject}: {', '.join(['failed' if errors else 'passed', *counts])}.", "bold")
     if errors:
         raise Exit(1)

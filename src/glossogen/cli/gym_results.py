@@ -124,10 +124,11 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Settle the trials that need a person. In a terminal, it asks about each."""
-    from glossogen.cli.gym_tables import counted, print_trial
+    from glossogen.cli.gym_tables import print_trial
     from glossogen.cli.output import print_json, say
     from glossogen.gym.results import Results
     from glossogen.gym.review import review_queue, settle
+    from glossogen.models.text import counted
 
     results, trials = Results(results_dir), _trials(results_dir, None)
     if trial_id and verdict:

@@ -27,7 +27,7 @@ from glossogen.gym.trial import Outcome, Trial, total_cost
 from glossogen.gym.verify.sentences import KeywordReader, Reader, best_reader
 from glossogen.journal.folders import write_atomically
 from glossogen.models.errors import INTERRUPTED, InputError
-from glossogen.models.text import dollars
+from glossogen.models.text import counted, dollars
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
@@ -100,7 +100,7 @@ def _bring_up_to_date(results: Results) -> None:
 
 def _prepare(batch: Batch) -> None:
     _bring_up_to_date(batch.results)
-    say(f"Batch {batch.id}, seed {batch.seed}: {gym_tables.counted(batch.size, 'trial')}.", stderr=True)
+    say(f"Batch {batch.id}, seed {batch.seed}: {counted(batch.size, 'trial')}.", stderr=True)
 
 
 def print_batch(batch: Batch, *, as_json: bool) -> None:
@@ -131,7 +131,7 @@ def print_batch(batch: Batch, *, as_json: bool) -> None:
     say(f"\nAdded to {batch.results.csv_path}; the replies are in {batch.results.log_path}.{spent}")
     if waiting := len(review_queue(trials)):
         review = command("gym", "review", "--results", batch.results.folder)
-        say(f"To settle {gym_tables.counted(waiting, 'trial')}: {review}")
+        say(f"To settle {counted(waiting, 'trial')}: {review}")
 
 
 def answer_gate(lineup: Lineup, results: Results, *, as_json: bool) -> int:

@@ -9,14 +9,10 @@ from glossogen.gym.gate import GateStatus
 from glossogen.gym.rates import Rate
 from glossogen.gym.report import AgentReport, Cell, Report
 from glossogen.gym.trial import Trial
-from glossogen.models.text import dollars
+from glossogen.models.text import counted, dollars
 
 _RATE_HEADERS = ("Passed", "Rate", "95% interval")
 _MARKS = {True: "holds", False: "fails", None: "open"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def one_line(text: str) -> str:
@@ -81,8 +77,8 @@ def print_calibrations(calibrations: Sequence[Calibration]) -> None:
             *_rate_cells(each.rate)[::2],
             _span(*each.band),
             {True: "yes", False: "no", None: "-"}[each.in_band],
-            _advice(each),
-            _evidence(each),
+            each.advice_in_words,
+            each.evidence_in_words or _unscored(each.rate),
         ]
         for each in calibrations
     ]
@@ -93,29 +89,6 @@ def print_calibrations(calibrations: Sequence[Calibration]) -> None:
         say("Thin evidence: the interval holds 20% or 80%, so the advice may be chance.")
     if any(each.programs for each in calibrations):
         say("Some of these agents are programs, which say little about how hard a model finds a task.")
-
-
-def _advice(calibration: Calibration) -> str:
-    if calibration.next_tier:
-        return f"{calibration.advice} to {calibration.next_tier}"
-    return {
-        "raise": "too easy, but at the top",
-        "lower": "too hard, but at the bottom",
-        "keep": "keep",
-        "review_first": "review first",
-        "no_evidence": "-",
-    }[calibration.advice]
-
-
-def _evidence(calibration: Calibration) -> str:
-    if calibration.share is None:
-        return _unscored(calibration.rate)
-    if not calibration.is_thin:
-        return "enough"
-    if calibration.trials_to_settle is None:
-        return "thin: on the threshold, which more trials at this rate cannot settle"
-    more = calibration.trials_to_settle - calibration.rate.scored
-    return f"thin: about {counted(more, 'more trial')} would settle it"
 
 
 def print_comparison(comparison: Comparison) -> None:

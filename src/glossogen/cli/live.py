@@ -22,13 +22,13 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.spend import Spend
-from glossogen.models.text import dollars
+from glossogen.models.text import counted, dollars
 
 _BAR = 12
 
 
 def spend_in_words(calls: int, tokens: int, cost: float | None) -> str:
-    return f"{calls:,} model call{'s' * (calls != 1)}, {tokens:,} tokens, {dollars(cost)}"
+    return f"{counted(calls, 'model call')}, {tokens:,} tokens, {dollars(cost)}"
 
 
 class LiveView:

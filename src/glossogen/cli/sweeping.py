@@ -18,7 +18,7 @@ from glossogen.experiments.sweep.pricing import price_sweep, total
 from glossogen.experiments.sweep.results import conclude
 from glossogen.experiments.sweep.running import Progress, run_sweep, runs_by_key
 from glossogen.models.errors import INTERRUPTED, GlossogenError, NoVerdictError
-from glossogen.models.text import dollars
+from glossogen.models.text import counted, dollars
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
 from glossogen.providers.prices import has_price
@@ -145,7 +145,7 @@ def _range(low: Projection, high: Projection) -> list[str]:
 
 def _introduce(plan: SweepPlan) -> None:
     say(
-        f"Sweep {plan.spec.name}: {len(plan.runs):,} run{'s' * (len(plan.runs) > 1)}, all checked.",
+        f"Sweep {plan.spec.name}: {counted(len(plan.runs), 'run')}, all checked.",
         stderr=True,
     )
     for warning in plan.warnings:

@@ -11,6 +11,7 @@ from glossogen.gym.rates import Rate, by_agent, grouped
 from glossogen.gym.results import Results
 from glossogen.gym.tiers import Tier, shifted
 from glossogen.gym.trial import Trial
+from glossogen.models.text import counted
 
 RAISE_FROM, LOWER_FROM = Fraction(4, 5), Fraction(1, 5)
 
@@ -38,6 +39,30 @@ class Calibration:
     next_tier: Tier | None = None
     is_thin: bool = True
     trials_to_settle: int | None = None
+
+    @property
+    def advice_in_words(self) -> str:
+        if self.next_tier:
+            return f"{self.advice} to {self.next_tier}"
+        return {
+            "raise": "too easy, but at the top",
+            "lower": "too hard, but at the bottom",
+            "keep": "keep",
+            "review_first": "review first",
+            "no_evidence": "-",
+        }[self.advice]
+
+    @property
+    def evidence_in_words(self) -> str:
+        if self.share is None:
+            return ""
+        if not self.is_thin:
+            return "enough"
+        if self.trials_to_settle is None:
+            return "thin: on the threshold, which more trials at this rate cannot settle"
+        return (
+            f"thin: about {counted(self.trials_to_settle - self.rate.scored, 'more trial')} would settle it"
+        )
 
 
 def calibrate(trials: Sequence[Trial]) -> list[Calibration]:

@@ -69,5 +69,9 @@ def json_objects_in(text: str) -> Iterator[dict[str, Any]]:
             yield json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"

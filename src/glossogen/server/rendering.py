@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from glossogen.experiments.digest import COMPLETE
 from glossogen.experiments.fields import as_text
-from glossogen.models.text import dollars, without_surrogates
+from glossogen.models.text import counted, dollars, without_surrogates
 from glossogen.server.markdown import markdown_as_html
 from glossogen.server.site import API
 from glossogen.server.stored import RUNNING, page_of
@@ -84,7 +84,7 @@ def _environment() -> Environment:
         "stylesheets": _STYLESHEETS,
     }
     environment.filters |= {
-        "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+        "counted": counted,
         "distinct": _distinct,
         "dollars": lambda cost: "unknown" if cost is None else dollars(cost),
         "json": _json,
