@@ -13,6 +13,7 @@ import pytest
 from glossogen.journal.folders import new_log_path
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
+from glossogen.players.model import ModelPlayer
 from tests.support.brains import cooperator, is_judge, verdict
 from tests.support.game import of_type
 from tests.support.server import HANG
@@ -239,3 +240,25 @@ def test_a_bug_in_a_scenario_pauses_the_run_and_keeps_the_paid_replies(
     assert paid_calls(run.folder) == len(server.requests)
     assert cli("run", "--resume", run.folder).verdicts == [True]
     assert cli("replay", run.folder).code == 0
+
+
+def test_a_reply_that_comes_while_another_is_being_synced_waits_its_turn(run_with_model, cli, monkeypatch):
+    second_has_come, fsync, reply = threading.Event(), os.fsync, ModelPlayer.reply
+    replies = []
+
+    async def counting(player, request):
+        replies.append(await reply(player, request))
+        if len(replies) == 2:
+            second_has_come.set()
+        return replies[-1]
+
+    def slow_fsync(descriptor):
+        assert not replies or second_has_come.wait(30), "the disk held up the event loop"
+        fsync(descriptor)
+
+    monkeypatch.setattr(ModelPlayer, "reply", counting)
+    monkeypatch.setattr(os, "fsync", slow_fsync)
+    run = run_with_model(cooperator)
+    kinds = [event.event_type for event in run.recording.events]
+    assert kinds[kinds.index("llm_response_received") + 1] == "tool_call_invoked"
+    assert (run.code, cli("replay", run.folder).code) == (0, 0)

@@ -28,6 +28,7 @@ def provider_of(point: EntryPoint) -> str:
     return point.dist.name if point.dist else ""
 
 
+@cache  # Naming a package reads all its metadata.
 def is_built_in(point: EntryPoint) -> bool:
     return point.value.startswith("glossogen.") and provider_of(point) == "glossogen"
 

@@ -1,5 +1,6 @@
 """The one writer of a run's log."""
 
+import asyncio
 import os
 from pathlib import Path
 from typing import Self
@@ -70,6 +71,15 @@ class LogWriter:
                 del self._unwritten[: os.write(self._descriptor, self._unwritten)]
             if durable:
                 os.fsync(self._descriptor)
+        except OSError as error:
+            raise self._failure(error) from error
+
+    async def sync(self) -> None:
+        """As a durable `flush`, without holding up the other runs of this process while the disk works."""
+        self.flush()
+        assert self._descriptor is not None
+        try:
+            await asyncio.to_thread(os.fsync, self._descriptor)
         except OSError as error:
             raise self._failure(error) from error
 

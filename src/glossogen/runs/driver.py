@@ -68,6 +68,7 @@ class Driver:
         self._calls: dict[str | None, asyncio.Task[None]] = {}
         self._obstacle: NoVerdictError | None = None
         self._stopping = asyncio.Event()
+        self._feeding = asyncio.Lock()  # Inputs must be applied in the order in which they were logged.
         self._engine_broke = False
         self._awaiting_baselines: list[RoundResultRecorded] = []
         self._noted: set[tuple[object, ...]] = set()
@@ -112,8 +113,22 @@ class Driver:
         self.record([event], durable=_was_paid_for(event))
 
     def feed(self, event: Input) -> None:
+        """An input that cost nothing."""
+        self._log_input(event)
+        self._apply(event)
+
+    async def _feed_answer(self, event: Input) -> None:
+        async with self._feeding:
+            self._log_input(event)
+            if _was_paid_for(event):
+                await self._log.sync()
+            self._apply(event)
+
+    def _log_input(self, event: Input) -> None:
         event.timestamp = datetime.now(UTC)
-        self.record([event], durable=_was_paid_for(event))
+        self.record([event])
+
+    def _apply(self, event: Input) -> None:
         if not self._engine_broke:
             self.record(self.game.step(event))
 
@@ -150,24 +165,30 @@ class Driver:
         engine = self.game.engine
         baselines = Baselines(engine.scenario, self.game.builtin_team)
         try:
-            while not self._obstacle:
-                for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
-                    self._record_baselines(baselines)
-                    if engine.finished:
-                        return
-                    if not (event := self._local_input()):
-                        self._start_calls()
-                        done, _ = await asyncio.wait(
-                            self._calls.values(), return_when=asyncio.FIRST_COMPLETED
-                        )
-                        for call in done:
-                            call.result()
-                        break
-                    self.feed(event)
+            while True:
+                async with self._feeding:
+                    is_stalled = not self._obstacle and self._play_locally(baselines)
+                if self._obstacle or engine.finished:
+                    return
+                if is_stalled:
+                    self._start_calls()
+                    done, _ = await asyncio.wait(self._calls.values(), return_when=asyncio.FIRST_COMPLETED)
+                    for call in done:
+                        call.result()
                 else:
                     await asyncio.sleep(0)  # Lets Ctrl-C and other runs in.
         except NoVerdictError as obstacle:
             self._stop_for(obstacle)
+
+    def _play_locally(self, baselines: Baselines) -> bool:
+        """Feed some inputs that need no call. True if there are none left."""
+        self._record_baselines(baselines)
+        for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
+            if self.game.engine.finished or not (event := self._local_input()):
+                return True
+            self.feed(event)
+            self._record_baselines(baselines)
+        return False
 
     def _record_baselines(self, baselines: Baselines) -> None:
         results, self._awaiting_baselines = self._awaiting_baselines, []
@@ -208,15 +229,14 @@ class Driver:
 
     async def _call(self, caller: str | None, ask: Callable[[], Awaitable[Input]]) -> None:
         try:
-            self.feed(await ask())
+            await self._feed_answer(await ask())
         except (_Stopping, SeatTaken):
             pass
         except NoVerdictError as obstacle:
             # Once every round is scored, a straggler's failure takes nothing away.
             if not (self.game.engine.finished and isinstance(obstacle, CallFailed | CapReached)):
                 self._stop_for(obstacle)
-        finally:
-            del self._calls[caller]
+        del self._calls[caller]  # After any other error it stays, so that the next wait raises that.
 
     # Stopping
 
