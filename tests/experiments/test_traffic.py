@@ -2,12 +2,14 @@ import asyncio
 import os
 import threading
 
+import pytest
+
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.values import ModelRef, RunLimits
 from glossogen.providers.model import Models, Watcher
 from glossogen.providers.traffic import OpenGate, Passage, Traffic
 from tests.support.brains import after
-from tests.support.server import error
+from tests.support.server import MODELS, error
 from tests.support.wire import Reply
 
 REF = ModelRef(provider="ollama", model="qwen3:8b")
@@ -53,10 +55,11 @@ async def test_time_in_the_queue_counts_against_nothing(server, monkeypatch):
     assert [(each.throttled, each.answered) for each in gate.passages] == [(True, False), (False, True)]
 
 
-async def test_more_requests_than_one_client_takes_are_all_in_flight_at_once(server):
+@pytest.mark.parametrize("provider", ["ollama", "anthropic"])
+async def test_many_requests_are_all_in_flight_at_once(provider, server):
     everyone = threading.Barrier(20, timeout=30)
     server.brain = lambda request: Reply(text=str(everyone.wait()))
     async with Models(os.environ) as models:
-        model = models.get(REF)
+        model = models.get(ModelRef(provider=provider, model=MODELS[provider]))
         calls = (model.call(PROMPT, lambda reply: int(reply.text), RunLimits(), Watcher()) for _ in range(20))
         assert sorted(each.value for each in await asyncio.gather(*calls)) == list(range(20))

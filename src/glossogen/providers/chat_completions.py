@@ -1,12 +1,17 @@
 """The client for Ollama, vLLM, llama.cpp and other chat-completions servers.
 
-Big sweeps run here, so it posts a body built from turns that were each encoded once.
+Big sweeps run here, so it posts a body built from turns that were each encoded once, and with aiohttp,
+which takes a quarter of the CPU that HTTPX does.
 """
 
+import json
+import warnings
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import httpx2
+import aiohttp
 import orjson
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt, chat_message
@@ -14,26 +19,46 @@ from glossogen.models.values import ProviderBlock, Usage
 from glossogen.providers.arguments import read_call
 from glossogen.providers.endpoints import Endpoint
 from glossogen.providers.failures import CallFailed, Fault, http_failure
+from glossogen.providers.transport import CONNECT_SECONDS, tls_context, vetted
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
+_IDLE_SECONDS = 4.0  # Servers built on Uvicorn hang up after 5.
+
+# A history can pass 1 MB. It is in memory already, so nothing would be gained by streaming it.
+warnings.filterwarnings("ignore", message="Sending a large body", category=ResourceWarning)
 
 
 class ChatCompletionsClient:
-    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
+    def __init__(self, endpoint: Endpoint) -> None:
         self._ref = endpoint.ref
-        self._http = http
-        self._url = httpx2.URL(f"{endpoint.base_url}/chat/completions")
+        self._url = f"{endpoint.base_url}/chat/completions"
         self._headers = {"Content-Type": "application/json"}
-        if endpoint.key:
+        if endpoint.key and "@" not in urlsplit(self._url).netloc:  # A login in the address comes first.
             self._headers["Authorization"] = f"Bearer {endpoint.key}"
+        self._session: aiohttp.ClientSession | None = None
 
     async def complete(self, prompt: Prompt) -> Completion:
-        response = await self._http.post(self._url, content=self._body(prompt), headers=self._headers)
-        answer = response.json()
+        self._session = self._session or self._new_session()
+        async with self._session.post(self._url, data=self._body(prompt), allow_redirects=False) as response:
+            body = vetted(response.status, await response.read(), response.headers)
+        answer = json.loads(body)
         if error := answer.get("error"):  # Some gateways send errors with status 200.
             status = error.get("code") if isinstance(error, dict) else None
-            raise http_failure(status if isinstance(status, int) else 502, response.text, response.headers)
+            raise http_failure(status if isinstance(status, int) else 502, body.decode(), response.headers)
         return _completion(answer)
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    def _new_session(self) -> aiohttp.ClientSession:
+        """It needs a running event loop."""
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(), keepalive_timeout=_IDLE_SECONDS),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
+            headers=self._headers,
+            proxy=_proxy_for(self._url),
+        )
 
     def _body(self, prompt: Prompt) -> bytes:
         system = [{"role": "system", "content": prompt.system}] * bool(prompt.system)
@@ -64,6 +89,15 @@ class ChatCompletionsClient:
         if turn.author == self._ref:
             message |= {block.id: block.content for block in turn.blocks if block.id}
         return orjson.dumps(message)
+
+
+def _proxy_for(url: str) -> str | None:
+    """From the usual variables. Left to itself, aiohttp would look them up again for every request."""
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _completion(answer: dict[str, Any]) -> Completion:

@@ -16,15 +16,32 @@ from glossogen.models.values import ProviderBlock, Usage
 from glossogen.providers.arguments import read_call
 from glossogen.providers.endpoints import Endpoint
 from glossogen.providers.failures import CallFailed, Fault
+from glossogen.providers.transport import new_http_client
+
+_REQUESTS_A_POOL = 8
 
 # Judges ask for temperature 0. Reasoning models take none, and Pydantic AI drops it with this warning.
 warnings.filterwarnings("ignore", message="Sampling parameters", category=UserWarning)
 
 
 class HostedClient:
-    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
+    """HTTPX goes through all of a pool's connections for every request, so this keeps many small pools."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
         self._ref = endpoint.ref
-        self._model = _model(endpoint, http)
+        self._endpoint = endpoint
+        self._pools: list[httpx2.AsyncClient] = []
+        self._free: list[Model] = []
+        self._open_a_pool()
+        self._provider_name = self._free[0].system
+
+    async def close(self) -> None:
+        for pool in self._pools:
+            await pool.aclose()
+
+    def _open_a_pool(self) -> None:
+        self._pools.append(new_http_client())
+        self._free += [_model(self._endpoint, self._pools[-1])] * _REQUESTS_A_POOL
 
     async def complete(self, prompt: Prompt) -> Completion:
         tools = [
@@ -36,9 +53,12 @@ class HostedClient:
             )
             for tool in prompt.tools
         ]
+        if not self._free:
+            self._open_a_pool()
+        model = self._free.pop()
         try:
             response = await model_request(
-                self._model,
+                model,
                 self._messages(prompt),
                 model_settings=_settings(self._ref.provider, prompt),
                 model_request_parameters=ModelRequestParameters(function_tools=tools),
@@ -47,6 +67,8 @@ class HostedClient:
             raise CallFailed(Fault.CONTENT_FILTER, error.message) from error
         except UserError as error:
             raise CallFailed(Fault.REJECTED, error.message) from error
+        finally:
+            self._free.append(model)
         return _completion(response)
 
     def _messages(self, prompt: Prompt) -> list[ai.ModelMessage]:
@@ -88,7 +110,7 @@ class HostedClient:
                 parts.append(ai.ToolCallPart(call.tool_name, call.arguments, call.call_id, **own))
             elif block.content.strip():
                 parts.append(ai.TextPart(block.content, **own))
-        return ai.ModelResponse(parts, model_name=self._ref.model, provider_name=self._model.system)
+        return ai.ModelResponse(parts, model_name=self._ref.model, provider_name=self._provider_name)
 
 
 def _model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:

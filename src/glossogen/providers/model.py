@@ -14,7 +14,7 @@ from uuid import uuid4
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
 from glossogen.models.text import count_tokens
 from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
-from glossogen.providers.clients import Clients
+from glossogen.providers.clients import client_for
 from glossogen.providers.endpoints import URL_VARIABLES, Endpoint, find_endpoint
 from glossogen.providers.failures import OUTAGES, CallFailed, Fault
 from glossogen.providers.prices import cost_of
@@ -62,7 +62,7 @@ class Model:
     def __init__(self, endpoint: Endpoint, gate: Gate) -> None:
         self.ref = endpoint.ref
         self._endpoint = endpoint
-        self._clients = Clients(endpoint)
+        self._client = client_for(endpoint)
         self._gate = gate
 
     async def call(
@@ -101,7 +101,7 @@ class Model:
             time_lost += delay
 
     async def close(self) -> None:
-        await self._clients.close()
+        await self._client.close()
 
     @asynccontextmanager
     async def _turn(self, watcher: Watcher) -> AsyncIterator[Passage]:
@@ -118,7 +118,7 @@ class Model:
     async def _attempt(self, prompt: Prompt, timeout: float) -> Completion:
         try:
             async with asyncio.timeout(timeout) as limit:
-                return await self._clients.complete(prompt)
+                return await self._client.complete(prompt)
         except Exception as error:
             if limit.expired():
                 raise CallFailed(

@@ -1,7 +1,8 @@
-"""The HTTP client under every provider."""
+"""What every provider's requests have in common."""
 
 import json
 import re
+from collections.abc import Mapping
 from functools import cache
 
 import httpx2
@@ -10,39 +11,46 @@ from glossogen.providers.failures import CallFailed, Fault, http_failure
 
 # Our own limit on a request is the one that counts. The SDKs only need theirs to be longer.
 _SDK_TIMEOUT = 86_400.0
+CONNECT_SECONDS = 20.0
 
 _ESCAPE = re.compile(
     rb"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
 )
 
 
-_tls_context = cache(httpx2.create_ssl_context)
+tls_context = cache(httpx2.create_ssl_context)
 
 
 def new_http_client() -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
-        verify=_tls_context(),
-        timeout=httpx2.Timeout(_SDK_TIMEOUT, connect=20.0),
+        verify=tls_context(),
+        timeout=httpx2.Timeout(_SDK_TIMEOUT, connect=CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-        event_hooks={"response": [_vet]},
+        event_hooks={"response": [_vet_for_an_sdk]},
     )
 
 
-async def _vet(response: httpx2.Response) -> None:
-    """Judge a response before an SDK can: each would fail in its own way on the same faults."""
-    body = (await response.aread()).decode(errors="replace")
-    if not response.is_success:
-        raise http_failure(response.status_code, body, response.headers)
+def vetted(status: int, content: bytes, headers: Mapping[str, str]) -> bytes:
+    """The body of a good response, as valid UTF-8. Raises `CallFailed` for any other."""
+    body = content.decode(errors="replace")
+    if not 200 <= status < 300:
+        raise http_failure(status, body, headers)
     if not body.lstrip().startswith("{"):
         raise CallFailed(Fault.TRANSIENT, f"the answer was not JSON: {' '.join(body.split())[:80]!r}")
+    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], body.encode())
+
+
+async def _vet_for_an_sdk(response: httpx2.Response) -> None:
+    """Judge a response before an SDK can: each would fail in its own way on the same faults."""
+    body = vetted(response.status_code, await response.aread(), response.headers)
     if response.url.path.endswith("/messages") and not (answer := json.loads(body)).get("usage"):
         # Anthropic's SDK cannot do without it. Zero tokens are read as "unknown" further on.
-        body = json.dumps(answer | {"usage": {"input_tokens": 0, "output_tokens": 0}})
-    response._content = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], body.encode())
+        body = json.dumps(answer | {"usage": {"input_tokens": 0, "output_tokens": 0}}).encode()
+    response._content = body
 
 
 def as_failure(error: BaseException) -> CallFailed:
-    """Find `_vet`'s judgement under whatever an SDK wrapped it in. Anything else is worth another try."""
+    """Find `vetted`'s judgement under whatever an SDK wrapped it in. Anything else is worth another try."""
     cause: BaseException | None = error
     described = error
     while cause:
