@@ -46,6 +46,13 @@ def test_other_means_get_students_interval_or_none():
     assert mean_interval([2, 2]) is None
 
 
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 6, 31, 100, 1250, 5001])
+def test_students_interval_is_scipys_at_any_size(count):
+    values = numpy.random.default_rng(count).normal(size=count).tolist()
+    interval, theirs = mean_interval(values), stats.ttest_1samp(values, 0).confidence_interval()
+    assert (interval.low, interval.high) == pytest.approx(theirs, rel=1e-9)
+
+
 def test_contrasts_pair_by_seed_and_are_adjusted():
     before, after = [(1, 0.1), (2, 0.5), (3, 0.8)], [(3, 0.9), (9, 0.0), (1, 0.22), (2, 0.6), (2, 0.62)]
     paired = contrast("m", {}, {}, before, after)

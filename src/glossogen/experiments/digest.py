@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from glossogen.models.values import BUILTIN, ModelRef, SweepPlace
 
@@ -17,9 +17,9 @@ class Scores(BaseModel):
 
     score: float | None
     unit: str = ""
-    by_round: dict[int, float] = {}
-    by_agent: dict[str, float] = {}
-    by_key: list[tuple[dict[str, str], float]] = []
+    by_round: dict[int, float] = Field(default_factory=dict)  # Far quicker than copying a default.
+    by_agent: dict[str, float] = Field(default_factory=dict)
+    by_key: list[tuple[dict[str, str], float]] = Field(default_factory=list)
     includes_inherited: bool = False
 
 

@@ -1,9 +1,9 @@
-"""Intervals for a mean over runs. Only `scipy.special` is used: `scipy.stats` takes a second to load."""
+"""Intervals for a mean over runs. SciPy is not used: loading it would be a third of `analyze`'s time."""
 
 from collections.abc import Sequence
 from functools import cache
-from math import fsum, sqrt
-from statistics import fmean
+from math import cos, fsum, pi, sin, sqrt, tan
+from statistics import NormalDist, fmean
 
 from glossogen.evaluation.intervals import CONFIDENCE, Interval
 
@@ -24,7 +24,7 @@ def rate_interval(rates: Sequence[float]) -> Interval:
     """Wilson's, with each run worth as many trials as the spread between runs warrants, and at least one."""
     count, mean = len(rates), fmean(rates)
     widest = count * mean * (1 - mean)
-    normal, student = _t_quantile(float("inf")), _t_quantile(max(count - 1, 1))
+    normal, student = NormalDist().inv_cdf((1 + CONFIDENCE) / 2), _t_quantile(max(count - 1, 1))
     estimated = _squares(rates, mean) * count / max(count - 1, 1) * (student / normal) ** 2
     dispersion = min((estimated + _PRIOR_SPREAD) / (widest + _PRIOR_SPREAD), 1.0) if count > 1 else 1.0
     pull = normal**2 * dispersion / count
@@ -38,7 +38,19 @@ def _squares(values: Sequence[float], mean: float) -> float:
 
 
 @cache
-def _t_quantile(degrees: float) -> float:
-    from scipy.special import stdtrit
+def _t_quantile(degrees: int) -> float:
+    """Found by halving the range of its angle, atan(t / sqrt(degrees))."""
+    low, high = 0.0, pi / 2
+    while low < (angle := (low + high) / 2) < high:
+        low, high = (angle, high) if _t_mass_within(angle, degrees) < CONFIDENCE else (low, angle)
+    return sqrt(degrees) * tan(angle)
 
-    return float(stdtrit(degrees, (1 + CONFIDENCE) / 2))
+
+def _t_mass_within(angle: float, degrees: int) -> float:
+    """Abramowitz and Stegun, 26.7.3 and 26.7.4."""
+    is_odd, cosine = degrees % 2, cos(angle)
+    series, term = 0.0, cosine**is_odd
+    for power in range(is_odd, degrees - 1, 2):
+        series += term
+        term *= cosine * cosine * (power + 1) / (power + 2)
+    return (angle + sin(angle) * series) * 2 / pi if is_odd else sin(angle) * series
