@@ -53,11 +53,14 @@ class ChatCompletionsClient:
 
     def _new_session(self) -> aiohttp.ClientSession:
         """It needs a running event loop."""
+        proxy = _proxy_for(self._url)
+        is_plain = urlsplit(self._url).scheme == "http" and not proxy
+        tls = True if is_plain else tls_context()  # Certificates are slow to load.
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=tls_context(), keepalive_timeout=_IDLE_SECONDS),
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=_IDLE_SECONDS),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             headers=self._headers,
-            proxy=_proxy_for(self._url),
+            proxy=proxy,
         )
 
     def _body(self, prompt: Prompt) -> bytes:
