@@ -100,8 +100,11 @@ def report(name: str, figure: str, beside: str = "") -> None:
 
 
 def fifty_rounds(server: ModelServer) -> None:
-    server.brain, server.requests = cooperator, []
-    ours = glossogen(f"{DILEMMA} round_count=50")
+    costs = []
+    for _ in range(5):
+        server.brain, server.requests = cooperator, []
+        costs.append(glossogen(f"{DILEMMA} round_count=50"))
+    ours = sorted(costs, key=lambda cost: cost.cpu)[len(costs) // 2]
     calls, pairs = len(server.requests), [pair for bodies in by_seat(server) for pair in pairwise(bodies)]
     intact = sum(old == new | {"messages": new["messages"][: len(old["messages"])]} for old, new in pairs)
     bare = floor(server)
