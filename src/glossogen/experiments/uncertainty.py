@@ -47,7 +47,7 @@ def _t_quantile(degrees: int) -> float:
 
 
 def _t_mass_within(angle: float, degrees: int) -> float:
-    """Abramowitz and Stegun, 26.7.3 and 26.7.4."""
+    """The chance that |T| is below that t. For whole degrees it is a finite series in the cosine."""
     is_odd, cosine = degrees % 2, cos(angle)
     series, term = 0.0, cosine**is_odd
     for power in range(is_odd, degrees - 1, 2):
