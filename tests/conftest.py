@@ -1,12 +1,14 @@
 import json
 import os
 import signal
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from glossogen.catalog.scenarios import GROUP, scenario_entry_points
 from glossogen.cli.app import main
 from glossogen.journal.reader import read_run
 from glossogen.providers.endpoints import KEY_VARIABLES, URL_VARIABLES
@@ -61,6 +63,26 @@ def server(monkeypatch):
     yield server
     server.close()
     assert server.refusals == []
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Declare entry points as an installer does, with a dist-info folder on the import path."""
+
+    def declare(project, entry_points, source, group=GROUP):
+        info = tmp_path / "site" / f"{project}-1.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {project}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[{group}]\n{entry_points}\n")
+        for folder in (info.parent, source):
+            monkeypatch.syspath_prepend(folder)
+        scenario_entry_points.cache_clear()
+
+    yield declare
+    scenario_entry_points.cache_clear()
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @dataclass
