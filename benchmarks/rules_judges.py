@@ -3,7 +3,7 @@
 import sys
 from time import process_time
 
-from glossogen.models.text import MAX_ARGUMENT_CHARS
+from glossogen.support.text import MAX_ARGUMENT_CHARS
 from tests.authoring.test_reading import REPEATED_PIECES, WORDS
 from tests.scenarios.test_warehouse_robot_recovery import REPEATED_TEXTS, judged, recovery_of
 

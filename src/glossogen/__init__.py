@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.support.errors import InputError, NoVerdictError
 
 if TYPE_CHECKING:
     from glossogen.experiments.api import load_table, run, sweep

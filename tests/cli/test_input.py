@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glossogen.authoring.documents import parse_json_value
 from glossogen.catalog.config import load_config
 from glossogen.catalog.scenarios import load_scenario
+from glossogen.support.documents import parse_json_value
 
 CHANGES = {
     "extends": "knobs_default",

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from glossogen.evaluation.intervals import Counts, exact_drop_test, pass_power, trials_to_separate, wilson
 from glossogen.gym.calibration import calibrate
 from glossogen.gym.comparison import compare
 from glossogen.gym.gate import gate_statuses
 from glossogen.gym.report import build_report
 from glossogen.gym.trial import GateTerms
+from glossogen.support.statistics import Counts, exact_drop_test, pass_power, trials_to_separate, wilson
 from tests.gym.support import says, store, stored, trial, trials
 
 

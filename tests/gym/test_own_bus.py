@@ -11,7 +11,7 @@ from glossogen.gym.bus.client import BusClient, BusError
 from glossogen.gym.bus.server import serving
 from glossogen.gym.bus.store import BusStore
 from glossogen.gym.samples.residents import sample_residents
-from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.support.errors import InputError, NoVerdictError
 from tests.gym.support import RIGHT, Mind, glossogen, in_a_thread, says, stored, written
 
 FIXTURES = Path(__file__).parent / "fixtures"

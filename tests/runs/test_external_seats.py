@@ -9,13 +9,14 @@ from mcp.client.streamable_http import streamable_http_client
 
 from glossogen.cli.seat_client import take_seat
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError, NoVerdictError
-from glossogen.players.external import STILL_WAITING, WAIT
+from glossogen.models.tool_names import WAIT
+from glossogen.players.external import STILL_WAITING
 from glossogen.players.seat_server import serve_seats
 from glossogen.providers.model import Models
 from glossogen.runs.lifecycle import new_run, restore, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.support.errors import InputError, NoVerdictError
 from tests.support.game import of_type, results
 
 

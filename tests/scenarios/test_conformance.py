@@ -12,12 +12,12 @@ import pytest
 from glossogen.catalog.config import preset_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entry_points
 from glossogen.evaluation.audit import privacy_breaches
-from glossogen.models.errors import InputError
 from glossogen.models.recording import Recording
-from glossogen.models.text import to_json
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.runs.rehearsal import rehearse
+from glossogen.support.errors import InputError
+from glossogen.support.text import to_json
 from tests.support.game import of_type, play, results
 
 NAMES = list(scenario_entry_points())

@@ -9,6 +9,7 @@ import orjson
 
 from glossogen.authoring.pieces import Seat
 from glossogen.authoring.table import WaitFor
+from glossogen.models.tool_names import SEND, WAIT
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,12 @@ class Player:
         return Call(tool, arguments)
 
     def wait(self, wait_for: WaitFor = "any", timeout_s: float | None = None) -> Call:
-        return self.call("read_notifications", wait_for=wait_for, timeout_s=timeout_s)
+        return self.call(WAIT, wait_for=wait_for, timeout_s=timeout_s)
 
     async def send(self, text: str) -> None:
         """Write on the seat's primary channel. The silent team sends nothing."""
         if not self.silent:
-            await self.call("send_message", channel_id=self.link, text=text, force=True)
+            await self.call(SEND, channel_id=self.link, text=text, force=True)
 
     async def receive(self, sender: str | None = None) -> str:
         """The next message from a role or seat id, or from anyone. The silent team gets "" at once."""

@@ -11,12 +11,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from glossogen.authoring.documents import MAX_DEPTH, Document, KeyPath, parse_document, parse_json_value
 from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import presets_of
-from glossogen.models.errors import InputError, unknown_name
-from glossogen.models.text import without_surrogates
+from glossogen.support.documents import MAX_DEPTH, Document, KeyPath, parse_document, parse_json_value
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import without_surrogates
 
 COMMAND_LINE = "command line"
 _SEAT_KNOB = "model_overrides"

@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from inspect import isclass
 from typing import Any
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 GROUP = "glossogen.metrics"
 

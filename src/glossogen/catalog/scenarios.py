@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from glossogen.authoring.scenario import AnyScenario

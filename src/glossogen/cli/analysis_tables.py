@@ -8,8 +8,8 @@ from glossogen.experiments.analysis import Analysis, Estimate
 from glossogen.experiments.contrasts import POWER, Contrast
 from glossogen.experiments.digest import COMPLETE, IndexedRun
 from glossogen.experiments.fields import Fields, Value, as_text, short_name
-from glossogen.models.text import dollars
 from glossogen.models.values import BUILTIN_TEAMS
+from glossogen.support.text import dollars
 
 _MOST_RUNS_NAMED = 3
 

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-from glossogen.models.errors import INTERRUPTED, GlossogenError, InputError
+from glossogen.support.errors import INTERRUPTED, GlossogenError, InputError
 
 
 def main(arguments: list[str] | None = None) -> None:

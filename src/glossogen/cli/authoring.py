@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from glossogen.cli.flags import Json
-from glossogen.models.errors import InputError
-from glossogen.models.text import counted
+from glossogen.support.errors import InputError
+from glossogen.support.text import counted
 
 if TYPE_CHECKING:
     from glossogen.testing.findings import Finding

@@ -3,11 +3,11 @@
 from glossogen.cli.live import spend_in_words
 from glossogen.cli.output import say
 from glossogen.evaluation.calls import CallPool
-from glossogen.models.errors import InputError
 from glossogen.models.spend import Spend
 from glossogen.models.values import RunLimits
 from glossogen.providers.model import FailedAttempt
 from glossogen.runs.options import RunOptions
+from glossogen.support.errors import InputError
 
 
 def call_pool(

@@ -19,7 +19,7 @@ from glossogen.cli.selecting import (
     WithLabels,
     selected_runs,
 )
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 commands = Typer()
 

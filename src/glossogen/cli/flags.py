@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.", show_default=False)]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

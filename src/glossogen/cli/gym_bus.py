@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from glossogen.cli import gym_flags as flags
 from glossogen.cli.flags import Json
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 commands = Typer(help="Run a message bus of your own.", no_args_is_help=True)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import CallbackParam, Option
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 DEFAULT_RESULTS = Path("results")
 _A_WEEK = 604_800

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from glossogen.cli import gym_flags as flags
 from glossogen.cli.flags import Json
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from glossogen.gym.results import Results
@@ -128,7 +128,7 @@ def review(
     from glossogen.cli.output import print_json, say
     from glossogen.gym.results import Results
     from glossogen.gym.review import review_queue, settle
-    from glossogen.models.text import counted
+    from glossogen.support.text import counted
 
     results, trials = Results(results_dir), _trials(results_dir, None)
     if trial_id and verdict:

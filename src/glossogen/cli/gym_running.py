@@ -12,7 +12,6 @@ from typer import Exit
 from glossogen.cli import gym_tables
 from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.signals import until_signalled
-from glossogen.evaluation.files import read_prompt
 from glossogen.gym.batch import Batch, exit_code
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.gate import gate_statuses
@@ -25,12 +24,13 @@ from glossogen.gym.review import review_queue
 from glossogen.gym.targets.specs import Lineup
 from glossogen.gym.trial import Outcome, Trial, total_cost
 from glossogen.gym.verify.sentences import KeywordReader, Reader, best_reader
-from glossogen.journal.folders import write_atomically
-from glossogen.models.errors import INTERRUPTED, InputError
-from glossogen.models.text import counted, dollars
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
+from glossogen.support.errors import INTERRUPTED, InputError
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import counted, dollars
+from glossogen.support.user_files import read_prompt
 
 _OUTCOMES = get_args(Outcome)
 _STYLES = {"pass": "green", "fail": "red"}

@@ -57,9 +57,9 @@ def validate(
     from glossogen.cli.output import print_json, say
     from glossogen.gym import validation
     from glossogen.gym.library import find_files
-    from glossogen.models.errors import InputError
     from glossogen.providers.endpoints import read_environment
     from glossogen.providers.model import Models
+    from glossogen.support.errors import InputError
 
     paths = dict.fromkeys(path for name in (*(names or ()), *(more_names or ())) for path in find_files(name))
     if not paths:

@@ -9,7 +9,7 @@ from glossogen.gym.gate import GateStatus
 from glossogen.gym.rates import Rate
 from glossogen.gym.report import AgentReport, Cell, Report
 from glossogen.gym.trial import Trial
-from glossogen.models.text import counted, dollars
+from glossogen.support.text import counted, dollars
 
 _RATE_HEADERS = ("Passed", "Rate", "95% interval")
 _MARKS = {True: "holds", False: "fails", None: "open"}

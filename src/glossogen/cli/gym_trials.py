@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from glossogen.cli import gym_flags as flags
 from glossogen.cli.flags import Json
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 
 
 def run(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from glossogen.cli.flags import Json, RunDir
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 
 def show(
@@ -109,8 +109,8 @@ def export_thread(
 
     from glossogen.cli.output import print_json
     from glossogen.journal import threads
-    from glossogen.journal.folders import write_atomically
     from glossogen.journal.reader import read_run
+    from glossogen.support.storage import write_atomically
 
     run = read_run(run_dir)
     run.require_scenario(scenario)

@@ -11,16 +11,17 @@ from glossogen.cli.calling import show_spend
 from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.signals import until_signalled
 from glossogen.evaluation.calls import CallPool, Calls
-from glossogen.evaluation.files import read_prompt
 from glossogen.evaluation.ontology import ONTOLOGY_FOLDER, OPEN_CODING, consolidate
 from glossogen.evaluation.rejudging import Comparison, rejudge
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
-from glossogen.journal.folders import find_log, write_atomically
+from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError, NoVerdictError
-from glossogen.models.text import to_json
 from glossogen.models.values import RULES, ModelRef
 from glossogen.providers.endpoints import find_endpoint
+from glossogen.support.errors import InputError, NoVerdictError
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import to_json
+from glossogen.support.user_files import read_prompt
 
 T = TypeVar("T")
 

@@ -22,7 +22,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.spend import Spend
-from glossogen.models.text import counted, dollars
+from glossogen.support.text import counted, dollars
 
 _BAR = 12
 

@@ -16,10 +16,8 @@ from glossogen.cli.summary import heading, print_summary
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import INTERRUPTED, NoVerdictError
 from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked, SimulationStarted
 from glossogen.models.recording import Recording
-from glossogen.models.text import dollars
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
@@ -30,6 +28,8 @@ from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.support.errors import INTERRUPTED, NoVerdictError
+from glossogen.support.text import dollars
 
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:

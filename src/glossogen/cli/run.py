@@ -19,7 +19,7 @@ from glossogen.cli.flags import (
     RunsDir,
     split_words,
 )
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 
 def installed_scenarios() -> str:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.flags import Json
-from glossogen.models.errors import GlossogenError, InputError
+from glossogen.support.errors import GlossogenError, InputError
 
 
 def scenarios(
@@ -42,7 +42,7 @@ def scenarios(
 
 def _print_one(described: dict[str, Any]) -> None:
     from glossogen.cli.output import command, print_table, say
-    from glossogen.models.text import to_json
+    from glossogen.support.text import to_json
 
     def short(value: object) -> str:
         text = to_json(value)

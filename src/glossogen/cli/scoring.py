@@ -27,8 +27,8 @@ from glossogen.evaluation.scenario_evaluation_runner import (
 )
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import GlossogenError, InputError
 from glossogen.models.recording import Recording
+from glossogen.support.errors import GlossogenError, InputError
 
 _RUNS_AT_ONCE = 16
 

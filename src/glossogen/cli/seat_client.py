@@ -15,10 +15,11 @@ import httpx2
 from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
-from glossogen.authoring.documents import parse_json_value
 from glossogen.cli.output import print_json, say
-from glossogen.models.errors import GlossogenError, InputError, NoVerdictError, unknown_name
-from glossogen.players.external import SEAT_PROMPT, STILL_WAITING, WAIT
+from glossogen.models.tool_names import WAIT
+from glossogen.players.external import SEAT_PROMPT, STILL_WAITING
+from glossogen.support.documents import parse_json_value
+from glossogen.support.errors import GlossogenError, InputError, NoVerdictError, unknown_name
 
 _HELP = """\
 look    your instructions, and all that has happened in your seat

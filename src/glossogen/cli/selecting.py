@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 if TYPE_CHECKING:
     from glossogen.experiments.digest import IndexedRun

@@ -8,7 +8,7 @@ from typer import Option, Typer
 from glossogen.cli.flags import RunDir
 from glossogen.cli.gym_flags import DEFAULT_RESULTS, ResultsDir
 from glossogen.cli.selecting import indexed
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 if TYPE_CHECKING:
     from glossogen.server.site import Site
@@ -115,7 +115,7 @@ def report(
 
 def write_report(path: Path, html: str) -> None:
     from glossogen.cli.output import say
-    from glossogen.journal.folders import write_atomically
+    from glossogen.support.storage import write_atomically
 
     if path.suffix.lower() not in (".html", ".htm"):  # A slip must not overwrite a log.
         raise InputError(f"{path}: a report's name ends in .html.")

@@ -17,13 +17,13 @@ from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest, plan_s
 from glossogen.experiments.sweep.pricing import price_sweep, total
 from glossogen.experiments.sweep.results import conclude
 from glossogen.experiments.sweep.running import Progress, run_sweep, runs_by_key
-from glossogen.models.errors import INTERRUPTED, GlossogenError, NoVerdictError
-from glossogen.models.text import counted, dollars
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
 from glossogen.providers.prices import has_price
 from glossogen.runs.casting import access_problems
 from glossogen.runs.estimate import Projection
+from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
+from glossogen.support.text import counted, dollars
 
 _GO_ON = "Nothing is lost: run the sweep again to go on."
 _SECONDS_BETWEEN_LINES = 10.0

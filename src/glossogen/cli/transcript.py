@@ -5,7 +5,7 @@ from textwrap import indent
 
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
-from glossogen.models.text import to_json
+from glossogen.support.text import to_json
 
 Line = tuple[str, str]
 """Text and its style."""

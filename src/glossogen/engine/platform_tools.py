@@ -11,11 +11,8 @@ from glossogen.authoring.tools import Tool, tool
 from glossogen.engine.channels import listed
 from glossogen.engine.seating import Wait
 from glossogen.engine.world import World
-from glossogen.models.text import count_tokens
-
-WAIT = "read_notifications"
-SEND = "send_message"
-READS = frozenset({WAIT, "read_channel", "list_channels", "get_channel_members"})
+from glossogen.models.tool_names import WAIT
+from glossogen.support.text import count_tokens
 
 Timeout = Annotated[float, Field(ge=0)] | None
 

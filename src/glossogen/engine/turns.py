@@ -6,13 +6,13 @@ from inspect import isawaitable
 from glossogen.authoring.requests import TurnRequest
 from glossogen.authoring.table import Turn
 from glossogen.authoring.tools import Refused, Tool
-from glossogen.engine.platform_tools import READS, SEND, WAIT
 from glossogen.engine.seating import SeatState, Wait
 from glossogen.engine.waking import answer
 from glossogen.engine.world import World
 from glossogen.models.event import AgentPrompted, LlmResponseReceived, ToolCallInvoked
-from glossogen.models.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_like_tool_call, to_json
+from glossogen.models.tool_names import READS, SEND, WAIT
 from glossogen.models.values import ToolCall
+from glossogen.support.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_like_tool_call, to_json
 
 _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
 _MOST_WAITS_CANCELLED_RUNNING = 3  # An agent that repeats one failing reply is then left to wait.

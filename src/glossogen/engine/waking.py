@@ -7,8 +7,8 @@ from glossogen.engine.channels import listed
 from glossogen.engine.seating import Delivery, Notice, Pending, SeatState, Wait
 from glossogen.engine.world import World
 from glossogen.models.event import AgentPrompted, ToolResultReceived
-from glossogen.models.text import to_json
 from glossogen.models.values import ToolCall
+from glossogen.support.text import to_json
 
 
 def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:

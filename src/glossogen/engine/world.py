@@ -26,8 +26,8 @@ from glossogen.models.event import (
     WorldEventDelivered,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.text import count_tokens
 from glossogen.models.values import DIRECT_PREFIX, Message
+from glossogen.support.text import count_tokens
 
 _WARNING_SHARE = 0.75
 

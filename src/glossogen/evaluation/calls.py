@@ -1,16 +1,13 @@
 """The model calls of an evaluation: concurrent, costed, and kept in a file that is both audit and cache."""
 
 import asyncio
-import os
-from codecs import BOM_UTF8
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
-import orjson
 from pydantic import BaseModel
 from pydantic_core import to_json
 
@@ -23,6 +20,7 @@ from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Answered, FailedAttempt, Models, Watcher
 from glossogen.providers.verdicts import judge_max_tokens, read_verdict, verdict_prompt
+from glossogen.support.storage import append_rows, read_rows
 
 T = TypeVar("T")
 V = TypeVar("V", bound=BaseModel)
@@ -196,23 +194,3 @@ def _read_text(completion: Completion) -> str:
     if not (completion.text and completion.text.strip()):
         raise CallFailed(Fault.UNUSABLE_REPLY, "the answer held no text")
     return completion.text.strip()
-
-
-def read_rows(path: Path) -> list[dict[str, Any]]:
-    """The objects of a JSON Lines file, without any whose write was cut short."""
-    rows = []
-    for line in path.read_bytes().removeprefix(BOM_UTF8).splitlines() if path.exists() else ():
-        try:
-            rows.append(orjson.loads(line))
-        except orjson.JSONDecodeError:
-            continue
-    return [row for row in rows if isinstance(row, dict)]
-
-
-def append_rows(path: Path, rows: Sequence[object]) -> None:
-    with path.open("a+b") as file:
-        file.seek(max(file.tell() - 1, 0))
-        after_a_torn_line = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * after_a_torn_line + b"".join(to_json(row) + b"\n" for row in rows))
-        file.flush()
-        os.fsync(file.fileno())

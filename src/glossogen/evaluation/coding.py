@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field, create_model
 
 from glossogen.evaluation.context import MetricContext, prompt_text
 from glossogen.evaluation.evidence import round_views
-from glossogen.evaluation.files import read_as
 from glossogen.evaluation.metric import Measurement, Unavailable
 from glossogen.evaluation.ontology import OPEN_CODING, Ontology, OpenCoding, newest_ontology
+from glossogen.support.user_files import read_as
 
 _PRESENCE = "communication_feature_presence"
 _THRESHOLD = 0.5

@@ -10,8 +10,8 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import render
 from glossogen.evaluation.calls import Calls
 from glossogen.evaluation.metric import Measurement
-from glossogen.journal.folders import write_atomically
 from glossogen.models.recording import Recording
+from glossogen.support.storage import write_atomically
 
 _PROMPTS = Path(__file__).parent / "prompts"
 

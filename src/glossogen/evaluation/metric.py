@@ -5,9 +5,9 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from glossogen.models.errors import GlossogenError
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
+from glossogen.support.errors import GlossogenError
 
 K = TypeVar("K")
 T = TypeVar("T")

@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from glossogen.authoring.rotation import INTERN
 from glossogen.evaluation.context import MetricContext
-from glossogen.evaluation.files import read_as
 from glossogen.evaluation.metric import Measurement, for_team, in_team_order
 from glossogen.evaluation.outcomes import last_round, share_won
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError
 from glossogen.models.event import AgentSwappedMidRun, RoundResultRecorded
 from glossogen.models.recording import Recording
+from glossogen.support.errors import InputError
+from glossogen.support.user_files import read_as
 
 _NAME = "round_success_after_resume"
 _MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")

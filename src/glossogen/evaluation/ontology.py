@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from glossogen.evaluation.calls import Calls
 from glossogen.evaluation.context import prompt_text
-from glossogen.evaluation.files import read_as
 from glossogen.evaluation.metric import grouped
+from glossogen.support.user_files import read_as
 
 ONTOLOGY_FOLDER = "_ontology"
 OPEN_CODING = "communication_open_coding"

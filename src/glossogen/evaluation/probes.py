@@ -12,18 +12,18 @@ from pydantic import BaseModel, ConfigDict
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import render
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
-from glossogen.evaluation.calls import append_rows, each_answer, read_rows
+from glossogen.evaluation.calls import each_answer
 from glossogen.evaluation.context import MetricContext, prompt_text
-from glossogen.evaluation.files import read_as
 from glossogen.evaluation.metric import AgentValue, Measurement, agent_values
 from glossogen.journal.conversation import conversation_of
-from glossogen.journal.folders import write_atomically
 from glossogen.models.conversation import ChatTurn, Prompt
-from glossogen.models.errors import InputError
 from glossogen.models.event import AgentRegistered
 from glossogen.models.recording import Recording
-from glossogen.models.text import to_json
 from glossogen.models.values import ModelRef
+from glossogen.support.errors import InputError
+from glossogen.support.storage import append_rows, read_rows, write_atomically
+from glossogen.support.text import to_json
+from glossogen.support.user_files import read_as
 
 _ANSWERS_FILE = "protocol_probe_responses.jsonl"
 _EXPLANATIONS_FILE = "protocol_explanation_responses.jsonl"

@@ -18,10 +18,10 @@ from glossogen.evaluation import (
 )
 from glossogen.evaluation.calls import NEEDS_JUDGE
 from glossogen.evaluation.context import ContextMetric, MetricRunOptions
-from glossogen.evaluation.files import read_as
 from glossogen.evaluation.metric import Metric
 from glossogen.evaluation.ontology import Ontology
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.user_files import read_as
 
 ALL = "all"
 

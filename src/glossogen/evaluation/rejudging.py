@@ -11,10 +11,10 @@ from glossogen.authoring.judging import Judge
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.calls import Calls, each_answer
 from glossogen.journal.legacy import LEGACY_FORMAT
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import JudgeAsked, JudgeVerdictReceived
 from glossogen.models.recording import Recording
 from glossogen.models.values import RULES
+from glossogen.support.errors import InputError, unknown_name
 
 _PROSE = (str, list[str])
 

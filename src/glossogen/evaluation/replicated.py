@@ -11,9 +11,9 @@ from glossogen.evaluation.evidence import transcript
 from glossogen.evaluation.metric import Measurement, for_team, grouped, round_values
 from glossogen.evaluation.speech import primary_messages
 from glossogen.evaluation.text import two_level_mean
-from glossogen.journal.folders import write_atomically
 from glossogen.models.event import MessageSent
-from glossogen.models.text import to_json
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import to_json
 
 _REPLICAS = 3
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glossogen.evaluation.metric import Measurement
-from glossogen.models.errors import InputError
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.text import decode_file
 from glossogen.models.values import ModelRef, Usage
+from glossogen.support.errors import InputError
+from glossogen.support.text import decode_file
 
 
 class EvaluationCost(Record):

@@ -16,12 +16,13 @@ from glossogen.evaluation.calls import CallPool, Calls, Effort, ProbeModel, Stru
 from glossogen.evaluation.context import ContextMetric, MetricContext, MetricRunOptions
 from glossogen.evaluation.metric import Measurement, Metric, Unavailable
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
-from glossogen.journal.folders import find_log, write_atomically
+from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import GlossogenError, InputError, NoVerdictError, unknown_name
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, MODEL_PROVIDERS, ModelRef
+from glossogen.support.errors import GlossogenError, InputError, NoVerdictError, unknown_name
+from glossogen.support.storage import write_atomically
 
 __all__ = ["MetricRunOptions", "MetricsFailed", "run_scenario_evaluation"]
 

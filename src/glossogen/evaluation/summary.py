@@ -23,8 +23,8 @@ from glossogen.models.event import (
 )
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.text import looks_like_tool_call
 from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, RULES, ModelRef, Usage
+from glossogen.support.text import looks_like_tool_call
 
 
 class Score(BaseModel):

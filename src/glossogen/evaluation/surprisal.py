@@ -13,8 +13,8 @@ from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, Unavailable
 from glossogen.evaluation.text import score_messages
 from glossogen.evaluation.trigrams import BackoffTrigrams, SmoothedTrigrams
-from glossogen.models.errors import InputError, missing_extra
-from glossogen.models.text import decode_file
+from glossogen.support.errors import InputError, missing_extra
+from glossogen.support.text import decode_file
 
 _INSTALL = missing_extra("metrics-ml")
 _GPT2 = "openai-community/gpt2"

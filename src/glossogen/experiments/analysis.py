@@ -14,8 +14,8 @@ from glossogen.experiments.digest import COMPLETE, SUCCESS, IndexedRun
 from glossogen.experiments.fields import Grain, Row, Value, fields_in, in_natural_order, rows_of
 from glossogen.experiments.query import Measure, Query, Sort, read_filter, read_measure, require_dimension
 from glossogen.experiments.uncertainty import mean_interval, rate_interval
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.values import BUILTIN_TEAMS
+from glossogen.support.errors import InputError, unknown_name
 
 _MOST_CONTRASTS = 2000
 _OVER_ROWS: dict[str, Callable[[Sequence[float]], float]] = {

@@ -19,13 +19,13 @@ from glossogen.experiments.sweep.running import run_sweep
 from glossogen.experiments.tables import build_tables, to_frame
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError, NoVerdictError
 from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 from glossogen.runs.lifecycle import new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.support.errors import InputError, NoVerdictError
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -7,9 +7,9 @@ from math import isclose, sqrt
 from statistics import fmean, stdev, variance
 from warnings import catch_warnings
 
-from glossogen.evaluation.intervals import CONFIDENCE, adjust_for_many_tests
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.fields import Value
+from glossogen.support.statistics import CONFIDENCE, adjust_for_many_tests
 
 POWER = 0.8
 _MOST_SEEDS_WORTH_NAMING = 100_000

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from glossogen.evaluation.calls import CALLS_FILE, read_rows
+from glossogen.evaluation.calls import CALLS_FILE
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
@@ -14,7 +14,6 @@ from glossogen.experiments.scores import baseline_scores, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError
 from glossogen.models.event import (
     Billed,
     MessageSent,
@@ -24,7 +23,9 @@ from glossogen.models.event import (
 )
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.text import json_objects_in
+from glossogen.support.errors import InputError
+from glossogen.support.storage import read_rows
+from glossogen.support.text import json_objects_in
 
 _MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")
 _HARMLESS_FLAGS = {"no_baseline"}

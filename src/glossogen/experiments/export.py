@@ -10,9 +10,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from glossogen.experiments.digest import IndexedRun
 from glossogen.experiments.fields import Value
 from glossogen.experiments.tables import TableRow, build_tables, column_type, to_frame
-from glossogen.journal.folders import write_atomically
-from glossogen.models.errors import InputError, unknown_name
-from glossogen.models.text import without_formulas
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import without_formulas
 
 FORMATS = ("csv", "parquet")
 

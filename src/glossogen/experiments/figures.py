@@ -22,7 +22,7 @@ from glossogen.experiments.analysis import Analysis, Estimate, analyze
 from glossogen.experiments.digest import IndexedRun
 from glossogen.experiments.fields import Value, as_text, short_name
 from glossogen.experiments.query import Query
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 _ROUND = "round_number"
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's.

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glossogen.experiments.digest import IndexedRun
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 INDEX_FILE = ".index-1.sqlite"
 """Raise the number whenever a digest would come out differently."""

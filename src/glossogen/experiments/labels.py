@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from glossogen.journal.folders import read_labels, write_atomically
-from glossogen.models.text import without_surrogates
+from glossogen.journal.folders import read_labels
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import without_surrogates
 
 
 def change_labels(folder: Path, add: Sequence[str] = (), remove: Collection[str] = ()) -> list[str]:

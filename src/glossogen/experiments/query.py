@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from glossogen.experiments.fields import Fields, Grain, Row, as_number, as_text, equals
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 
 Sort = Literal["group", "measure_ascending", "measure_descending"]
 

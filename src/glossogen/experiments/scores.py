@@ -6,12 +6,12 @@ from pathlib import Path
 from statistics import fmean
 
 from glossogen.evaluation import outcomes, text
-from glossogen.evaluation.calls import read_rows
 from glossogen.evaluation.metric import Measurement, Metric, for_team, grouped
 from glossogen.experiments.digest import SUCCESS, Scores
 from glossogen.models.event import BaselineRecorded, RoundResultRecorded
 from glossogen.models.recording import Recording
-from glossogen.models.text import json_objects_in
+from glossogen.support.storage import read_rows
+from glossogen.support.text import json_objects_in
 
 _ALWAYS: tuple[Metric, ...] = (outcomes.round_success, text.mean_chars_per_round)
 _POOLED: tuple[Metric, ...] = (text.mean_chars_per_message, outcomes.code_efficiency)

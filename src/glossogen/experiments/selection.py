@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from glossogen.experiments.digest import COMPLETE, IndexedRun
 from glossogen.experiments.fields import Value, as_number, equals, flat_knobs
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 
 STATUSES = (COMPLETE, "paused", "in_progress", "error", "killed", "starting")
 

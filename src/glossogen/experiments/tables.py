@@ -10,9 +10,9 @@ from glossogen.experiments.digest import IndexedRun
 from glossogen.experiments.fields import RUN_COLUMNS, Value, as_text, run_fields
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import InjectionDelivered, MessageSent
 from glossogen.models.recording import Recording
+from glossogen.support.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from pandas import DataFrame

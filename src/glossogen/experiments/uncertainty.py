@@ -5,7 +5,7 @@ from functools import cache
 from math import cos, fsum, pi, sin, sqrt, tan
 from statistics import NormalDist, fmean
 
-from glossogen.evaluation.intervals import CONFIDENCE, Interval
+from glossogen.support.statistics import CONFIDENCE, Interval
 
 _PRIOR_SPREAD = 0.03
 """Weight of the assumption that runs are all or nothing. It decides only where they show little spread."""

@@ -6,12 +6,12 @@ from fractions import Fraction
 from statistics import mean
 from typing import Literal
 
-from glossogen.evaluation.intervals import trials_to_separate
 from glossogen.gym.rates import Rate, by_agent, grouped
 from glossogen.gym.results import Results
 from glossogen.gym.tiers import Tier, shifted
 from glossogen.gym.trial import Trial
-from glossogen.models.text import counted
+from glossogen.support.statistics import trials_to_separate
+from glossogen.support.text import counted
 
 RAISE_FROM, LOWER_FROM = Fraction(4, 5), Fraction(1, 5)
 

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from glossogen.gym.trial import Charge
 from glossogen.models.conversation import Completion, Prompt
-from glossogen.models.errors import NoVerdictError
 from glossogen.models.values import RunLimits
 from glossogen.providers.failures import OUTAGES, CallFailed, Fault
 from glossogen.providers.model import FailedAttempt, Model, Watcher
+from glossogen.support.errors import NoVerdictError
 
 T = TypeVar("T")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from glossogen.evaluation.intervals import adjust_for_many_tests, exact_drop_test
 from glossogen.gym.rates import Rate, by_agent, by_task
 from glossogen.gym.report import VARIES, edited_scenarios
 from glossogen.gym.trial import Trial
+from glossogen.support.statistics import adjust_for_many_tests, exact_drop_test
 
 Status = Literal["regression", "lower", "not_lower", "no_verdict"]
 Pair = tuple[Sequence[Trial], Sequence[Trial]]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from glossogen.evaluation.intervals import wilson
 from glossogen.gym.rates import Rate, by_agent
 from glossogen.gym.trial import GateTerms, Trial
+from glossogen.support.statistics import wilson
 
 Answer = Literal["pass", "fail", "inconclusive"]
 

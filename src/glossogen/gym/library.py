@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from glossogen.evaluation.files import read_as
 from glossogen.gym.scenario import GymScenario
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.user_files import read_as
 
 SCHEMA_FILE = Path(__file__).parent / "scenario-schema-v0.1.json"
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "shipped").glob("*.json"))}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from glossogen.authoring.templates import render
 from glossogen.gym.verify.criteria import CHECKS_GROUP
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 _TEMPLATES = Path(__file__).parent / "check_template"
 

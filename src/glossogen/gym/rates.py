@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from glossogen.evaluation.intervals import Counts, Interval, wilson
 from glossogen.gym.trial import Trial
+from glossogen.support.statistics import Counts, Interval, wilson
 
 K = TypeVar("K", str, tuple[str, str])
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from glossogen.evaluation.intervals import pass_power
 from glossogen.gym.library import SHIPPED
 from glossogen.gym.rates import Rate, by_agent, by_task, grouped
 from glossogen.gym.trial import Profile, Trial, total_cost
+from glossogen.support.statistics import pass_power
 
 VARIES = "Results vary with an agent's context and system prompt. They hold only for those that were in use."
 NOMINAL = "The tiers of shipped scenarios are nominal until you calibrate them on your own agents."

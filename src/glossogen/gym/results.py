@@ -11,13 +11,13 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel
 
-from glossogen.evaluation.files import read_as
 from glossogen.gym import sheet
 from glossogen.gym.scenario import digest_of
 from glossogen.gym.tiers import Tier
 from glossogen.gym.trial import FORMAT_VERSION, Trial
-from glossogen.journal.folders import write_atomically
-from glossogen.models.errors import InputError, NoVerdictError, unknown_name
+from glossogen.support.errors import InputError, NoVerdictError, unknown_name
+from glossogen.support.storage import write_atomically
+from glossogen.support.user_files import read_as
 
 
 class _Rungs(BaseModel):

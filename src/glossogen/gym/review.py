@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from glossogen.gym.results import Results
 from glossogen.gym.trial import Review, Trial
-from glossogen.models.errors import InputError
-from glossogen.models.text import without_surrogates
+from glossogen.support.errors import InputError
+from glossogen.support.text import without_surrogates
 
 
 def review_queue(trials: Iterable[Trial]) -> list[Trial]:

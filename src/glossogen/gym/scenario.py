@@ -14,7 +14,7 @@ from glossogen.gym.families import FAMILIES
 from glossogen.gym.tiers import TIERS, Tier, band_of, strategies_of
 from glossogen.gym.verify.criteria import Criterion, Text
 from glossogen.gym.verify.matching import as_text
-from glossogen.models.errors import unknown_name
+from glossogen.support.errors import unknown_name
 
 PROMPTS = Path(__file__).parent / "prompts"
 

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from glossogen.gym.trial import Trial, total_cost
-from glossogen.journal.folders import write_atomically
-from glossogen.models.text import without_formulas
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import without_formulas
 
 COLUMNS = [
     *("format_version", "timestamp", "trial_id", "batch_id", "label", "scenario_id", "tier", "seed"),

@@ -12,16 +12,17 @@ from glossogen.gym.scenario import PROMPTS, Simulation
 from glossogen.gym.trial import Charge, Finding
 from glossogen.gym.verify.reply import Verdict
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError
 from glossogen.models.event import AgentRegistered, Billed, RoundResultRecorded
 from glossogen.models.event_base import EventBase
-from glossogen.models.text import json_objects_in
+from glossogen.models.tool_names import WAIT
 from glossogen.models.values import BUILTIN, EXTERNAL, ModelRef
-from glossogen.players.external import WAIT, ExternalSeat
+from glossogen.players.external import ExternalSeat
 from glossogen.providers.model import Models
 from glossogen.runs.lifecycle import OpenRun
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.support.errors import InputError
+from glossogen.support.text import json_objects_in
 
 Ask = Callable[[str], Awaitable[str]]
 

@@ -13,9 +13,9 @@ from glossogen.gym.trial import BY_RULE
 from glossogen.gym.verify.matching import as_text
 from glossogen.gym.verify.reply import Verdict, verify
 from glossogen.gym.verify.sentences import Reader
-from glossogen.models.errors import InputError
 from glossogen.providers.model import Models
 from glossogen.runs.lifecycle import new_run
+from glossogen.support.errors import InputError
 
 _EMPTY, _ECHO, _EXAMPLE = "an empty reply", "an echo of the task", "the example answer"
 _STAND_IN, _REFERENCE = "expected_output, taken as the answer,", "the reference team"

@@ -7,7 +7,6 @@ from typing import Literal
 
 from glossogen.journal.inheritance import inherited_events
 from glossogen.models.conversation import ChatTurn, Memo, Prompt
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import (
     AgentPrompted,
     AgentRegistered,
@@ -20,8 +19,9 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.text import clip_arguments
 from glossogen.models.values import ModelRef, ToolCall, Visibility
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import clip_arguments
 
 _ACCEPTED_EVERYWHERE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _NOTHING_SAID = "(no reply)"

@@ -1,14 +1,13 @@
 """Where a run lives: `<runs dir>/<scenario>/<unix seconds>/<scenario>.jsonl`."""
 
 import json
-import os
 import time
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from uuid import uuid4
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
+from glossogen.support.storage import write_atomically
 
 _LABELS = "labels.json"
 
@@ -51,19 +50,6 @@ def find_log(run_dir: Path) -> Path:
     )
     advice = f" Name one run, such as {inside[-1]}." if inside else ""
     raise InputError(f"{run_dir}: not a run folder: it holds no run log.{advice}")
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, never part of either."""
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_labels(run_dir: Path) -> list[str]:

@@ -16,8 +16,9 @@ from glossogen.models.event import (
     WorldEventDelivered,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.text import to_json
+from glossogen.models.tool_names import SEND
 from glossogen.models.values import Visibility
+from glossogen.support.text import to_json
 
 _WITHHELD = "(This is not available to you.)"
 
@@ -53,7 +54,7 @@ class _Censor:
 
     def hides_call(self, result: ToolResultReceived) -> bool:
         # A send that failed, or a misspelled one, may have been meant for any channel.
-        is_send = result.tool_name == "send_message"
+        is_send = result.tool_name == SEND
         if result.tool_name not in self.tool_names or (is_send and not self.sent_on):
             return True
         channels = (*self.sent_on, result.arguments.get("channel_id"))

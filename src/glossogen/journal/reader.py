@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from glossogen.journal import legacy
 from glossogen.journal.folders import find_log
-from glossogen.models.errors import InputError
 from glossogen.models.event import FORMAT_VERSION, PLATFORM_EVENTS
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
+from glossogen.support.errors import InputError
 
 _NOT_AN_EVENT = "this line is not an event"
 

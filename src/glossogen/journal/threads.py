@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from glossogen.journal.conversation import conversation_of
 from glossogen.models.conversation import ChatTurn, chat_message
-from glossogen.models.errors import InputError
 from glossogen.models.event import RoundAdvanced
 from glossogen.models.recording import Recording
-from glossogen.models.text import to_json
+from glossogen.support.errors import InputError
+from glossogen.support.text import to_json
 
 ThreadFormat = Literal["anthropic", "openai"]
 

@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from glossogen.models.errors import InputError, NoVerdictError
 from glossogen.models.event_base import EventBase
+from glossogen.support.errors import InputError, NoVerdictError
 
 WRITER_LOCK = ".writer.lock"
 

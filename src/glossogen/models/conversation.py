@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, TypeVar
 
-from glossogen.models.text import count_tokens, to_json
 from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
+from glossogen.support.text import count_tokens, to_json
 
 T = TypeVar("T")
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
-from glossogen.models.errors import InputError
 from glossogen.models.event import (
     AgentRegistered,
     AgentSwappedMidRun,
@@ -20,6 +19,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ModelRef
+from glossogen.support.errors import InputError
 
 E = TypeVar("E", bound=EventBase)
 

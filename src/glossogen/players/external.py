@@ -11,11 +11,11 @@ from glossogen.authoring.requests import TurnRequest
 from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.event import LlmResponseReceived
-from glossogen.models.text import to_json
+from glossogen.models.tool_names import WAIT
 from glossogen.providers.arguments import read_call
+from glossogen.support.text import to_json
 
 SEAT_PROMPT = "seat"
-WAIT = "read_notifications"
 STILL_WAITING = to_json(
     {
         "type": "still_waiting",

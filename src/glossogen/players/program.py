@@ -10,9 +10,10 @@ from glossogen.authoring.programs import Call, Player
 from glossogen.authoring.requests import Briefing, TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived
+from glossogen.models.tool_names import WAIT
 from glossogen.models.values import BUILTIN, RULES, ToolCall
 
-_SIT_OUT = Call("read_notifications", {"wait_for": "next_round"})
+_SIT_OUT = Call(WAIT, {"wait_for": "next_round"})
 
 
 class ProgramPlayer:

@@ -14,9 +14,9 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from glossogen.models.conversation import ChatTurn
-from glossogen.models.text import to_json
 from glossogen.players.external import SEAT_PROMPT, ExternalSeat
-from glossogen.players.loopback import serving
+from glossogen.support.serving import serving
+from glossogen.support.text import to_json
 
 # MCP clients commonly give up on a call after a minute.
 _LONGEST_WAIT = 50.0

@@ -4,8 +4,8 @@ import json
 import math
 from typing import Any
 
-from glossogen.models.text import without_surrogates
 from glossogen.models.values import ToolCall
+from glossogen.support.text import without_surrogates
 
 _MAX_DEPTH = 32
 

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
-from glossogen.models.errors import InputError, unknown_name
-from glossogen.models.text import decode_file
 from glossogen.models.values import MODEL_PROVIDERS, ModelRef
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import decode_file
 
 KEY_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY",),

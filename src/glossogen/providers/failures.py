@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
 
-from glossogen.models.errors import NoVerdictError
+from glossogen.support.errors import NoVerdictError
 
 
 class Fault(StrEnum):

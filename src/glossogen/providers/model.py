@@ -12,7 +12,6 @@ from typing import Any, Generic, Self, TypeVar
 from uuid import uuid4
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
-from glossogen.models.text import count_tokens
 from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
 from glossogen.providers.clients import client_for
 from glossogen.providers.endpoints import URL_VARIABLES, Endpoint, find_endpoint
@@ -20,6 +19,7 @@ from glossogen.providers.failures import OUTAGES, CallFailed, Fault
 from glossogen.providers.prices import cost_of
 from glossogen.providers.traffic import Gate, Halted, OpenGate, Passage
 from glossogen.providers.transport import as_failure
+from glossogen.support.text import count_tokens
 
 T = TypeVar("T")
 

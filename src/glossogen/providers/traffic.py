@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from glossogen.models.errors import NoVerdictError
 from glossogen.models.values import ModelRef
+from glossogen.support.errors import NoVerdictError
 
 DEFAULT_IN_FLIGHT = 16
 

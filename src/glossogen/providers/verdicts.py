@@ -7,9 +7,9 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
-from glossogen.models.errors import InputError
-from glossogen.models.text import json_objects_in
 from glossogen.providers.failures import CallFailed, Fault
+from glossogen.support.errors import InputError
+from glossogen.support.text import json_objects_in
 
 V = TypeVar("V", bound=BaseModel)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from glossogen.models.errors import GlossogenError, NoVerdictError
+from glossogen.support.errors import GlossogenError, NoVerdictError
 
 _PACKAGE = Path(__file__).parents[1]
 

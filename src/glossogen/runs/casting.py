@@ -7,7 +7,6 @@ from glossogen.authoring.knobs import JudgeKnobs, ModelOverride, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import COMMAND_LINE, Config, load_config
 from glossogen.catalog.scenarios import presets_of
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.values import (
     BUILTIN,
     BUILTIN_TEAMS,
@@ -21,6 +20,7 @@ from glossogen.models.values import (
 )
 from glossogen.providers.endpoints import find_endpoint
 from glossogen.providers.prices import has_price
+from glossogen.support.errors import InputError, unknown_name
 
 REFERENCE = ModelRef(provider=BUILTIN, model="reference")
 _PROVIDERS = (*MODEL_PROVIDERS, BUILTIN, EXTERNAL)

@@ -6,13 +6,13 @@ from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, apply_overrides, load_config
-from glossogen.models.errors import InputError
 from glossogen.models.event import SettingsChanged
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
 from glossogen.runs.casting import access_problems, scheduled_players
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
+from glossogen.support.errors import InputError
 
 _MAY_CHANGE = (
     "round_count",

@@ -9,7 +9,6 @@ from functools import partial
 from glossogen.authoring.knobs import BaseKnobs
 from glossogen.journal.conversation import Conversation
 from glossogen.journal.writer import LogWriteError, LogWriter
-from glossogen.models.errors import NoVerdictError
 from glossogen.models.event import (
     AgentSwappedMidRun,
     BaselineRecorded,
@@ -33,6 +32,7 @@ from glossogen.providers.verdicts import judge_max_tokens
 from glossogen.runs.baselines import Baselines
 from glossogen.runs.bugs import ScenarioBug, scenario_code
 from glossogen.runs.game import Game
+from glossogen.support.errors import NoVerdictError
 
 Observer = Callable[[EventBase], None]
 

@@ -11,11 +11,11 @@ from glossogen.models.event import (
     ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.text import count_tokens, to_json
 from glossogen.models.values import ModelRef, Usage
 from glossogen.providers.prices import cost_of
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.rehearsal import has_programs, rehearse
+from glossogen.support.text import count_tokens, to_json
 
 _CALLS_WITHOUT_A_PROGRAM = 3
 _JUDGE_OVERHEAD, _VERDICT_TOKENS = 250, 150

@@ -14,11 +14,10 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, apply_overrides, load_config, overlay
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.conversation import conversation_of, events_before, visible_history
-from glossogen.journal.folders import find_log, new_log_path, run_id_of, write_atomically
+from glossogen.journal.folders import find_log, new_log_path, run_id_of
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
 from glossogen.models.conversation import ChatTurn
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import (
     BaselineRecorded,
     ChannelMembershipChanged,
@@ -38,6 +37,8 @@ from glossogen.runs.changes import differences, with_defaults
 from glossogen.runs.lifecycle import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.storage import write_atomically
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from typing import Any
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.engine import Engine
 from glossogen.journal.conversation import Conversation, newcomers_conversation
-from glossogen.models.errors import GlossogenError
 from glossogen.models.event import (
     AgentRegistered,
     AgentSwappedMidRun,
@@ -30,6 +29,7 @@ from glossogen.players.host import LocalPlayer
 from glossogen.players.program import ProgramPlayer
 from glossogen.providers.prices import cost_of
 from glossogen.runs.bugs import scenario_code
+from glossogen.support.errors import GlossogenError
 
 
 @dataclass

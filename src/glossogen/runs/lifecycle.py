@@ -11,7 +11,6 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
-from glossogen.models.errors import InputError
 from glossogen.models.event import Input, RunForked, RunResumed
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
@@ -25,6 +24,7 @@ from glossogen.runs.game import Diverged, Game
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.tracing import traced
+from glossogen.support.errors import InputError
 
 
 @dataclass

@@ -7,8 +7,8 @@ from glossogen.authoring.tools import Tool
 from glossogen.catalog.config import preset_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.engine.prompting import open_channels
-from glossogen.models.errors import InputError
 from glossogen.runs.bugs import scenario_code
+from glossogen.support.errors import InputError
 
 
 def describe_scenario(name: str) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entr
 from glossogen.engine.engine import Engine
 from glossogen.engine.phases import deal
 from glossogen.engine.prompting import open_channels
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
@@ -31,6 +30,7 @@ from glossogen.runs.casting import (
     unknown_seats,
 )
 from glossogen.runs.options import RunOptions
+from glossogen.support.errors import InputError, unknown_name
 
 
 @dataclass(frozen=True)

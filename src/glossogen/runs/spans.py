@@ -24,8 +24,8 @@ from glossogen.models.event import (
     ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.text import to_json
 from glossogen.models.values import MODEL_PROVIDERS
+from glossogen.support.text import to_json
 
 _PROVIDER_NAMES = {"google-gla": "gcp.gemini"}
 _LONGEST_FLUSH_SECONDS = 2.0

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from glossogen.models.errors import missing_extra
 from glossogen.models.event import SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.runs.driver import Observer
+from glossogen.support.errors import missing_extra
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 _log = logging.getLogger(__name__)

@@ -14,13 +14,13 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from glossogen.models.errors import GlossogenError
 from glossogen.server import pages, rest
 from glossogen.server.guard import Access, Guard
 from glossogen.server.problems import problems_of, status_of
 from glossogen.server.rendering import STATIC
 from glossogen.server.site import Site
 from glossogen.server.tools import mcp_server
+from glossogen.support.errors import GlossogenError
 
 
 def create_app(site: Site, access: Access) -> ASGIApp:

@@ -10,7 +10,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from glossogen.journal.folders import add_labels
-from glossogen.models.errors import GlossogenError, NoVerdictError
 from glossogen.models.event_base import EventBase
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
@@ -19,6 +18,7 @@ from glossogen.runs.lifecycle import OpenRun, new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.server.stored import STOP_REQUEST, STOPPABLE_LOCK, StoredRun
+from glossogen.support.errors import GlossogenError, NoVerdictError
 
 _POLL_SECONDS = 0.1
 

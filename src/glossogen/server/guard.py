@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from glossogen.models.errors import InputError
 from glossogen.server.site import API
+from glossogen.support.errors import InputError
 
 _SHORTEST_TOKEN = 16
 _LARGEST_BODY = 4 * 2**20

@@ -14,8 +14,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from glossogen.catalog.config import COMMAND_LINE
 from glossogen.catalog.scenarios import load_scenario, presets_of
-from glossogen.models.errors import InputError, NoVerdictError, unknown_name
-from glossogen.models.text import without_surrogates
 from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.prices import has_price
@@ -26,6 +24,8 @@ from glossogen.runs.plan import RunPlan, plan_run
 from glossogen.server.scenarios import DEFAULT_PRESET
 from glossogen.server.site import Site
 from glossogen.server.stored import page_of
+from glossogen.support.errors import InputError, NoVerdictError, unknown_name
+from glossogen.support.text import without_surrogates
 
 
 class RunRequest(BaseModel):

@@ -14,11 +14,11 @@ from glossogen.gym.report import build_report
 from glossogen.gym.results import Results
 from glossogen.gym.targets.specs import Lineup
 from glossogen.gym.verify.sentences import best_reader
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 from glossogen.server.site import Site
 from glossogen.server.stored import StoredRun
+from glossogen.support.errors import InputError, unknown_name
 
 MOST_GYM_TRIALS = 20
 

@@ -9,7 +9,6 @@ from fastapi.responses import HTMLResponse
 
 from glossogen.experiments.selection import Page, page
 from glossogen.gym.results import Results, labelled
-from glossogen.models.errors import InputError
 from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, MODEL_PROVIDERS
 from glossogen.server import reports, scenarios
 from glossogen.server.analysing import AnalysisRequest
@@ -24,6 +23,7 @@ from glossogen.server.views.knob_form import knob_fields
 from glossogen.server.views.lexicon import words_of
 from glossogen.server.views.run import ROUNDS_A_PAGE, RunView
 from glossogen.server.views.runs import choices_in, differences_among, strip_of
+from glossogen.support.errors import InputError
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 

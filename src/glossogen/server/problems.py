@@ -7,9 +7,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from glossogen.models.errors import InputError, NoVerdictError
-from glossogen.models.text import without_surrogates
 from glossogen.server.site import Conflict, NotFound, Site
+from glossogen.support.errors import InputError, NoVerdictError
+from glossogen.support.text import without_surrogates
 
 _STATUSES = {NotFound: 404, Conflict: 409, InputError: 400, RequestValidationError: 422, NoVerdictError: 503}
 

@@ -14,10 +14,10 @@ from pydantic_core import to_jsonable_python
 
 from glossogen.experiments.digest import COMPLETE
 from glossogen.experiments.fields import as_text
-from glossogen.models.text import counted, dollars, without_surrogates
 from glossogen.server.markdown import markdown_as_html
 from glossogen.server.site import API
 from glossogen.server.stored import RUNNING, page_of
+from glossogen.support.text import counted, dollars, without_surrogates
 
 STATIC = Path(__file__).parent / "static"
 

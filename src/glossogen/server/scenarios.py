@@ -7,10 +7,10 @@ from typing import Any
 
 from glossogen.catalog.scenarios import is_built_in, provider_of, scenario_entry_points
 from glossogen.experiments.fields import Value, flat_knobs
-from glossogen.models.errors import GlossogenError, unknown_name
-from glossogen.models.text import decode_file
 from glossogen.runs.overview import describe_scenario
 from glossogen.server.site import NotFound
+from glossogen.support.errors import GlossogenError, unknown_name
+from glossogen.support.text import decode_file
 
 DEFAULT_PRESET = "knobs_default"
 

@@ -5,10 +5,10 @@ import socket
 
 import uvicorn
 
-from glossogen.models.errors import InputError
 from glossogen.server.app import create_app
 from glossogen.server.guard import Access
 from glossogen.server.site import Site
+from glossogen.support.errors import InputError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 API = "/api/g/local"
 

@@ -14,14 +14,15 @@ from filelock import FileLock, Timeout
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
 from glossogen.evaluation.summary import summarise
 from glossogen.experiments.labels import change_labels
-from glossogen.journal.folders import find_log, read_labels, write_atomically
+from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import WRITER_LOCK, LogWriter
-from glossogen.models.errors import InputError, NoVerdictError
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.text import decode_file, without_surrogates
 from glossogen.server.site import Conflict, NotFound
+from glossogen.support.errors import InputError, NoVerdictError
+from glossogen.support.storage import write_atomically
+from glossogen.support.text import decode_file, without_surrogates
 
 RUNNING, KILLED = "in_progress", "killed"
 STOPPABLE_LOCK = ".stoppable.lock"

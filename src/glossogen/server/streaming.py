@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from glossogen.models.text import to_json
 from glossogen.server.stored import StoredRun
+from glossogen.support.text import to_json
 
 _POLL_SECONDS = 0.1
 _POLLS_BETWEEN_KEEPALIVES = 150

@@ -13,13 +13,13 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from glossogen.journal.threads import ThreadFormat, export_thread
-from glossogen.models.errors import GlossogenError
 from glossogen.models.event import MessageSent, RoundResultRecorded
 from glossogen.server import launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.problems import problems_of
 from glossogen.server.site import API, Site
 from glossogen.server.stored import StoredRun
+from glossogen.support.errors import GlossogenError
 
 Answer = dict[str, Any]
 

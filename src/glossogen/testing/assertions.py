@@ -4,7 +4,6 @@ from collections import Counter
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import GROUP, load_entry_point, scenario_entry_points
-from glossogen.models.errors import InputError
 from glossogen.models.event import (
     AgentRunCycleFailed,
     MessageSent,
@@ -18,6 +17,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
+from glossogen.support.errors import InputError
 from glossogen.testing.result import SimulationResult
 
 

@@ -6,8 +6,8 @@ from glossogen.authoring.pieces import Seat
 from glossogen.authoring.programs import Player
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Tool
-from glossogen.engine.platform_tools import SEND
 from glossogen.models.event_base import EventBase
+from glossogen.models.tool_names import SEND
 from glossogen.runs.rehearsal import rehearse
 from glossogen.testing.scripts import ToolTurn
 

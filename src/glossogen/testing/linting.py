@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from jinja2 import TemplateSyntaxError, nodes
 
 from glossogen.authoring.templates import environment
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 from glossogen.testing.findings import Finding, Severity, place_of
 
 _PROMPT_SIZED = 300

@@ -13,8 +13,8 @@ from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.metric import Measurement
 from glossogen.evaluation.report import EvaluationReport
 from glossogen.models.conversation import Prompt
-from glossogen.models.errors import unknown_name
 from glossogen.models.values import ModelRef
+from glossogen.support.errors import unknown_name
 from glossogen.testing.credentials import credentials_hidden
 from glossogen.testing.result import SimulationResult
 from glossogen.testing.stub_judge import JudgeResponse, ScriptExhausted, StubLLMProvider

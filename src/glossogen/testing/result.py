@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.engine.platform_tools import SEND
-from glossogen.models.errors import unknown_name
 from glossogen.models.event import PLATFORM_EVENTS, MessageSent, ToolCallInvoked, ToolResultReceived
 from glossogen.models.event_base import EventBase, Record
 from glossogen.models.recording import events_of_type
+from glossogen.models.tool_names import SEND
 from glossogen.models.values import Message
+from glossogen.support.errors import unknown_name
 from glossogen.testing.event_classes import event_classes_of, name_of
 from glossogen.testing.scripts import ScriptedTurn
 

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 from glossogen.testing.validation.project import SCENARIO_NAME, name_holder
 
 _STARTER = Path(__file__).parent / "starter"

@@ -9,11 +9,11 @@ from pydantic_core import to_jsonable_python
 
 from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.requests import TurnRequest
-from glossogen.engine.platform_tools import SEND, WAIT
 from glossogen.models.event import LlmResponseReceived
-from glossogen.models.text import without_surrogates
+from glossogen.models.tool_names import SEND, WAIT
 from glossogen.models.values import ModelRef
 from glossogen.providers.arguments import read_call
+from glossogen.support.text import without_surrogates
 
 SCRIPTED = ModelRef(provider="scripted", model="scripted")
 

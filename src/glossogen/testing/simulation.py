@@ -11,13 +11,13 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import apply_overrides, load_config
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.journal.reader import read_run
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.event import AgentSwappedMidRun, RoundAdvanced
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import RULES, ModelRef, RunLimits
 from glossogen.providers.model import Models
 from glossogen.runs.lifecycle import new_run
 from glossogen.runs.plan import RunPlan, set_up, started_event
+from glossogen.support.errors import InputError, unknown_name
 from glossogen.testing.chatter import chat_turns
 from glossogen.testing.credentials import credentials_hidden
 from glossogen.testing.result import SimulationResult, typed

@@ -15,13 +15,13 @@ from pydantic_core import to_jsonable_python
 from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.experiments.digest import IndexedRun
 from glossogen.experiments.sweep.spec import FORK_AXIS, ForkSpec, SweepSpec
-from glossogen.models.errors import InputError
 from glossogen.models.event import AgentSwappedMidRun, RunForked, SimulationStarted
 from glossogen.models.recording import Recording
 from glossogen.models.values import RunLimits
 from glossogen.runs.forks import Fork, Replacement, forked_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.support.errors import InputError
 
 Point = dict[str, Any]
 

@@ -12,8 +12,8 @@ from glossogen.experiments.sweep.desk import Desk
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.venue import Venue
 from glossogen.experiments.sweep.worker import play_on_worker
-from glossogen.models.errors import InputError
 from glossogen.providers.traffic import Traffic
+from glossogen.support.errors import InputError
 
 _CONNECT_SECONDS = 10
 

@@ -10,7 +10,6 @@ from glossogen.evaluation.calls import CallPool
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
 from glossogen.journal.folders import add_labels
-from glossogen.models.errors import NoVerdictError
 from glossogen.models.event import SimulationStarted
 from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.providers.model import Models
@@ -18,6 +17,7 @@ from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
+from glossogen.support.errors import NoVerdictError
 
 SWEEPS_FOLDER = "sweeps"
 """In the runs folder. It holds each sweep's lock and figure."""

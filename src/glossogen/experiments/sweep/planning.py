@@ -8,7 +8,6 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from glossogen.authoring.documents import Document
 from glossogen.catalog.config import COMMAND_LINE
 from glossogen.evaluation import registry
 from glossogen.evaluation.context import MetricRunOptions
@@ -20,10 +19,11 @@ from glossogen.experiments.fields import run_fields
 from glossogen.experiments.sweep.cells import Draft, Point, draft_fork, draft_run, field_of, points
 from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.values import EXTERNAL, ModelRef, RunLimits, SweepPlace
 from glossogen.runs.casting import access_problems, scheduled_players
 from glossogen.runs.options import RunOptions
+from glossogen.support.documents import Document
+from glossogen.support.errors import InputError, unknown_name
 
 MOST_RUNS = 100_000
 

@@ -11,7 +11,7 @@ from glossogen.experiments.scores import is_from
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER
 from glossogen.experiments.sweep.planning import SweepPlan
 from glossogen.experiments.sweep.running import SweepOutcome
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 _MOST_MEASURES_DRAWN = 4
 _MOST_CELLS_CONTRASTED = 12

@@ -16,9 +16,9 @@ from glossogen.experiments.scores import is_from
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
 from glossogen.experiments.sweep.venue import Venue, this_process
-from glossogen.models.errors import InputError, missing_extra
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.traffic import Traffic, server_of
+from glossogen.support.errors import InputError, missing_extra
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_core import ErrorDetails, to_jsonable_python
 
-from glossogen.authoring.documents import Document, read_document
 from glossogen.authoring.knobs import KnobGroup
-from glossogen.models.errors import InputError, unknown_name
 from glossogen.models.values import MODEL_PROVIDERS
+from glossogen.support.documents import Document, read_document
+from glossogen.support.errors import InputError, unknown_name
 
 FORK_AXIS = "fork."
 

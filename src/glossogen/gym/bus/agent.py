@@ -9,7 +9,7 @@ from glossogen.gym.bus.client import BusClient, BusError
 from glossogen.gym.bus.messages import Letter
 from glossogen.gym.calls import OutOfService
 from glossogen.gym.targets.target import NoReply, Target
-from glossogen.models.errors import NoVerdictError
+from glossogen.support.errors import NoVerdictError
 
 _HEARTBEAT_SECONDS = 30.0
 

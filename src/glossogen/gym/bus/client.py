@@ -12,13 +12,13 @@ from uuid import uuid4
 
 import httpx2
 
-from glossogen.evaluation.files import read_as
 from glossogen.gym.bus.messages import GYM, NAME, SERVER_NAME, BusMapping, FieldName, Letter
 from glossogen.gym.targets.target import bearer, checked_address
 from glossogen.gym.trial import Profile
 from glossogen.gym.verify.matching import as_text
-from glossogen.models.errors import InputError, NoVerdictError
 from glossogen.providers.model import Watcher
+from glossogen.support.errors import InputError, NoVerdictError
+from glossogen.support.user_files import read_as
 
 URL_VARIABLE = "SYNAPOLIS_API_URL"
 TOKEN_VARIABLE = "SYNAPOLIS_API_TOKEN"

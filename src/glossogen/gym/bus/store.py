@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from glossogen.gym.bus.messages import NAME
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 
 FORMAT_VERSION = 1
 

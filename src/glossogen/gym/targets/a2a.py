@@ -12,7 +12,7 @@ from a2a.types import GetTaskRequest, Part, Role, SendMessageRequest, TaskState
 from glossogen.gym.targets.target import NoReply, Target, bearer, checked_address
 from glossogen.gym.trial import Charge, Profile
 from glossogen.gym.verify.matching import as_text
-from glossogen.models.errors import NoVerdictError
+from glossogen.support.errors import NoVerdictError
 
 TOKEN_VARIABLE = "GYM_A2A_TOKEN"
 

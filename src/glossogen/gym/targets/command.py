@@ -12,7 +12,7 @@ from tempfile import TemporaryFile
 from glossogen.gym.bus.client import TOKEN_VARIABLE
 from glossogen.gym.targets.target import MAX_REPLY_CHARS, CutShort, NoReply, Target
 from glossogen.gym.trial import Charge, Profile
-from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.support.errors import InputError, NoVerdictError
 
 
 class CommandTarget(Target):

@@ -7,10 +7,10 @@ from glossogen.gym.scenario import digest_of
 from glossogen.gym.targets.target import AFRESH, CutShort, NoReply, Target
 from glossogen.gym.trial import Charge, Profile
 from glossogen.models.conversation import ChatTurn, Prompt
-from glossogen.models.errors import NoVerdictError
 from glossogen.models.values import ModelRef, RunLimits
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
+from glossogen.support.errors import NoVerdictError
 
 _PLAIN_SYSTEM_PROMPT = "Do the task that you are given."
 

@@ -14,10 +14,10 @@ from glossogen.gym.targets.command import CommandTarget
 from glossogen.gym.targets.model import ModelTarget
 from glossogen.gym.targets.resident import ResidentTarget
 from glossogen.gym.targets.target import Target
-from glossogen.models.errors import InputError
-from glossogen.models.text import without_surrogates
 from glossogen.models.values import ModelRef
 from glossogen.providers.model import Models
+from glossogen.support.errors import InputError
+from glossogen.support.text import without_surrogates
 
 _FORMS = "a resident's name, model:PROVIDER/MODEL, a2a:URL or cmd:COMMAND"
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 from glossogen.gym.trial import Charge, Profile
-from glossogen.models.errors import InputError, NoVerdictError
+from glossogen.support.errors import InputError, NoVerdictError
 
 MAX_REPLY_CHARS = 1_000_000
 AFRESH = "fresh for each trial"

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from glossogen.models.text import json_objects_in, without_surrogates
+from glossogen.support.text import json_objects_in, without_surrogates
 
 _PATH = re.compile(r"\$?(?:\.?[^.\[\]]++|\[-?\d++\])*+")
 _STEP = re.compile(r"[^.\[\]]+")

@@ -10,7 +10,7 @@ from glossogen.gym.trial import BY_RULE, Charge, Finding, Outcome
 from glossogen.gym.verify.criteria import Check, FitsSchema
 from glossogen.gym.verify.matching import Missing, as_text, differences, find_list, find_object, steps_of
 from glossogen.gym.verify.sentences import Reader
-from glossogen.models.errors import NoVerdictError
+from glossogen.support.errors import NoVerdictError
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 from pydantic import Field, field_validator, model_validator
 
 from glossogen.authoring import BaseKnobs
-from glossogen.authoring.documents import read_document
-from glossogen.models.errors import InputError
 from glossogen.scenarios.textcraft_shared_workspace.task import Task
+from glossogen.support.documents import read_document
+from glossogen.support.errors import InputError
 
 
 class Knobs(BaseKnobs):

@@ -6,11 +6,11 @@ from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis import Analysis, Cell
 from glossogen.experiments.digest import IndexedRun
 from glossogen.experiments.fields import Value, as_number, as_text, list_fields, run_fields
-from glossogen.models.errors import InputError
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.views.charts import LineChart, Scale, Series
 from glossogen.server.views.runs import varying
+from glossogen.support.errors import InputError
 
 _ROUND = "round_number"
 _COLOURS = 8

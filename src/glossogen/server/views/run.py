@@ -8,13 +8,13 @@ from glossogen.evaluation.metric import Measurement, grouped, in_team_order
 from glossogen.evaluation.summary import summarise
 from glossogen.experiments.digesting import lineage_of
 from glossogen.experiments.fields import Value, flat_knobs
-from glossogen.models.errors import GlossogenError, InputError
 from glossogen.models.event import BaselineRecorded, RoundResultRecorded, RunForked
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.scenarios import preset
 from glossogen.server.stored import RUNNING, StoredRun
 from glossogen.server.views.charts import LineChart, Series
 from glossogen.server.views.transcript import Transcript
+from glossogen.support.errors import GlossogenError, InputError
 
 ROUNDS_A_PAGE = 10
 

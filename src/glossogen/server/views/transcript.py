@@ -7,14 +7,14 @@ from itertools import groupby
 from typing import Any, Literal
 
 from glossogen.authoring.boards import Board
-from glossogen.engine.platform_tools import READS, SEND
 from glossogen.evaluation.metric import grouped
 from glossogen.evaluation.speech import signal_of
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.text import to_json
+from glossogen.models.tool_names import READS, SEND
 from glossogen.server.views.boards import boards_of
+from glossogen.support.text import to_json
 
 _CALL_OR_RESULT = events.ToolCallInvoked, events.ToolResultReceived
 

@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint
 from pathlib import Path
 
 from glossogen.catalog.scenarios import find_entry_point, load_entry_point
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 from glossogen.testing.credentials import credentials_hidden
 from glossogen.testing.findings import Finding
 from glossogen.testing.linting import lint_prompts

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from glossogen.authoring.pieces import Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Tool
-from glossogen.models.errors import unknown_name
 from glossogen.models.values import ModelRef
+from glossogen.support.errors import unknown_name
 from glossogen.testing.findings import Finding, place_of_definition
 
 

@@ -12,10 +12,10 @@ from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import load_config, validate_knobs
 from glossogen.catalog.scenarios import presets_of
-from glossogen.models.errors import GlossogenError, InputError
 from glossogen.models.event import RoundResultRecorded, ToolResultReceived
 from glossogen.runs.plan import set_up
 from glossogen.runs.rehearsal import has_programs, rehearse
+from glossogen.support.errors import GlossogenError, InputError
 from glossogen.testing.chatter import rehearse_chatter
 from glossogen.testing.findings import Finding, place_of, place_of_definition
 from glossogen.testing.validation.crashes import crash_finding, guarded

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from jinja2 import TemplateSyntaxError
 
-from glossogen.authoring.documents import read_document
 from glossogen.authoring.templates import render
 from glossogen.evaluation.probes import BANK, read_bank
-from glossogen.models.errors import InputError, unknown_name
+from glossogen.support.documents import read_document
+from glossogen.support.errors import InputError, unknown_name
 from glossogen.testing.findings import Finding, place_of
 from glossogen.testing.validation.crashes import crash_finding
 

@@ -10,7 +10,6 @@ from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any, Self
 
-from glossogen.authoring.documents import Document, read_document
 from glossogen.catalog.scenarios import (
     GROUP,
     is_built_in,
@@ -18,7 +17,8 @@ from glossogen.catalog.scenarios import (
     provider_of,
     scenario_entry_points,
 )
-from glossogen.models.errors import InputError
+from glossogen.support.documents import Document, read_document
+from glossogen.support.errors import InputError
 from glossogen.testing.findings import Finding, place_of
 from glossogen.testing.validation.wheels import check_wheel, normalized, setting
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from pathspec import GitIgnoreSpec
 
-from glossogen.authoring.documents import Document
+from glossogen.support.documents import Document
 from glossogen.testing.findings import Finding
 
 T = TypeVar("T")

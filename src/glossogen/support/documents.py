@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from glossogen.models.errors import InputError
-from glossogen.models.text import decode_file, without_surrogates
+from glossogen.support.errors import InputError
+from glossogen.support.text import decode_file, without_surrogates
 
 MAX_FILE_BYTES = 4_000_000
 MAX_YAML_CHARS = 200_000

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from glossogen.models.errors import InputError
+from glossogen.support.errors import InputError
 
 
 class _Server(uvicorn.Server):

@@ -7,9 +7,9 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from glossogen.authoring.documents import Document, parse_document
-from glossogen.models.errors import InputError, unknown_name
-from glossogen.models.text import decode_file, without_surrogates
+from glossogen.support.documents import Document, parse_document
+from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import decode_file, without_surrogates
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""The floor that every layer may use: errors, text, users' files, safe writes and statistics."""

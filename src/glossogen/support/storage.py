@@ -1,0 +1,44 @@
+"""Writing files so that a crash never leaves half of one, and reading back what was appended."""
+
+import os
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import orjson
+from pydantic_core import to_json
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Readers see the old file or the new one, never part of either."""
+    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    """The objects of a JSON Lines file, without any whose write was cut short."""
+    rows = []
+    for line in path.read_bytes().removeprefix(BOM_UTF8).splitlines() if path.exists() else ():
+        try:
+            rows.append(orjson.loads(line))
+        except orjson.JSONDecodeError:
+            continue
+    return [row for row in rows if isinstance(row, dict)]
+
+
+def append_rows(path: Path, rows: Sequence[object]) -> None:
+    with path.open("a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        after_a_torn_line = file.read(1) not in (b"", b"\n")
+        file.write(b"\n" * after_a_torn_line + b"".join(to_json(row) + b"\n" for row in rows))
+        file.flush()
+        os.fsync(file.fileno())
