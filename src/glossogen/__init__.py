@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from glossogen.support.errors import InputError, NoVerdictError
 
 if TYPE_CHECKING:
-    from glossogen.experiments.api import load_table, run, sweep
+    from glossogen.api import load_table, run, sweep
 
 __all__ = ["InputError", "NoVerdictError", "load_table", "run", "sweep"]
 
@@ -15,5 +15,5 @@ if not TYPE_CHECKING:  # A type checker would take it to mean that any name exis
     def __getattr__(name: str) -> object:
         """Loaded on first use, since every command imports this package."""
         if name in __all__:
-            return getattr(import_module("glossogen.experiments.api"), name)
+            return getattr(import_module("glossogen.api"), name)
         raise AttributeError(f"module 'glossogen' has no attribute {name!r}")

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 from scipy.stats import spearmanr
 
-from glossogen.evaluation import structure
 from glossogen.evaluation.compositionality import bosdis, posdis, topsim
-from glossogen.evaluation.speech import utterances
+from glossogen.evaluation.metrics import structure
+from glossogen.evaluation.metrics.speech import utterances
 from glossogen.models.recording import Recording
 from tests.evaluation.logs import by_round, means, recording, said, saved, scores
 from tests.support.game import play

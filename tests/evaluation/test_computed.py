@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from glossogen.evaluation import outcomes, text
-from glossogen.evaluation.trigrams import BackoffTrigrams, SmoothedTrigrams
+from glossogen.evaluation.metrics import outcomes, text
+from glossogen.evaluation.metrics.trigrams import BackoffTrigrams, SmoothedTrigrams
 from glossogen.models import event as events
 from tests.evaluation.logs import TWO_LINKS, by_name, by_round, recording, result, said, saved, scores, swap
 

@@ -36,7 +36,7 @@ def outside_metrics(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def without_the_extra(monkeypatch):
-    monkeypatch.setattr("glossogen.evaluation.surprisal.find_spec", lambda name: None)
+    monkeypatch.setattr("glossogen.evaluation.metrics.surprisal.find_spec", lambda name: None)
 
 
 def test_all_needs_no_key_and_says_what_it_left_out(cli):

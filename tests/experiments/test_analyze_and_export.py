@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glossogen.experiments.export import to_csv
-from glossogen.experiments.index import INDEX_FILE, load_index
+from glossogen.experiments.analysis.export import to_csv
+from glossogen.experiments.analysis.index import INDEX_FILE, load_index
 from tests.support.brains import COOPERATE, WAIT, after, say, this_round
 from tests.support.server import error
 from tests.support.wire import Reply
@@ -81,9 +81,9 @@ def test_the_index_follows_the_folders_and_can_be_lost(cli, played, monkeypatch)
     assert [(run["rounds_played"], run["labels"]) for run in listed.json] == [(3, ["arm=b"]), (4, [])]
     assert f"skipped: {second.log}" in listed.err
     Path("runs", INDEX_FILE).write_text("damaged " * 100)
-    monkeypatch.setattr("glossogen.experiments.index._last_loaded", {})  # As in a new process.
+    monkeypatch.setattr("glossogen.experiments.analysis.index._last_loaded", {})  # As in a new process.
     assert cli("runs", "--json").json == listed.json
-    monkeypatch.setattr("glossogen.experiments.index._last_loaded", {})
+    monkeypatch.setattr("glossogen.experiments.analysis.index._last_loaded", {})
     read_again = []
     assert len(load_index(Path("runs"), read_again.append).runs) == 2
     assert read_again == []

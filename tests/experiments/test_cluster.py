@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from distributed import Client, LocalCluster
 
-from glossogen.experiments.index import load_index
+from glossogen.experiments.analysis.index import load_index
 from glossogen.journal.reader import read_run
 from tests.support.brains import brisk_cooperator
 

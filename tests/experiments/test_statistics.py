@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from glossogen.experiments.contrasts import contrast, seeds_to_detect, settle
-from glossogen.experiments.uncertainty import mean_interval, rate_interval
+from glossogen.experiments.analysis.contrasts import contrast, seeds_to_detect, settle
+from glossogen.experiments.analysis.uncertainty import mean_interval, rate_interval
 
 
 def test_intervals_cover_the_truth_with_correlated_rounds_and_five_seeds():

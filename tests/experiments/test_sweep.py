@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import glossogen
-from glossogen.experiments.index import load_index
+from glossogen.experiments.analysis.index import load_index
 from glossogen.experiments.sweep.planning import SweepRequest, plan_sweep
 from glossogen.experiments.sweep.running import run_sweep
 from tests.experiments.conftest import GAME

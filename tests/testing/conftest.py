@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from glossogen.testing.scaffold import write_package
+from glossogen.testing.validation.scaffold import write_package
 
 
 @dataclass

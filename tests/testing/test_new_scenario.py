@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from glossogen.testing import scaffold
-from glossogen.testing.validation import determinism
+from glossogen.testing.validation import determinism, scaffold
 
 
 def dependencies(folder):

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from glossogen.cli.output import print_table, say
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.analysis import Analysis, Estimate
-from glossogen.experiments.contrasts import POWER, Contrast
-from glossogen.experiments.digest import COMPLETE, IndexedRun
-from glossogen.experiments.fields import Fields, Value, as_text, short_name
+from glossogen.experiments.analysis.cells import Analysis, Estimate
+from glossogen.experiments.analysis.contrasts import POWER, Contrast
+from glossogen.experiments.analysis.fields import Fields, Value, as_text, short_name
+from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.support.text import dollars
 

@@ -11,7 +11,7 @@ from glossogen.support.errors import InputError
 from glossogen.support.text import counted
 
 if TYPE_CHECKING:
-    from glossogen.testing.findings import Finding
+    from glossogen.testing.validation.findings import Finding
 
 commands = Typer()
 
@@ -32,7 +32,7 @@ def new_scenario(
     import shlex
 
     from glossogen.cli.output import command, print_json, say
-    from glossogen.testing.scaffold import install_command, write_package
+    from glossogen.testing.validation.scaffold import install_command, write_package
 
     folder = write_package(name, target_dir, glossogen_ref)
     steps = [
@@ -70,7 +70,7 @@ def lint_prompts(
     as_json: Json = False,
 ) -> None:
     """Check prompt templates against the code that names them, without running it."""
-    from glossogen.testing import linting
+    from glossogen.testing.validation import linting
 
     count, findings = linting.lint_prompts(folder)
     if not (count or findings):

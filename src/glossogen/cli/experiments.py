@@ -109,8 +109,8 @@ def analyze(
     """Compare runs, with 95% intervals."""
     from glossogen.cli.analysis_tables import print_analysis, print_fields
     from glossogen.cli.output import print_json, say
-    from glossogen.experiments import analysis, fields
-    from glossogen.experiments.query import Query
+    from glossogen.experiments.analysis import cells, fields
+    from glossogen.experiments.analysis.query import Query
 
     runs = selected_runs(context)
     if list_fields:
@@ -129,13 +129,13 @@ def analyze(
         contrasts=contrasts,
         detect=detect,
     )
-    answer = analysis.analyze(runs, query)
+    answer = cells.analyze(runs, query)
     if as_json:
         print_json(answer)
     else:
         print_analysis(answer, detect)
     if plot:
-        from glossogen.experiments import figures
+        from glossogen.experiments.analysis import figures
 
         figures.plot(runs, query, plot)
         say(f"Figure: {plot}", stderr=True)
@@ -173,7 +173,7 @@ def export(
 ) -> None:
     """Write runs as CSV or Parquet tables."""
     from glossogen.cli.output import print_json, say
-    from glossogen.experiments.export import Export, export_runs
+    from glossogen.experiments.analysis.export import Export, export_runs
 
     names = [name.strip() for name in frames.split(",")]
     wanted = Export(names, file_format, not no_repeat, summaries, raw, include_logs)
@@ -209,7 +209,7 @@ def runs(
     """List runs, newest first, and label them."""
     from glossogen.cli.analysis_tables import print_runs
     from glossogen.cli.output import print_json, say
-    from glossogen.experiments.labels import change_labels
+    from glossogen.experiments.analysis.labels import change_labels
 
     add, remove = add_label or [], remove_label or []
     if not all(map(str.strip, add)):

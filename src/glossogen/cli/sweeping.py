@@ -12,7 +12,7 @@ from glossogen.cli.output import command, print_json, print_table, say
 from glossogen.cli.selecting import indexed
 from glossogen.cli.signals import until_signalled
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.fields import short_name
+from glossogen.experiments.analysis.fields import short_name
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest, plan_sweep
 from glossogen.experiments.sweep.pricing import price_sweep, total
 from glossogen.experiments.sweep.results import conclude

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from glossogen.catalog.metrics import load_metric, metric_entry_points
-from glossogen.evaluation import (
+from glossogen.evaluation.calls import NEEDS_JUDGE
+from glossogen.evaluation.context import ContextMetric, MetricRunOptions
+from glossogen.evaluation.metric import Metric
+from glossogen.evaluation.metrics import (
     coding,
     judged,
     lexicon,
@@ -16,9 +19,6 @@ from glossogen.evaluation import (
     surprisal,
     text,
 )
-from glossogen.evaluation.calls import NEEDS_JUDGE
-from glossogen.evaluation.context import ContextMetric, MetricRunOptions
-from glossogen.evaluation.metric import Metric
 from glossogen.evaluation.ontology import Ontology
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.user_files import read_as

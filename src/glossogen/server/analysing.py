@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from glossogen.experiments.analysis import Analysis, analyze
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.fields import Grain
-from glossogen.experiments.query import Query, Sort
+from glossogen.experiments.analysis.cells import Analysis, analyze
+from glossogen.experiments.analysis.fields import Grain
+from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.query import Query, Sort
 from glossogen.server.listing import RunFilter
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.digesting import digest_folder
-from glossogen.experiments.index import RunIndex, load_index
-from glossogen.experiments.selection import Selection, page, select
+from glossogen.experiments.analysis.digest import digest_folder
+from glossogen.experiments.analysis.index import RunIndex, load_index
+from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.selection import Selection, page, select
 from glossogen.server.site import Site
 from glossogen.server.stored import KILLED, NOT_FOLLOWED, RUNNING, StoredRun, is_live
 

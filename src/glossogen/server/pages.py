@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from glossogen.experiments.selection import Page, page
+from glossogen.experiments.analysis.selection import Page, page
 from glossogen.gym.results import Results, labelled
 from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, MODEL_PROVIDERS
 from glossogen.server import reports, scenarios

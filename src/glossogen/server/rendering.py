@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_jsonable_python
 
-from glossogen.experiments.digest import COMPLETE
-from glossogen.experiments.fields import as_text
+from glossogen.experiments.analysis.fields import as_text
+from glossogen.experiments.analysis.indexed_run import COMPLETE
 from glossogen.server.markdown import markdown_as_html
 from glossogen.server.site import API
 from glossogen.server.stored import RUNNING, page_of

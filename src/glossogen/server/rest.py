@@ -10,8 +10,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict
 
 from glossogen.evaluation.report import EvaluationReport
-from glossogen.experiments.analysis import Analysis
-from glossogen.experiments.fields import Fields, list_fields
+from glossogen.experiments.analysis.cells import Analysis
+from glossogen.experiments.analysis.fields import Fields, list_fields
 from glossogen.gym.calibration import Calibration, calibrate
 from glossogen.gym.gate import GateStatus, gate_statuses
 from glossogen.gym.report import Report, build_report

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
 from glossogen.evaluation.summary import summarise
-from glossogen.experiments.labels import change_labels
+from glossogen.experiments.analysis.labels import change_labels
 from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import WRITER_LOCK, LogWriter

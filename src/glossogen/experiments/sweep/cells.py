@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from glossogen.catalog.scenarios import load_scenario, presets_of
-from glossogen.experiments.digest import IndexedRun
+from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.sweep.spec import FORK_AXIS, ForkSpec, SweepSpec
 from glossogen.models.event import AgentSwappedMidRun, RunForked, SimulationStarted
 from glossogen.models.recording import Recording

@@ -13,9 +13,9 @@ from glossogen.evaluation import registry
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.metric import grouped
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
-from glossogen.experiments.digest import COMPLETE, IndexedRun
-from glossogen.experiments.digesting import digest_recording
-from glossogen.experiments.fields import run_fields
+from glossogen.experiments.analysis.digest import digest_recording
+from glossogen.experiments.analysis.fields import run_fields
+from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.experiments.sweep.cells import Draft, Point, draft_fork, draft_run, field_of, points
 from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.digest import COMPLETE, IndexedRun
-from glossogen.experiments.fields import Value, run_fields
+from glossogen.experiments.analysis.fields import Value, run_fields
+from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
 from glossogen.runs.estimate import Projection, estimate_cost
 from glossogen.runs.plan import RunPlan

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glossogen.evaluation.registry import ALL
-from glossogen.experiments.analysis import Analysis, analyze
-from glossogen.experiments.digest import SUCCESS
-from glossogen.experiments.query import Query
-from glossogen.experiments.scores import is_from
+from glossogen.experiments.analysis.cells import Analysis, analyze
+from glossogen.experiments.analysis.indexed_run import SUCCESS
+from glossogen.experiments.analysis.query import Query
+from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER
 from glossogen.experiments.sweep.planning import SweepPlan
 from glossogen.experiments.sweep.running import SweepOutcome
@@ -30,7 +30,7 @@ class SweepResult:
 
 
 def conclude(plan: SweepPlan, outcome: SweepOutcome, runs_dir: Path, figure: Path | None) -> SweepResult:
-    from glossogen.experiments.figures import plot
+    from glossogen.experiments.analysis.figures import plot
 
     scored = dict.fromkeys(name for run in outcome.runs for name in run.metrics)
     by_metric = {metric: [name for name in scored if is_from(metric, name)] for metric in plan.spec.metrics}

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from glossogen.experiments.digest import COMPLETE, IndexedRun
-from glossogen.experiments.index import load_index
-from glossogen.experiments.scores import is_from
+from glossogen.experiments.analysis.index import load_index
+from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
+from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
 from glossogen.experiments.sweep.venue import Venue, this_process

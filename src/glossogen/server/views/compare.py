@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.analysis import Analysis, Cell
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.fields import Value, as_number, as_text, list_fields, run_fields
+from glossogen.experiments.analysis.cells import Analysis, Cell
+from glossogen.experiments.analysis.fields import Value, as_number, as_text, list_fields, run_fields
+from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.views.charts import LineChart, Scale, Series

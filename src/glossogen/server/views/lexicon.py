@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from glossogen.evaluation.lexicon import Entry, lexicon_of, tokens_of
-from glossogen.evaluation.speech import primary_messages
+from glossogen.evaluation.metrics.lexicon import Entry, lexicon_of, tokens_of
+from glossogen.evaluation.metrics.speech import primary_messages
 from glossogen.models.recording import Recording
 
 

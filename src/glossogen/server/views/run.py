@@ -6,8 +6,8 @@ from functools import cached_property
 
 from glossogen.evaluation.metric import Measurement, grouped, in_team_order
 from glossogen.evaluation.summary import summarise
-from glossogen.experiments.digesting import lineage_of
-from glossogen.experiments.fields import Value, flat_knobs
+from glossogen.experiments.analysis.digest import lineage_of
+from glossogen.experiments.analysis.fields import Value, flat_knobs
 from glossogen.models.event import BaselineRecorded, RoundResultRecorded, RunForked
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.scenarios import preset

@@ -5,8 +5,8 @@ from math import ceil
 from statistics import fmean
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.fields import Value, flat_knobs
+from glossogen.experiments.analysis.fields import Value, flat_knobs
+from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.server.listing import models_in
 from glossogen.server.scenarios import DEFAULT_PRESET
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from glossogen.authoring.boards import Board
 from glossogen.evaluation.metric import grouped
-from glossogen.evaluation.speech import signal_of
+from glossogen.evaluation.metrics.speech import signal_of
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording

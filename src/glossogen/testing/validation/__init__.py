@@ -9,10 +9,10 @@ from pathlib import Path
 from glossogen.catalog.scenarios import find_entry_point, load_entry_point
 from glossogen.support.errors import InputError
 from glossogen.testing.credentials import credentials_hidden
-from glossogen.testing.findings import Finding
-from glossogen.testing.linting import lint_prompts
 from glossogen.testing.validation.crashes import crash_finding
 from glossogen.testing.validation.events import check_event_classes, check_event_imports
+from glossogen.testing.validation.findings import Finding
+from glossogen.testing.validation.linting import lint_prompts
 from glossogen.testing.validation.presets import check_presets
 from glossogen.testing.validation.project import Project, folder_of
 

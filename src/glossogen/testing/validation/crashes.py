@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import UndefinedError
 
 from glossogen.runs.bugs import ScenarioBug, describe_exception
-from glossogen.testing.findings import Finding
+from glossogen.testing.validation.findings import Finding
 from glossogen.testing.validation.hooks import WrongReturn
 
 _PLATFORM = Path(__file__).parents[2]

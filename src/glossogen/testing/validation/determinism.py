@@ -16,7 +16,7 @@ from glossogen.catalog.config import load_config, validate_knobs
 from glossogen.catalog.scenarios import GROUP, load_entry_point
 from glossogen.models.event import RoundAdvanced
 from glossogen.testing.chatter import rehearse_chatter
-from glossogen.testing.findings import Finding, place_of_definition
+from glossogen.testing.validation.findings import Finding, place_of_definition
 
 # With this process's own, three orders: two alone often agree on a small set by chance.
 HASH_SEEDS = ("1", "2")

@@ -14,8 +14,8 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import PLATFORM_EVENTS
 from glossogen.models.event_base import EventBase
 from glossogen.testing.event_classes import event_classes_of, name_of
-from glossogen.testing.findings import Finding, place_of, place_of_definition
 from glossogen.testing.validation.crashes import guarded
+from glossogen.testing.validation.findings import Finding, place_of, place_of_definition
 
 _ALLOWED = "glossogen.models.event_base"
 

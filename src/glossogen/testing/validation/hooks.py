@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from glossogen.authoring.pieces import Budget, Channel, Result, Seat
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.testing.findings import Finding, place_of_definition
+from glossogen.testing.validation.findings import Finding, place_of_definition
 
 _Expectation = tuple[str, Callable[[object], bool]]
 

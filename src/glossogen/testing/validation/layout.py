@@ -8,7 +8,7 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Tool
 from glossogen.models.values import ModelRef
 from glossogen.support.errors import unknown_name
-from glossogen.testing.findings import Finding, place_of_definition
+from glossogen.testing.validation.findings import Finding, place_of_definition
 
 
 def check_layout(scenario: AnyScenario) -> Iterator[Finding]:

@@ -17,9 +17,9 @@ from glossogen.runs.plan import set_up
 from glossogen.runs.rehearsal import has_programs, rehearse
 from glossogen.support.errors import GlossogenError, InputError
 from glossogen.testing.chatter import rehearse_chatter
-from glossogen.testing.findings import Finding, place_of, place_of_definition
 from glossogen.testing.validation.crashes import crash_finding, guarded
 from glossogen.testing.validation.determinism import check_determinism
+from glossogen.testing.validation.findings import Finding, place_of, place_of_definition
 from glossogen.testing.validation.hooks import with_checked_hooks
 from glossogen.testing.validation.layout import check_judges, check_layout
 from glossogen.testing.validation.probes import check_probes

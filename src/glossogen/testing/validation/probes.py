@@ -6,11 +6,11 @@ from pathlib import Path
 from jinja2 import TemplateSyntaxError
 
 from glossogen.authoring.templates import render
-from glossogen.evaluation.probes import BANK, read_bank
+from glossogen.evaluation.metrics.probes import BANK, read_bank
 from glossogen.support.documents import read_document
 from glossogen.support.errors import InputError, unknown_name
-from glossogen.testing.findings import Finding, place_of
 from glossogen.testing.validation.crashes import crash_finding
+from glossogen.testing.validation.findings import Finding, place_of
 
 
 def check_probes(folder: Path, roles: Collection[str]) -> Iterator[Finding]:

@@ -19,7 +19,7 @@ from glossogen.catalog.scenarios import (
 )
 from glossogen.support.documents import Document, read_document
 from glossogen.support.errors import InputError
-from glossogen.testing.findings import Finding, place_of
+from glossogen.testing.validation.findings import Finding, place_of
 from glossogen.testing.validation.wheels import check_wheel, normalized, setting
 
 SCENARIO_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")

@@ -10,8 +10,8 @@ from glossogen.authoring.pieces import Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import environment, render
 from glossogen.engine.prompting import open_channels, render_for
-from glossogen.testing.findings import Finding, place_of
 from glossogen.testing.validation.crashes import crash_finding
+from glossogen.testing.validation.findings import Finding, place_of
 
 _HOOK_OF = {"system": "standing", "briefing": "view"}
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from pathspec import GitIgnoreSpec
 
 from glossogen.support.documents import Document
-from glossogen.testing.findings import Finding
+from glossogen.testing.validation.findings import Finding
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from jinja2 import TemplateSyntaxError, nodes
 
 from glossogen.authoring.templates import environment
 from glossogen.support.errors import InputError, unknown_name
-from glossogen.testing.findings import Finding, Severity, place_of
+from glossogen.testing.validation.findings import Finding, Severity, place_of
 
 _PROMPT_SIZED = 300
 

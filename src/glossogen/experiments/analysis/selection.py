@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from glossogen.experiments.digest import COMPLETE, IndexedRun
-from glossogen.experiments.fields import Value, as_number, equals, flat_knobs
+from glossogen.experiments.analysis.fields import Value, as_number, equals, flat_knobs
+from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.support.errors import InputError, unknown_name
 
 STATUSES = (COMPLETE, "paused", "in_progress", "error", "killed", "starting")

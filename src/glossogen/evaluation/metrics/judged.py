@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Sequence
 from pydantic import BaseModel, Field
 
 from glossogen.evaluation.context import ContextMetric, MetricContext, prompt_text
-from glossogen.evaluation.evidence import RoundView, round_views, transcript
 from glossogen.evaluation.metric import Measurement, RoundValue, grouped
-from glossogen.evaluation.newcomers import first_arrival
+from glossogen.evaluation.metrics.evidence import RoundView, round_views, transcript
+from glossogen.evaluation.metrics.newcomers import first_arrival
 
 
 class RoundNote(BaseModel):

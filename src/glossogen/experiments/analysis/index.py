@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from glossogen.experiments.digest import IndexedRun
+from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.support.errors import InputError
 
 INDEX_FILE = ".index-1.sqlite"
@@ -48,7 +48,7 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
         run_id, path, stamp = folder
         row = cached.pop(run_id, None)
         if not (run := loaded.get(folder) or _cached_run(row, stamp)):
-            from glossogen.experiments.digesting import digest_folder
+            from glossogen.experiments.analysis.digest import digest_folder
 
             try:
                 run = digest_folder(Path(path))

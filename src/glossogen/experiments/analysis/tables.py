@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from glossogen.evaluation.report import open_report, report_path_of
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.fields import RUN_COLUMNS, Value, as_text, run_fields
+from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, run_fields
+from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
 from glossogen.models.event import InjectionDelivered, MessageSent

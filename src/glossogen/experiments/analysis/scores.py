@@ -5,9 +5,9 @@ from math import isclose
 from pathlib import Path
 from statistics import fmean
 
-from glossogen.evaluation import outcomes, text
 from glossogen.evaluation.metric import Measurement, Metric, for_team, grouped
-from glossogen.experiments.digest import SUCCESS, Scores
+from glossogen.evaluation.metrics import outcomes, text
+from glossogen.experiments.analysis.indexed_run import SUCCESS, Scores
 from glossogen.models.event import BaselineRecorded, RoundResultRecorded
 from glossogen.models.recording import Recording
 from glossogen.support.storage import read_rows

@@ -6,11 +6,11 @@ from pydantic import ValidationError
 
 from glossogen.evaluation.calls import CALLS_FILE
 from glossogen.evaluation.legacy_faults import legacy_warnings
-from glossogen.evaluation.outcomes import round_success
+from glossogen.evaluation.metrics.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
 from glossogen.evaluation.summary import cost_of_run
-from glossogen.experiments.digest import IndexedRun, Lineage
-from glossogen.experiments.scores import baseline_scores, own_rounds, own_scores
+from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage
+from glossogen.experiments.analysis.scores import baseline_scores, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.journal.reader import read_run

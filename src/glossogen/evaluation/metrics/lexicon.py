@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from glossogen.evaluation.compositionality import mutual_information
 from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, RoundValue, agent_values, for_team, grouped
-from glossogen.evaluation.speech import Utterance, primary_messages, utterances
+from glossogen.evaluation.metrics.speech import Utterance, primary_messages, utterances
 from glossogen.models.event import MessageSent
 from glossogen.models.recording import Recording
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt
 
 from glossogen.evaluation.calls import each_answer
 from glossogen.evaluation.context import MetricContext, prompt_text
-from glossogen.evaluation.evidence import transcript
 from glossogen.evaluation.metric import Measurement, for_team, grouped, round_values
-from glossogen.evaluation.speech import primary_messages
-from glossogen.evaluation.text import two_level_mean
+from glossogen.evaluation.metrics.evidence import transcript
+from glossogen.evaluation.metrics.speech import primary_messages
+from glossogen.evaluation.metrics.text import two_level_mean
 from glossogen.models.event import MessageSent
 from glossogen.support.storage import write_atomically
 from glossogen.support.text import to_json

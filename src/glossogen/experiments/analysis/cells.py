@@ -9,11 +9,18 @@ from statistics import fmean, median, stdev
 from typing import get_args
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.contrasts import Contrast, Sample, contrast, settle
-from glossogen.experiments.digest import COMPLETE, SUCCESS, IndexedRun
-from glossogen.experiments.fields import Grain, Row, Value, fields_in, in_natural_order, rows_of
-from glossogen.experiments.query import Measure, Query, Sort, read_filter, read_measure, require_dimension
-from glossogen.experiments.uncertainty import mean_interval, rate_interval
+from glossogen.experiments.analysis.contrasts import Contrast, Sample, contrast, settle
+from glossogen.experiments.analysis.fields import Grain, Row, Value, fields_in, in_natural_order, rows_of
+from glossogen.experiments.analysis.indexed_run import COMPLETE, SUCCESS, IndexedRun
+from glossogen.experiments.analysis.query import (
+    Measure,
+    Query,
+    Sort,
+    read_filter,
+    read_measure,
+    require_dimension,
+)
+from glossogen.experiments.analysis.uncertainty import mean_interval, rate_interval
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.support.errors import InputError, unknown_name
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from glossogen.evaluation.summary import RunSummary, summarise
-from glossogen.experiments.index import load_index
-from glossogen.experiments.selection import Selection, select, unknown_names
+from glossogen.experiments.analysis.index import load_index
+from glossogen.experiments.analysis.selection import Selection, select, unknown_names
+from glossogen.experiments.analysis.tables import build_tables, to_frame
 from glossogen.experiments.sweep.planning import SweepRequest, plan_sweep
 from glossogen.experiments.sweep.results import SweepResult, conclude
 from glossogen.experiments.sweep.running import run_sweep
-from glossogen.experiments.tables import build_tables, to_frame
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
 from glossogen.models.values import EXTERNAL

@@ -18,10 +18,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.analysis import Analysis, Estimate, analyze
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.fields import Value, as_text, short_name
-from glossogen.experiments.query import Query
+from glossogen.experiments.analysis.cells import Analysis, Estimate, analyze
+from glossogen.experiments.analysis.fields import Value, as_text, short_name
+from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.query import Query
 from glossogen.support.errors import InputError
 
 _ROUND = "round_number"

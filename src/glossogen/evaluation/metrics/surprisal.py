@@ -11,8 +11,8 @@ from threading import Lock
 
 from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, Unavailable
-from glossogen.evaluation.text import score_messages
-from glossogen.evaluation.trigrams import BackoffTrigrams, SmoothedTrigrams
+from glossogen.evaluation.metrics.text import score_messages
+from glossogen.evaluation.metrics.trigrams import BackoffTrigrams, SmoothedTrigrams
 from glossogen.support.errors import InputError, missing_extra
 from glossogen.support.text import decode_file
 

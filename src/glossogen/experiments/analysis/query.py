@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from glossogen.experiments.fields import Fields, Grain, Row, as_number, as_text, equals
+from glossogen.experiments.analysis.fields import Fields, Grain, Row, as_number, as_text, equals
 from glossogen.support.errors import InputError, unknown_name
 
 Sort = Literal["group", "measure_ascending", "measure_descending"]

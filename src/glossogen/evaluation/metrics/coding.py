@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field, create_model
 
 from glossogen.evaluation.context import MetricContext, prompt_text
-from glossogen.evaluation.evidence import round_views
 from glossogen.evaluation.metric import Measurement, Unavailable
+from glossogen.evaluation.metrics.evidence import round_views
 from glossogen.evaluation.ontology import OPEN_CODING, Ontology, OpenCoding, newest_ontology
 from glossogen.support.user_files import read_as
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from glossogen.experiments.digest import IndexedRun
-from glossogen.experiments.fields import Value
-from glossogen.experiments.tables import TableRow, build_tables, column_type, to_frame
+from glossogen.experiments.analysis.fields import Value
+from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.tables import TableRow, build_tables, column_type, to_frame
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
 from glossogen.support.text import without_formulas

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from glossogen.evaluation.metric import grouped
-from glossogen.evaluation.speech import primary_messages, signal_of
+from glossogen.evaluation.metrics.speech import primary_messages, signal_of
 from glossogen.models.event import (
     InjectionDelivered,
     MeaningRecorded,

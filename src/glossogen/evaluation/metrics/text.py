@@ -7,7 +7,7 @@ from math import log2
 from statistics import fmean
 
 from glossogen.evaluation.metric import Measurement, agent_values, for_team, grouped, round_values
-from glossogen.evaluation.speech import primary_messages
+from glossogen.evaluation.metrics.speech import primary_messages
 from glossogen.models.recording import Recording
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from glossogen.experiments.digest import IndexedRun, Lineage, Scores
+from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage, Scores
 
 Grain = Literal["run", "round", "agent", "keyed"]
 Value = str | int | float | bool | None

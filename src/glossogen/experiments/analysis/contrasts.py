@@ -8,7 +8,7 @@ from statistics import fmean, stdev, variance
 from warnings import catch_warnings
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.fields import Value
+from glossogen.experiments.analysis.fields import Value
 from glossogen.support.statistics import CONFIDENCE, adjust_for_many_tests
 
 POWER = 0.8

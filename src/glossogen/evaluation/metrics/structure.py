@@ -6,7 +6,7 @@ import numpy as np
 
 from glossogen.evaluation.compositionality import Measure, by_position, by_symbol, information, topography
 from glossogen.evaluation.metric import AgentValue, Measurement, for_team, grouped, in_team_order
-from glossogen.evaluation.speech import utterances
+from glossogen.evaluation.metrics.speech import utterances
 from glossogen.models.recording import Recording
 
 _PERMUTATIONS = 200

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from glossogen.authoring.rotation import INTERN
 from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, for_team, in_team_order
-from glossogen.evaluation.outcomes import last_round, share_won
+from glossogen.evaluation.metrics.outcomes import last_round, share_won
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentSwappedMidRun, RoundResultRecorded
 from glossogen.models.recording import Recording

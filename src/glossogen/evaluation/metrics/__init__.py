@@ -1,0 +1,1 @@
+"""The built-in metrics, and the readings of a run that they share."""

@@ -1,0 +1,1 @@
+"""Finding, comparing, drawing and exporting many runs."""
