@@ -5,7 +5,7 @@ import pytest
 from glossogen.authoring import Budget
 from glossogen.catalog.scenarios import is_built_in, load_scenario, scenario_entry_points
 from glossogen.models.event import MessageSent, RoundEnded, RoundResultRecorded
-from glossogen.runs.bugs import ScenarioBug
+from glossogen.runs.scenario_errors import ScenarioBug
 from glossogen.support.errors import InputError
 from glossogen.testing import (
     SayTurn,

@@ -1,11 +1,11 @@
 """Everything that a scenario is written with."""
 
 from glossogen.authoring.boards import Board, Square
-from glossogen.authoring.drawing import Unplayable, draw_certified, weighted
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, KnobGroup, RoundNumbers, Weights, weight_problems
-from glossogen.authoring.pieces import Budget, Channel, Result, Seat, team_channels
+from glossogen.authoring.layout import Budget, Channel, Result, Seat, team_channels
 from glossogen.authoring.programs import Player
+from glossogen.authoring.random_draws import Unplayable, draw_certified, weighted
 from glossogen.authoring.rotation import Rotation, RotationKnobs
 from glossogen.authoring.scenario import Scenario
 from glossogen.authoring.table import Table, Turn, Wake

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from glossogen.authoring.knobs import BaseKnobs
-from glossogen.authoring.pieces import Budget, Result
+from glossogen.authoring.layout import Budget, Result
 
 TEAMS = ("team_a", "team_b")
 UNCAPPED = -1

@@ -6,8 +6,8 @@ from typing import Annotated, Protocol, TypeVar
 
 from pydantic import Field
 
-from glossogen.authoring.drawing import weighted
 from glossogen.authoring.knobs import JudgeKnobs
+from glossogen.authoring.random_draws import weighted
 
 EASY_ROUNDS = (1, 2, 3, 6, 13)
 _EASY_PRIORITY = 2

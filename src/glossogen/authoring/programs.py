@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.table import WaitFor
 from glossogen.models.tool_names import SEND, WAIT
 

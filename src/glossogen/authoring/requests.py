@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from glossogen.authoring.judging import Judge
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.programs import Answer, Heard
 from glossogen.models.event import JudgeAsked
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import Field, PositiveInt
 
 from glossogen.authoring.knobs import BaseKnobs
-from glossogen.authoring.pieces import Seat, team_suffix
+from glossogen.authoring.layout import Seat, team_suffix
 from glossogen.authoring.table import Table
 
 INTERN = "intern"

@@ -9,11 +9,11 @@ from random import Random
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from glossogen.authoring.boards import Board
-from glossogen.authoring.drawing import Unplayable, stream
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs
-from glossogen.authoring.pieces import Budget, Channel, Result, Seat
+from glossogen.authoring.layout import Budget, Channel, Result, Seat
 from glossogen.authoring.programs import Program
+from glossogen.authoring.random_draws import Unplayable, stream
 from glossogen.authoring.table import Table, Turn, V, Wake
 from glossogen.authoring.templates import render
 from glossogen.models.event_base import EventBase

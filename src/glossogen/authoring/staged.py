@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import JudgeKnobs
-from glossogen.authoring.pieces import Budget, Result, Seat
+from glossogen.authoring.layout import Budget, Result, Seat
 from glossogen.authoring.scenario import Scenario
 from glossogen.authoring.tools import Refused
 

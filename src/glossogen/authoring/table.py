@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, TypeVar
 from pydantic import BaseModel
 
 from glossogen.authoring.judging import Judge
-from glossogen.authoring.pieces import Result, Seat
+from glossogen.authoring.layout import Result, Seat
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import Message
 

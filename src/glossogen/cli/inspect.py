@@ -43,8 +43,8 @@ def replay(run_dir: RunDir, as_json: Json = False) -> None:
     """Re-execute a run from its log, with no model, and confirm it."""
     from glossogen.cli.output import print_json, say
     from glossogen.journal.reader import read_run
-    from glossogen.runs.game import Diverged
     from glossogen.runs.lifecycle import require_replayable, restore
+    from glossogen.runs.state import Diverged
 
     run = read_run(run_dir)
     require_replayable(run)
@@ -68,8 +68,8 @@ def audit(run_dir: RunDir, as_json: Json = False) -> None:
     from glossogen.cli.output import print_json, say
     from glossogen.evaluation.audit import privacy_breaches
     from glossogen.journal.reader import read_run
-    from glossogen.runs.bugs import scenario_code
     from glossogen.runs.lifecycle import require_replayable
+    from glossogen.runs.scenario_errors import scenario_code
 
     run = read_run(run_dir)
     require_replayable(run)

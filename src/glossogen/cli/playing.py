@@ -22,12 +22,12 @@ from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Models
-from glossogen.runs.casting import scheduled_players
 from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.runs.seat_assignment import scheduled_players
 from glossogen.support.errors import INTERRUPTED, NoVerdictError
 from glossogen.support.text import dollars
 

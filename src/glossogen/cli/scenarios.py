@@ -16,7 +16,7 @@ def scenarios(
 ) -> None:
     """List the installed scenarios, or describe one."""
     from glossogen.cli.output import print_json, print_table, say
-    from glossogen.runs.overview import describe_scenario
+    from glossogen.runs.scenario_overview import describe_scenario
 
     if name:
         described = describe_scenario(name)

@@ -13,15 +13,15 @@ from glossogen.cli.selecting import indexed
 from glossogen.cli.signals import until_signalled
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import short_name
+from glossogen.experiments.sweep.estimate import price_sweep, total
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest, plan_sweep
-from glossogen.experiments.sweep.pricing import price_sweep, total
 from glossogen.experiments.sweep.results import conclude
 from glossogen.experiments.sweep.running import Progress, run_sweep, runs_by_key
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
 from glossogen.providers.prices import has_price
-from glossogen.runs.casting import access_problems
 from glossogen.runs.estimate import Projection
+from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
 from glossogen.support.text import counted, dollars
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from random import Random
 from string import ascii_letters
 
-from glossogen.authoring.pieces import Channel
+from glossogen.authoring.layout import Channel
 from glossogen.models.event import MessageSent
 from glossogen.models.values import Message, Visibility
 

@@ -8,7 +8,7 @@ from glossogen.authoring.tools import Refused
 from glossogen.engine.phases import Phases
 from glossogen.engine.roster import Roster
 from glossogen.engine.schedule import Due, Schedule
-from glossogen.engine.seating import Occupied, RunningTurn, SeatState
+from glossogen.engine.seat_state import Occupied, RunningTurn, SeatState
 from glossogen.engine.turns import play_turn
 from glossogen.engine.waking import reasons_to_wake, shown, wake
 from glossogen.engine.world import Busy, World

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from glossogen.authoring.knobs import InjectCase
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.requests import Briefing
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.prompting import first_channel, open_channels, render_for

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.table import WaitFor
 from glossogen.authoring.tools import Tool, tool
 from glossogen.engine.channels import listed
-from glossogen.engine.seating import Wait
+from glossogen.engine.seat_state import Wait
 from glossogen.engine.world import World
 from glossogen.models.tool_names import WAIT
 from glossogen.support.text import count_tokens

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from glossogen.authoring.knobs import SetPostmortem
-from glossogen.authoring.pieces import Channel, Seat
+from glossogen.authoring.layout import Channel, Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import render
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from glossogen.authoring.knobs import BaseKnobs, SwapAgent
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.engine.platform_tools import PlatformTools
 from glossogen.engine.prompting import open_channels, system_prompt
 from glossogen.engine.schedule import Schedule
-from glossogen.engine.seating import SeatState
+from glossogen.engine.seat_state import SeatState
 from glossogen.engine.world import World
 from glossogen.models.event import AgentRegistered, AgentSwappedMidRun
 from glossogen.models.values import ModelRef, Swap, Visibility

@@ -6,7 +6,7 @@ from inspect import isawaitable
 from glossogen.authoring.requests import TurnRequest
 from glossogen.authoring.table import Turn
 from glossogen.authoring.tools import Refused, Tool
-from glossogen.engine.seating import SeatState, Wait
+from glossogen.engine.seat_state import SeatState, Wait
 from glossogen.engine.waking import answer
 from glossogen.engine.world import World
 from glossogen.models.event import AgentPrompted, LlmResponseReceived, ToolCallInvoked

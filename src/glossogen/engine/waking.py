@@ -4,7 +4,7 @@ from glossogen.authoring.programs import Answer
 from glossogen.authoring.requests import Briefing
 from glossogen.authoring.table import Wake
 from glossogen.engine.channels import listed
-from glossogen.engine.seating import Delivery, Notice, Pending, SeatState, Wait
+from glossogen.engine.seat_state import Delivery, Notice, Pending, SeatState, Wait
 from glossogen.engine.world import World
 from glossogen.models.event import AgentPrompted, ToolResultReceived
 from glossogen.models.values import ToolCall

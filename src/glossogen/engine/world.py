@@ -10,13 +10,13 @@ from pydantic_core import to_jsonable_python
 
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs
-from glossogen.authoring.pieces import Budget, Channel, Result, Seat
+from glossogen.authoring.layout import Budget, Channel, Result, Seat
 from glossogen.authoring.requests import VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.table import V, WaitFor
 from glossogen.authoring.tools import Refused
 from glossogen.engine.channels import ChannelState, corrupt
-from glossogen.engine.seating import Delivery, Notice, SeatState
+from glossogen.engine.seat_state import Delivery, Notice, SeatState
 from glossogen.models.event import (
     ChannelHistoryCleared,
     ChannelMembershipChanged,

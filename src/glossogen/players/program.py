@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from glossogen.authoring.drawing import stream
 from glossogen.authoring.programs import Call, Player
+from glossogen.authoring.random_draws import stream
 from glossogen.authoring.requests import Briefing, TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived

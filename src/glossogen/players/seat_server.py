@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 
 from glossogen.models.conversation import ChatTurn
 from glossogen.players.external import SEAT_PROMPT, ExternalSeat
-from glossogen.support.serving import serving
+from glossogen.support.asgi import serving
 from glossogen.support.text import to_json
 
 # MCP clients commonly give up on a call after a minute.

@@ -6,8 +6,8 @@ from glossogen.authoring.knobs import SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import BaselineRecorded, Note, RoundResultRecorded, RunFlagged
 from glossogen.models.values import BUILTIN_TEAMS
-from glossogen.runs.bugs import describe_exception
 from glossogen.runs.rehearsal import has_programs, rehearse
+from glossogen.runs.scenario_errors import describe_exception
 
 
 class Baselines:

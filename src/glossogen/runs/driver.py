@@ -30,8 +30,8 @@ from glossogen.providers.failures import CallFailed
 from glossogen.providers.model import Models, Watcher
 from glossogen.providers.verdicts import judge_max_tokens
 from glossogen.runs.baselines import Baselines
-from glossogen.runs.bugs import ScenarioBug, scenario_code
-from glossogen.runs.game import Game
+from glossogen.runs.scenario_errors import ScenarioBug, scenario_code
+from glossogen.runs.state import RunState
 from glossogen.support.errors import NoVerdictError
 
 Observer = Callable[[EventBase], None]
@@ -53,7 +53,7 @@ class Driver:
 
     def __init__(
         self,
-        game: Game,
+        game: RunState,
         log: LogWriter,
         models: Models,
         external_seats: Mapping[str, ExternalSeat],

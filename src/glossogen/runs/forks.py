@@ -32,11 +32,11 @@ from glossogen.models.event import (
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.values import MODEL_PROVIDERS, ModelRef, Swap, Visibility
-from glossogen.runs.casting import access_problems, newcomer_problems, scheduled_players
-from glossogen.runs.changes import differences, with_defaults
 from glossogen.runs.lifecycle import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
+from glossogen.runs.resume_changes import differences, with_defaults
+from glossogen.runs.seat_assignment import access_problems, newcomer_problems, scheduled_players
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
 

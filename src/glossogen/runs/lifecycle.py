@@ -18,11 +18,11 @@ from glossogen.models.values import EXTERNAL
 from glossogen.players.external import ExternalSeat
 from glossogen.players.host import LocalPlayer
 from glossogen.providers.model import Models
-from glossogen.runs.changes import requested_changes
 from glossogen.runs.driver import Driver, Observer
-from glossogen.runs.game import Diverged, Game
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
+from glossogen.runs.resume_changes import requested_changes
+from glossogen.runs.state import Diverged, RunState
 from glossogen.runs.tracing import traced
 from glossogen.support.errors import InputError
 
@@ -32,7 +32,7 @@ class OpenRun:
     """A run whose lock is held and whose log has not been touched yet."""
 
     log: LogWriter
-    game: Game
+    game: RunState
     recorded: Recording
     unlogged: list[EventBase]
     first_input: Input | None
@@ -85,7 +85,7 @@ def new_run(
 ) -> Iterator[OpenRun]:
     with LogWriter(new_log_path(runs_dir, plan.started.scenario_name)) as log:
         started = plan.started.model_copy(update={"run_id": run_id_of(log.path)})
-        yield OpenRun(log, Game(plan.scenario, started, programs), Recording([]), [], started)
+        yield OpenRun(log, RunState(plan.scenario, started, programs), Recording([]), [], started)
 
 
 @contextmanager
@@ -122,10 +122,10 @@ def require_replayable(recorded: Recording) -> None:
         )
 
 
-def restore(recorded: Recording) -> tuple[Game, list[EventBase]]:
+def restore(recorded: Recording) -> tuple[RunState, list[EventBase]]:
     """Re-execute a log with no model. Raises `Diverged` at the first difference."""
     started = recorded.started
-    game = Game(load_scenario(started.scenario_name), started)
+    game = RunState(load_scenario(started.scenario_name), started)
     try:
         return game, game.restore(recorded.events)
     except Diverged as diverged:

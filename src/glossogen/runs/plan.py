@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from glossogen.authoring.drawing import Unplayable
 from glossogen.authoring.knobs import SetPostmortem, SwapAgent
+from glossogen.authoring.random_draws import Unplayable
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, apply_overrides, load_config, preset_knobs, validate_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entry_points
@@ -17,8 +17,9 @@ from glossogen.models.event import SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
 from glossogen.providers.verdicts import judge_max_tokens
-from glossogen.runs.bugs import scenario_code
-from glossogen.runs.casting import (
+from glossogen.runs.options import RunOptions
+from glossogen.runs.scenario_errors import scenario_code
+from glossogen.runs.seat_assignment import (
     access_problems,
     cast_seats,
     default_player,
@@ -29,7 +30,6 @@ from glossogen.runs.casting import (
     unknown_channels,
     unknown_seats,
 )
-from glossogen.runs.options import RunOptions
 from glossogen.support.errors import InputError, unknown_name
 
 

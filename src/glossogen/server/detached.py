@@ -13,10 +13,10 @@ from glossogen.journal.folders import add_labels
 from glossogen.models.event_base import EventBase
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
-from glossogen.runs.bugs import describe_exception
 from glossogen.runs.lifecycle import OpenRun, new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.runs.scenario_errors import describe_exception
 from glossogen.server.stored import STOP_REQUEST, STOPPABLE_LOCK, StoredRun
 from glossogen.support.errors import GlossogenError, NoVerdictError
 

@@ -17,10 +17,10 @@ from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.prices import has_price
-from glossogen.runs.casting import scheduled_players
 from glossogen.runs.estimate import CostEstimate, estimate_cost
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.runs.seat_assignment import scheduled_players
 from glossogen.server.scenarios import DEFAULT_PRESET
 from glossogen.server.site import Site
 from glossogen.server.stored import page_of

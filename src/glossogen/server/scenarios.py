@@ -7,7 +7,7 @@ from typing import Any
 
 from glossogen.catalog.scenarios import is_built_in, provider_of, scenario_entry_points
 from glossogen.experiments.analysis.fields import Value, flat_knobs
-from glossogen.runs.overview import describe_scenario
+from glossogen.runs.scenario_overview import describe_scenario
 from glossogen.server.site import NotFound
 from glossogen.support.errors import GlossogenError, unknown_name
 from glossogen.support.text import decode_file

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.programs import Player
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Tool

@@ -8,9 +8,9 @@ from uuid import uuid4
 
 from distributed import Client
 
-from glossogen.experiments.sweep.desk import Desk
+from glossogen.experiments.sweep.executors import Executor
 from glossogen.experiments.sweep.jobs import Job, Obstacle
-from glossogen.experiments.sweep.venue import Venue
+from glossogen.experiments.sweep.scheduler_gate import SchedulerGate
 from glossogen.experiments.sweep.worker import play_on_worker
 from glossogen.providers.traffic import Traffic
 from glossogen.support.errors import InputError
@@ -21,14 +21,14 @@ _CONNECT_SECONDS = 10
 @dataclass
 class _Cluster:
     client: Client
-    desk: str
+    gate_name: str
     last_spent: float
 
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None:
-        key = f"{self.desk}-{job.place.key}"
+        key = f"{self.gate_name}-{job.place.key}"
         try:
             obstacle: Obstacle | None = await self.client.submit(
-                play_on_worker, self.desk, job, folder, key=key
+                play_on_worker, self.gate_name, job, folder, key=key
             )
         except Exception as error:
             return Obstacle(f"The cluster lost this run: {type(error).__name__}: {error}", may_pass=True)
@@ -37,14 +37,14 @@ class _Cluster:
     async def spent(self) -> float:
         with suppress(OSError):
             if self.client.status == "running":
-                self.last_spent = await getattr(self.client.scheduler, self.desk)(
+                self.last_spent = await getattr(self.client.scheduler, self.gate_name)(
                     action="spent", arguments=[]
                 )
         return self.last_spent
 
 
 @asynccontextmanager
-async def cluster(address: str, traffic: Traffic) -> AsyncIterator[Venue]:
+async def cluster(address: str, traffic: Traffic) -> AsyncIterator[Executor]:
     """`address` is the scheduler's, or the file that it wrote with --scheduler-file."""
     where = {"scheduler_file" if Path(address).is_file() else "address": address}
     try:
@@ -52,9 +52,9 @@ async def cluster(address: str, traffic: Traffic) -> AsyncIterator[Venue]:
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from error
     async with client:
-        desk = f"glossogen_{uuid4().hex}"
+        gate_name = f"glossogen_{uuid4().hex}"
         try:
-            await client.register_plugin(Desk(desk, client.id, traffic))
+            await client.register_plugin(SchedulerGate(gate_name, client.id, traffic))
         except ImportError as error:
             raise InputError(f"--scheduler: install this version of glossogen there too: {error}") from error
-        yield _Cluster(client, desk, traffic.spent)
+        yield _Cluster(client, gate_name, traffic.spent)

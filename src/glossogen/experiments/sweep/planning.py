@@ -20,8 +20,8 @@ from glossogen.experiments.sweep.cells import Draft, Point, draft_fork, draft_ru
 from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec
 from glossogen.models.values import EXTERNAL, ModelRef, RunLimits, SweepPlace
-from glossogen.runs.casting import access_problems, scheduled_players
 from glossogen.runs.options import RunOptions
+from glossogen.runs.seat_assignment import access_problems, scheduled_players
 from glossogen.support.documents import Document
 from glossogen.support.errors import InputError, unknown_name
 

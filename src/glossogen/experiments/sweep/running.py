@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 from glossogen.experiments.analysis.index import load_index
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.experiments.analysis.scores import is_from
+from glossogen.experiments.sweep.executors import Executor, this_process
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
-from glossogen.experiments.sweep.venue import Venue, this_process
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.traffic import Traffic, server_of
 from glossogen.support.errors import InputError, missing_extra
@@ -62,8 +62,8 @@ async def run_sweep(
         jobs = [each.job for each in plan.runs if not _is_done(each.job, existing.get(each.job.place.key))]
         progress = Progress(len(plan.runs), len(plan.runs) - len(jobs), _spent(existing))
         traffic = Traffic(plan.spec.requests_in_flight, request.max_cost, progress.spent)
-        async with _venue(scheduler, traffic) as venue:
-            await _play_all(jobs, existing, venue, plan.spec.concurrency, progress, on_progress)
+        async with _executor(scheduler, traffic) as executor:
+            await _play_all(jobs, existing, executor, plan.spec.concurrency, progress, on_progress)
         existing = runs_by_key(name, load_index(request.runs_dir).runs)
     spent = _spent(existing)
     runs = [existing.pop(each.job.place.key, each.placeholder) for each in plan.runs]
@@ -74,7 +74,7 @@ async def run_sweep(
 async def _play_all(
     jobs: Sequence[Job],
     existing: dict[str, IndexedRun],
-    venue: Venue,
+    executor: Executor,
     concurrency: int,
     progress: Progress,
     on_progress: Callable[[Progress], None],
@@ -88,13 +88,13 @@ async def _play_all(
             job = replace(job, models=())
         async with places[frozenset(map(server_of, job.models))]:
             progress.playing += 1
-            obstacle = await venue.play(job, run.folder.resolve() if run else None)
+            obstacle = await executor.play(job, run.folder.resolve() if run else None)
             progress.playing -= 1
         if obstacle:
             progress.obstacles.append((job.title, obstacle))
         else:
             progress.finished += 1
-        progress.spent = await venue.spent()
+        progress.spent = await executor.spent()
         on_progress(progress)
 
     on_progress(progress)
@@ -102,7 +102,7 @@ async def _play_all(
         playing = {group.create_task(play(job)) for job in jobs}
         while playing:
             _, playing = await asyncio.wait(playing, timeout=_SECONDS_BETWEEN_REPORTS)
-            progress.spent = await venue.spent()
+            progress.spent = await executor.spent()
             on_progress(progress)
 
 
@@ -117,7 +117,7 @@ def _is_done(job: Job, run: IndexedRun | None) -> bool:
     return all(any(is_from(metric, name) for name in run.reported_metrics) for metric in job.scoring.metrics)
 
 
-def _venue(scheduler: str | None, traffic: Traffic) -> AbstractAsyncContextManager[Venue]:
+def _executor(scheduler: str | None, traffic: Traffic) -> AbstractAsyncContextManager[Executor]:
     if scheduler is None:
         return this_process(traffic, read_environment())
     if not scheduler.strip():  # Dask would start a cluster of its own.

@@ -19,20 +19,20 @@ _MOST_CONNECTIONS = 100_000  # A request that waits for its turn holds one, and 
 
 
 class _Branch:
-    """A worker's side of one sweep: its models, and the gate that they reach through the sweep's `Desk`."""
+    """A worker's side of one sweep: its models, and the gate that they reach through the sweep's `SchedulerGate`."""
 
-    def __init__(self, worker: Worker, desk: str) -> None:
+    def __init__(self, worker: Worker, gate_name: str) -> None:
         self.runs = 0
         self.models = Models(read_environment(), self)
         self._address = worker.address
         self._pool = ConnectionPool(_MOST_CONNECTIONS, connection_args=worker.connection_args)
-        self._call_desk = getattr(self._pool(worker.scheduler.address), desk)
+        self._call_gate = getattr(self._pool(worker.scheduler.address), gate_name)
         self._entering: dict[str, asyncio.Task[Any]] = {}
         self._leaving: set[asyncio.Task[None]] = set()
 
     async def ask(self, action: str, *arguments: object) -> Any:
         await self._pool
-        return await self._call_desk(action=action, arguments=arguments)
+        return await self._call_gate(action=action, arguments=arguments)
 
     async def enter(self, ticket: str, ref: ModelRef) -> str | None:
         await self.settle()  # The cap must know of every reply before it lets another request through.
@@ -74,22 +74,22 @@ class _Branch:
 _branches: dict[tuple[str, str], _Branch] = {}
 
 
-def play_on_worker(desk: str, job: Job, folder: Path | None) -> Obstacle | None:
+def play_on_worker(gate_name: str, job: Job, folder: Path | None) -> Obstacle | None:
     worker = get_worker()
     if job.models:
         # It will mostly wait, and must not keep another provider's runs from a thread.
         secede()  # type: ignore[no-untyped-call]
-    playing = _play(worker, desk, job, folder)
+    playing = _play(worker, gate_name, job, folder)
     return asyncio.run_coroutine_threadsafe(playing, worker.loop.asyncio_loop).result()  # type: ignore[attr-defined]
 
 
-async def _play(worker: Worker, desk: str, job: Job, folder: Path | None) -> Obstacle | None:
+async def _play(worker: Worker, gate_name: str, job: Job, folder: Path | None) -> Obstacle | None:
     if not (job.runs_dir / SWEEPS_FOLDER).is_dir():
         return Obstacle(
             f"A worker cannot see {job.runs_dir}. Put it on a shared file system.", may_pass=False
         )
-    name = worker.address, desk
-    branch = _branches[name] = _branches.get(name) or _Branch(worker, desk)
+    name = worker.address, gate_name
+    branch = _branches[name] = _branches.get(name) or _Branch(worker, gate_name)
     branch.runs += 1
     try:
         if reason := await branch.ask("refusal", *(ref.model_dump() for ref in job.models)):

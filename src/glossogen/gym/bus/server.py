@@ -18,7 +18,7 @@ from glossogen.gym.bus.messages import SERVER_NAME
 from glossogen.gym.bus.store import BusStore, Member
 from glossogen.gym.targets.target import MAX_REPLY_CHARS
 from glossogen.gym.trial import Profile
-from glossogen.support import serving
+from glossogen.support import asgi
 
 _LARGEST_PAGE = 200
 
@@ -160,7 +160,7 @@ def _application(store: BusStore, bells: _Bells) -> FastAPI:
 async def serving(store: BusStore, host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[str]:
     """Yields the bus's address. Port 0 takes any free one."""
     bells = _Bells()
-    async with serving.serving(_application(store, bells), host, port) as address:
+    async with asgi.serving(_application(store, bells), host, port) as address:
         try:
             yield address
         finally:

@@ -23,8 +23,8 @@ from glossogen.authoring import (
 )
 from glossogen.authoring.boards import Board
 from glossogen.models.recording import Recording
-from glossogen.scenarios.container_yard_stacking.drawing import draw_boards
 from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Container, Job, MoveJudged, Slot
+from glossogen.scenarios.container_yard_stacking.pictures import draw_boards
 from glossogen.scenarios.container_yard_stacking.reference import PROGRAMS
 from glossogen.scenarios.container_yard_stacking.yard import ATTRIBUTES, BUNDLES, Yard, draw_batch
 

@@ -8,7 +8,6 @@ from pydantic import Field
 from glossogen.authoring import BaseKnobs, Refused, Result, Scenario, Seat, Wake, draw_certified, tool
 from glossogen.authoring.boards import Board
 from glossogen.models.recording import Recording
-from glossogen.scenarios.signal_game.drawing import draw_boards
 from glossogen.scenarios.signal_game.events import (
     Direction,
     Grid,
@@ -19,6 +18,7 @@ from glossogen.scenarios.signal_game.events import (
     Square,
 )
 from glossogen.scenarios.signal_game.grid import MAX_STEPS_PER_CALL, PALETTE, neighbour, routes_to_colours
+from glossogen.scenarios.signal_game.pictures import draw_boards
 from glossogen.scenarios.signal_game.reference import PROGRAMS
 
 PARTNER = {"player_a": "player_b", "player_b": "player_a"}

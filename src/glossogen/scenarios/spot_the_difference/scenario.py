@@ -16,13 +16,13 @@ from glossogen.authoring import (
 )
 from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
-from glossogen.authoring.pieces import team_suffix
+from glossogen.authoring.layout import team_suffix
 from glossogen.models.recording import Recording
 from glossogen.scenarios.spot_the_difference.cases import Case, logged_object, plant, problems
-from glossogen.scenarios.spot_the_difference.drawing import draw_boards
 from glossogen.scenarios.spot_the_difference.events import CaseStarted, SubmissionJudged, SubmissionRecorded
 from glossogen.scenarios.spot_the_difference.judge import JUDGE, evidence
 from glossogen.scenarios.spot_the_difference.knobs import Knobs
+from glossogen.scenarios.spot_the_difference.pictures import draw_boards
 from glossogen.scenarios.spot_the_difference.reference import PROGRAMS
 
 _ATTEMPTS = 50

@@ -17,11 +17,10 @@ from glossogen.authoring import (
 )
 from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
-from glossogen.authoring.pieces import team_suffix
+from glossogen.authoring.layout import team_suffix
 from glossogen.models.recording import Recording
 from glossogen.scenarios.spot_the_intersection.boards import Case, Piece, Planter, cells_of
 from glossogen.scenarios.spot_the_intersection.certification import audit, certificate, problems, seat_number
-from glossogen.scenarios.spot_the_intersection.drawing import draw_boards
 from glossogen.scenarios.spot_the_intersection.events import (
     BoardObject,
     Color,
@@ -30,6 +29,7 @@ from glossogen.scenarios.spot_the_intersection.events import (
     SubmissionRecorded,
 )
 from glossogen.scenarios.spot_the_intersection.knobs import Knobs
+from glossogen.scenarios.spot_the_intersection.pictures import draw_boards
 from glossogen.scenarios.spot_the_intersection.reference import PROGRAMS
 
 _ATTEMPTS = 200

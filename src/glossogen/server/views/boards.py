@@ -3,7 +3,7 @@
 from glossogen.authoring.boards import Board
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.models.recording import Recording
-from glossogen.runs.bugs import describe_exception
+from glossogen.runs.scenario_errors import describe_exception
 
 
 def boards_of(scenario_name: str, played: Recording) -> tuple[list[Board], str | None]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import UndefinedError
 
-from glossogen.runs.bugs import ScenarioBug, describe_exception
+from glossogen.runs.scenario_errors import ScenarioBug, describe_exception
 from glossogen.testing.validation.findings import Finding
 from glossogen.testing.validation.hooks import WrongReturn
 

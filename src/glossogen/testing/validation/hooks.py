@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from typing import Any, cast
 
-from glossogen.authoring.pieces import Budget, Channel, Result, Seat
+from glossogen.authoring.layout import Budget, Channel, Result, Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.testing.validation.findings import Finding, place_of_definition
 

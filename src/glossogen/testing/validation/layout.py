@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Tool
 from glossogen.models.values import ModelRef

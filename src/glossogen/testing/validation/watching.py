@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import TemplatesNotFound, TemplateSyntaxError, nodes
 
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import environment, render
 from glossogen.engine.prompting import open_channels, render_for

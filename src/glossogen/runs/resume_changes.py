@@ -9,9 +9,9 @@ from glossogen.catalog.config import Config, apply_overrides, load_config
 from glossogen.models.event import SettingsChanged
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
-from glossogen.runs.casting import access_problems, scheduled_players
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
+from glossogen.runs.seat_assignment import access_problems, scheduled_players
 from glossogen.support.errors import InputError
 
 _MAY_CHANGE = (

@@ -7,7 +7,7 @@ from glossogen.authoring.tools import Tool
 from glossogen.catalog.config import preset_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.engine.prompting import open_channels
-from glossogen.runs.bugs import scenario_code
+from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import InputError
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from glossogen.authoring.pieces import Seat
+from glossogen.authoring.layout import Seat
 from glossogen.authoring.programs import Answer, Heard
 from glossogen.authoring.requests import Briefing, TurnRequest
 from glossogen.authoring.table import WaitFor

@@ -28,7 +28,7 @@ from glossogen.models.values import BUILTIN, ModelRef, RunLimits
 from glossogen.players.host import LocalPlayer
 from glossogen.players.program import ProgramPlayer
 from glossogen.providers.prices import cost_of
-from glossogen.runs.bugs import scenario_code
+from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
 
 
@@ -43,7 +43,7 @@ class Diverged(GlossogenError):
         return f"the run and today's code part ways at line {self.line} of the log:\n{self.difference}"
 
 
-class Game:
+class RunState:
     """`programs` seats the caller's own players, such as scripts, in place of the cast ones."""
 
     def __init__(

@@ -12,7 +12,7 @@ from glossogen.providers.model import Models
 from glossogen.providers.traffic import Traffic
 
 
-class Venue(Protocol):
+class Executor(Protocol):
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None: ...
 
     async def spent(self) -> float: ...
@@ -39,6 +39,6 @@ class _ThisProcess:
 
 
 @asynccontextmanager
-async def this_process(traffic: Traffic, environment: Mapping[str, str]) -> AsyncIterator[Venue]:
+async def this_process(traffic: Traffic, environment: Mapping[str, str]) -> AsyncIterator[Executor]:
     async with Models(environment, traffic) as models:
         yield _ThisProcess(traffic, models)

@@ -4,12 +4,12 @@ from typing import Any
 
 from distributed import Scheduler, SchedulerPlugin
 
-from glossogen.experiments.sweep.venue import refusal
+from glossogen.experiments.sweep.executors import refusal
 from glossogen.models.values import ModelRef
 from glossogen.providers.traffic import Passage, Traffic
 
 
-class Desk(SchedulerPlugin):
+class SchedulerGate(SchedulerPlugin):
     """Answers the scheduler's operation `name`. A ticket begins with the address of its worker."""
 
     def __init__(self, name: str, client: str, traffic: Traffic) -> None:
