@@ -10,7 +10,7 @@ import pytest
 from rich.text import Text
 
 from glossogen.catalog.scenarios import scenario_entry_points
-from glossogen.cli.live import LiveView
+from glossogen.cli.shared.live_view import LiveView
 from glossogen.journal.reader import read_run
 from glossogen.models.event import RoundResultRecorded
 from tests.support.brains import WAIT, after, is_judge, say, verdict
@@ -159,7 +159,7 @@ def test_ctrl_c_before_the_first_event_leaves_nothing_to_resume(cli, monkeypatch
 
     new = "run", "prisoners_dilemma", "--config", "knobs_default", "round_count=2"
     source = cli(*new)
-    monkeypatch.setattr("glossogen.cli.playing.LiveView", interrupt)
+    monkeypatch.setattr("glossogen.cli.shared.terminal_run.LiveView", interrupt)
     for command in (new, ("resume-at-round", "--source-run-dir", source.folder, "--round-start", 2)):
         stopped = cli(*command)
         assert (stopped.code, "--resume" in stopped.err) == (130, False)

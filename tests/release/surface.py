@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import typer
 from pydantic import BaseModel
 
-from glossogen.cli.commands import app
+from glossogen.cli.commands import GYM, SUMMARIES, command_line
 from glossogen.server import pages as page_routes
 from glossogen.server.app import create_app
 from glossogen.server.guard import Access
@@ -21,7 +21,7 @@ SITE = Site(Path("runs"), Path("results"), False, 10.0, 1000)
 
 def commands(command=None, path=()):
     """Each command's flags and positional arguments, and which of them it cannot do without."""
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(command_line([*SUMMARIES, GYM]))
     found = {}
     for name, inner in getattr(command, "commands", {}).items():
         found |= commands(inner, (*path, name))

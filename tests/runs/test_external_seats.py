@@ -7,7 +7,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from glossogen.cli.seat_client import take_seat
+from glossogen.cli.shared.seat_client import take_seat
 from glossogen.journal.reader import read_run
 from glossogen.models.tool_names import WAIT
 from glossogen.players.external import STILL_WAITING

@@ -14,7 +14,7 @@ from glossogen.cli.app import main
 from glossogen.server.guard import Access
 from glossogen.server.serving import listen, web_server
 from glossogen.server.site import Site
-from tests.testing.conftest import install, installed, package  # noqa: F401
+from tests.testing.conftest import installed, package  # noqa: F401
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""Arguments and terminal output. Commands import what they need when called, so that --help is quick."""
+"""Arguments and terminal output. Each command has the module of its own name."""

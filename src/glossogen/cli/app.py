@@ -17,9 +17,10 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # Agents write characters that a locale may lack.
     try:
-        from glossogen.cli.commands import app  # Here, so that even the earliest Ctrl-C is a clean one.
+        from glossogen.cli.commands import command_line  # Here, so that the earliest Ctrl-C is a clean one.
 
-        app([argument for argument in arguments if argument != "--debug"], prog_name="glossogen")
+        words = [argument for argument in arguments if argument != "--debug"]
+        command_line(words[:2])(words, prog_name="glossogen")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
@@ -32,7 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _report(error: Exception) -> None:
-    from glossogen.cli.output import say
+    from glossogen.cli.shared.output import say
 
     if isinstance(error, InputError):
         lines = error.problems

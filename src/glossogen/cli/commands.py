@@ -1,27 +1,56 @@
-"""Every command. Their modules import little until one is run, which keeps --help quick."""
+"""Every command. Each is the function of its own name in the module of that name."""
+
+from collections.abc import Collection
+from importlib import import_module
 
 import typer
 
-from glossogen.cli import authoring, evaluate, experiments, forks, gym, inspect, play, run, scenarios, serve
+SUMMARIES = {
+    "run": "Play a scenario, or resume a run.",
+    "scenarios": "List the installed scenarios, or describe one.",
+    "show": "Print a recorded run as a transcript.",
+    "replay": "Re-execute a run from its log, with no model, and confirm it.",
+    "audit": "Check that no seat was sent what was meant for another, and run the scenario's own checks.",
+    "play": "Take an external seat in a run, interactively or one command at a time.",
+    "export-thread": "Write a seat's conversation as a request body, with its tool definitions.",
+    "resume-at-round": "Fork a run at a round, with the same players.",
+    "replace-agent": "Fork a run at a round, with a newcomer in one seat.",
+    "cross-run-replace-agent": "Fork a run, seating an agent from another run with that run's memories.",
+    "evaluate": "Score recorded runs.",
+    "ontology": "Merge the labels of open coding into one list of categories.",
+    "rejudge": "Put a run's submissions to another judge, and compare verdicts.",
+    "sweep": "Play and score a grid of runs, or finish one.",
+    "analyze": "Compare runs, with 95% intervals.",
+    "export": "Write runs as CSV or Parquet tables.",
+    "runs": "List runs, newest first, and label them.",
+    "serve": "Serve the web pages, REST and MCP.",
+    "mcp": "Offer the MCP tools over stdin and stdout.",
+    "report": "Write a run's page as one HTML file to share.",
+    "new-scenario": "Write a package with a small working scenario and its tests.",
+    "validate": "Check a scenario by playing every preset. It needs no key.",
+    "lint-prompts": "Check prompt templates against the code that names them, without running it.",
+}
+GYM = "gym"
 
-app = typer.Typer(
-    help="Find out how LLM agents behave when they must work together. --debug, anywhere, shows tracebacks.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-app.command(epilog=run.installed_scenarios())(run.run)
-app.command()(scenarios.scenarios)
-app.command()(inspect.show)
-app.command()(inspect.replay)
-app.command()(inspect.audit)
-app.command()(play.play)
-app.command()(inspect.export_thread)
-app.add_typer(forks.commands)
-app.add_typer(evaluate.commands)
-app.add_typer(experiments.commands)
-app.add_typer(serve.commands)
-app.add_typer(authoring.commands)
-app.add_typer(gym.commands, name="gym")
+
+def command_line(loaded: Collection[str]) -> typer.Typer:
+    """Only the commands in `loaded` are imported and can be run, which keeps every start quick."""
+    app = typer.Typer(
+        help="Find out how LLM agents behave when they must work together. "
+        "--debug, anywhere, shows tracebacks.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name, summary in SUMMARIES.items():
+        if name in loaded:
+            module = import_module(f"glossogen.cli.{name.replace('-', '_')}")
+            function = getattr(module, name.replace("-", "_"))
+            app.command(name, help=summary, epilog=getattr(module, "EPILOG", None))(function)
+        else:
+            app.command(name, help=summary)(lambda: None)
+    gym = import_module("glossogen.cli.gym.commands").commands if GYM in loaded else typer.Typer()
+    app.add_typer(gym, name=GYM, help="Test, calibrate and gate live agents.")
+    return app

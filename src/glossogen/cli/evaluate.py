@@ -1,28 +1,45 @@
-"""The arguments of `glossogen evaluate`, `ontology` and `rejudge`."""
+"""`glossogen evaluate`."""
 
+import asyncio
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option
 
-from glossogen.cli.flags import Json, Prices, RunDir, RunsDir
+from glossogen.catalog.scenarios import scenario_entry_points
+from glossogen.cli.shared.flags import (
+    Concurrency,
+    Json,
+    JudgeModel,
+    JudgeProvider,
+    Patience,
+    Prices,
+    RequestTimeout,
+)
+from glossogen.cli.shared.output import print_json, print_table, say
+from glossogen.cli.shared.signals import until_signalled
+from glossogen.cli.shared.spending import call_pool, show_spend
+from glossogen.cli.shared.summary import who_plays
+from glossogen.evaluation.calls import CallPool, Effort
+from glossogen.evaluation.context import MetricRunOptions
+from glossogen.evaluation.legacy_faults import legacy_warnings
+from glossogen.evaluation.metric import grouped
+from glossogen.evaluation.ontology import ONTOLOGY_FOLDER
+from glossogen.evaluation.registry import check_request
+from glossogen.evaluation.scenario_evaluation_runner import (
+    Evaluated,
+    MetricsFailed,
+    in_words,
+    named_judge,
+    run_scenario_evaluation,
+)
+from glossogen.journal.folders import find_log
+from glossogen.journal.reader import read_run
+from glossogen.models.recording import Recording
+from glossogen.support.errors import GlossogenError, InputError
 
-commands = Typer()
 
-JudgeModel = Annotated[str | None, Option(metavar="NAME", help="The judge's model.")]
-JudgeProvider = Annotated[
-    str | None, Option(metavar="NAME", help="anthropic, openai, google-gla, ollama or self-hosted.")
-]
-Concurrency = Annotated[int, Option(metavar="N", min=1, help="The most model calls in flight at once.")]
-Patience = Annotated[
-    float | None, Option(metavar="SECONDS", help="How long a failing call is retried. [default: 600]")
-]
-RequestTimeout = Annotated[
-    float | None, Option(metavar="SECONDS", help="How long one attempt may take. [default: 300]")
-]
-
-
-@commands.command()
 def evaluate(
     metrics: Annotated[
         str,
@@ -64,15 +81,10 @@ def evaluate(
     knobs: Annotated[str | None, Option(hidden=True)] = None,
     as_json: Json = False,
 ) -> None:
-    """Score recorded runs."""
-    from glossogen.cli import scoring
-    from glossogen.cli.calling import call_pool
-    from glossogen.cli.output import say
-    from glossogen.evaluation.context import MetricRunOptions
 
     if knobs:
         say("--knobs is not used: a run's knobs are in its log.", "yellow", stderr=True)
-    request = scoring.Request(
+    request = Request(
         metric_names=[name for name in map(str.strip, metrics.split(",")) if name],
         model=model,
         provider_name=provider,
@@ -81,50 +93,149 @@ def evaluate(
         options=MetricRunOptions(probe_round, probe_replicas, ontology_path, corpus),
         pool=call_pool(model, price, concurrency, patience, request_timeout),
     )
-    scoring.score(scoring.select_runs(words or [], run_dir or []), request, as_json=as_json)
+    score(select_runs(words or [], run_dir or []), request, as_json=as_json)
 
 
-@commands.command()
-def ontology(
-    scenario: Annotated[str, Argument(help="The scenario whose runs were coded.")],
-    model: JudgeModel = None,
-    provider: JudgeProvider = None,
-    runs_dir: RunsDir = Path("runs"),
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Where to write it. [default: in the scenario's _ontology]")
-    ] = None,
-    price: Prices = None,
-    patience: Patience = None,
-    request_timeout: RequestTimeout = None,
-    as_json: Json = False,
-) -> None:
-    """Merge the labels of open coding into one list of categories."""
-    from glossogen.cli import judging
-    from glossogen.cli.calling import call_pool
-
-    pool = call_pool(model, price, 1, patience, request_timeout)
-    judging.make_ontology(runs_dir / scenario, model, provider, pool, out, as_json=as_json)
+_RUNS_AT_ONCE = 16
 
 
-@commands.command()
-def rejudge(
-    run_dir: RunDir,
-    model: JudgeModel = None,
-    provider: Annotated[
-        str | None, Option(metavar="NAME", help="A model's provider, or rules for the offline judge.")
-    ] = None,
-    instructions: Annotated[
-        Path | None, Option(metavar="FILE", help="Text for the judge to follow. [default: as recorded]")
-    ] = None,
-    price: Prices = None,
-    concurrency: Concurrency = 8,
-    patience: Patience = None,
-    request_timeout: RequestTimeout = None,
-    as_json: Json = False,
-) -> None:
-    """Put a run's submissions to another judge, and compare verdicts."""
-    from glossogen.cli import judging
-    from glossogen.cli.calling import call_pool
+class Request(TypedDict):
+    metric_names: list[str]
+    model: str | None
+    provider_name: str | None
+    inference_provider: str | None
+    reasoning_effort: Effort | None
+    options: MetricRunOptions
+    pool: CallPool
 
-    pool = call_pool(model, price, concurrency, patience, request_timeout)
-    judging.compare_judges(run_dir, model, provider, pool, instructions, as_json=as_json)
+
+def select_runs(words: Sequence[str], run_dirs: Sequence[Path]) -> list[Path]:
+    """The logs that the command line names."""
+    scenario = None
+    if words and _names_scenario(words[0], has_folders=bool(words[1:] or run_dirs)):
+        scenario, *words = words
+    if not (places := [*run_dirs, *map(Path, words)]):
+        raise InputError("name a run, or a folder of runs, with --run-dir.")
+    # A shell's `runs/veyru/*` takes in the ontologies.
+    places = [place for place in places if place.name != ONTOLOGY_FOLDER] or places
+    logs = [log for place in places for log in _logs_in(place, scenario)]
+    return list({log.resolve(): log for log in logs}.values())
+
+
+def _names_scenario(word: str, *, has_folders: bool) -> bool:
+    """The scenario need not be installed, and a folder may have a scenario's name."""
+    installed, exists = word in scenario_entry_points(), Path(word).exists()
+    if has_folders:
+        return installed or (word.isidentifier() and not exists)
+    return installed and not exists
+
+
+def _logs_in(place: Path, scenario: str | None) -> list[Path]:
+    if log := _log_of(place):
+        if scenario not in (None, log.stem):
+            read_run(log).require_scenario(scenario)
+        return [log]
+    folders = sorted(
+        {path.parent for pattern in ("*/*.jsonl", "*/*/*.jsonl") for path in place.glob(pattern)}
+    )
+    logs = [log for log in map(_log_of, folders) if log and scenario in (None, log.stem)]
+    if not logs:
+        of_scenario = f" of {scenario}" if scenario else ""
+        raise InputError(
+            f"{place}: {f'holds no run{of_scenario}' if place.exists() else 'no such run folder'}."
+        )
+    return logs
+
+
+def _log_of(folder: Path) -> Path | None:
+    try:
+        return find_log(folder)
+    except InputError:
+        return None
+
+
+def score(logs: Sequence[Path], request: Request, *, as_json: bool) -> None:
+    """One run's trouble does not stop the others."""
+    results: dict[Path, dict[str, object]] = {}
+    exit_codes: set[int] = set()
+    said: set[str] = set()
+
+    async def score_one(log: Path, slots: asyncio.Semaphore) -> None:
+        def show(done: Evaluated) -> None:
+            results[log] = _as_data(done)
+            if not as_json:
+                _print_scores(done)
+            _print_notes(done, said)
+
+        async with slots:
+            try:
+                await run_scenario_evaluation(log_path=log, on_evaluated=show, **request)
+            except MetricsFailed as failed:
+                exit_codes.add(failed.exit_code)
+            except (InputError, OSError) as error:
+                if len(logs) == 1:
+                    raise
+                say(f"error: {error}", stderr=True)
+                results[log] = {"error": str(error)}
+                exit_codes.add(GlossogenError.exit_code)
+
+    async def score_all() -> None:
+        slots = asyncio.Semaphore(_RUNS_AT_ONCE)
+        async with request["pool"]:
+            await asyncio.gather(*(score_one(log, slots) for log in logs))
+
+    judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
+    check_request(request["metric_names"], request["options"], has_judge=bool(judge))
+    until_signalled(score_all())
+    if as_json:
+        print_json({"runs": [{"run_dir": log.parent, **results[log]} for log in logs]})
+    if exit_codes:
+        raise Exit(min(exit_codes))
+
+
+def _warnings(run: Recording) -> list[str]:
+    warnings = list(legacy_warnings(run))
+    if run.status != "scenario_complete":
+        warnings.append("The run is not finished: these scores are of its rounds so far.")
+    return warnings
+
+
+def _as_data(done: Evaluated) -> dict[str, object]:
+    return {
+        "run_id": done.run.started.run_id,
+        "report": done.report_path,
+        "measurements": [each for measurements in done.measured.values() for each in measurements],
+        "not_applicable": [name for name, measurements in done.measured.items() if not measurements],
+        "left_out": done.left_out,
+        "failures": {name: in_words(error) for name, error in done.failures.items()},
+        "warnings": _warnings(done.run),
+        "model_calls": done.spend.calls,
+        "cost_usd": done.spend.cost,
+    }
+
+
+def _print_scores(done: Evaluated) -> None:
+    rows = [
+        [each.metric_name, f"{each.score:.4g}", each.score_unit, " ".join(each.summary.split())]
+        for measurements in done.measured.values()
+        for each in measurements
+    ]
+    say(f"{done.run.started.run_id}, played by {who_plays(done.run.players())}", "bold")
+    if rows:
+        print_table(["Metric", "Score", "Unit", ""], rows, right=(1,))
+
+
+def _print_notes(done: Evaluated, said: set[str]) -> None:
+    """What `all` left out is the same for most runs, and is said once."""
+    for reason, names in grouped((reason, name) for name, reason in done.left_out.items()).items():
+        if (note := f"Left out {', '.join(names)}: {reason}") not in said:
+            said.add(note)
+            say(note, "dim", stderr=True)
+    if nothing := [name for name, measurements in done.measured.items() if not measurements]:
+        say(f"Nothing to measure in this run: {', '.join(nothing)}.", "dim", stderr=True)
+    for warning in _warnings(done.run):
+        say(f"warning: {warning}", "yellow", stderr=True)
+    for reason, names in grouped((in_words(error), name) for name, error in done.failures.items()).items():
+        say(f"error: {', '.join(names)}: {reason}", stderr=True)
+    show_spend(done.spend, done.reused_answers)
+    say(f"Written to {done.report_path}", stderr=True)

@@ -1,10 +1,12 @@
-"""The arguments of `glossogen play`."""
+"""`glossogen play`."""
 
+import asyncio
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from glossogen.cli.flags import Json
+from glossogen.cli.shared.flags import Json
+from glossogen.cli.shared.seat_client import take_seat
 
 
 def play(
@@ -22,10 +24,6 @@ def play(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Take an external seat in a run, interactively or one command at a time."""
-    import asyncio
-
-    from glossogen.cli.seat_client import take_seat
 
     if asyncio.run(take_seat(url, token, words or [], as_json=as_json)):
         raise Exit(1)

@@ -1,4 +1,4 @@
-"""The arguments of `glossogen run`."""
+"""`glossogen run`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from glossogen.catalog.scenarios import scenario_entry_points
-from glossogen.cli.flags import (
+from glossogen.cli.shared.flags import (
     GroupSlug,
     Json,
     Labels,
@@ -21,9 +21,7 @@ from glossogen.cli.flags import (
 )
 from glossogen.support.errors import InputError
 
-
-def installed_scenarios() -> str:
-    return "\b\nInstalled scenarios:\n" + "\n".join(f"  {name}" for name in scenario_entry_points())
+EPILOG = "\b\nInstalled scenarios:\n" + "\n".join(f"  {name}" for name in scenario_entry_points())
 
 
 def run(
@@ -64,8 +62,7 @@ def run(
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
-    """Play a scenario, or resume a run."""
-    from glossogen.cli import playing
+    from glossogen.cli.shared import terminal_run
     from glossogen.runs.options import RunOptions
 
     scenario, overrides = split_words(words)
@@ -86,8 +83,8 @@ def run(
     if dry_run and resume:
         raise InputError("--dry-run is for a new run. To check a recorded one, use glossogen replay.")
     if dry_run:
-        playing.dry_run(options, as_json=as_json)
+        terminal_run.dry_run(options, as_json=as_json)
     elif resume:
-        playing.resume(resume, options, as_json=as_json)
+        terminal_run.resume(resume, options, as_json=as_json)
     else:
-        playing.start(options, runs_dir, as_json=as_json)
+        terminal_run.start(options, runs_dir, as_json=as_json)

@@ -5,8 +5,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from glossogen.catalog.scenarios import scenario_entry_points
-from glossogen.cli.flags import Json
+from glossogen.cli.shared.flags import Json
+from glossogen.cli.shared.output import command, print_json, print_table, say
+from glossogen.runs.scenario_overview import describe_scenario
 from glossogen.support.errors import GlossogenError, InputError
+from glossogen.support.text import to_json
 
 
 def scenarios(
@@ -14,9 +17,6 @@ def scenarios(
     schema: Annotated[bool, Option("--schema", help="Print only the JSON Schema of its knobs.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List the installed scenarios, or describe one."""
-    from glossogen.cli.output import print_json, print_table, say
-    from glossogen.runs.scenario_overview import describe_scenario
 
     if name:
         described = describe_scenario(name)
@@ -41,8 +41,6 @@ def scenarios(
 
 
 def _print_one(described: dict[str, Any]) -> None:
-    from glossogen.cli.output import command, print_table, say
-    from glossogen.support.text import to_json
 
     def short(value: object) -> str:
         text = to_json(value)

@@ -19,7 +19,7 @@ _MOST_CONNECTIONS = 100_000  # A request that waits for its turn holds one, and 
 
 
 class _Branch:
-    """A worker's side of one sweep: its models, and the gate that they reach through the sweep's `SchedulerGate`."""
+    """A worker's side of one sweep: its models, and their way to its `SchedulerGate`."""
 
     def __init__(self, worker: Worker, gate_name: str) -> None:
         self.runs = 0

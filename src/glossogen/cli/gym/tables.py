@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from glossogen.cli.output import print_table, say
+from glossogen.cli.shared.output import print_table, say
 from glossogen.gym.calibration import Calibration
 from glossogen.gym.comparison import Change, Comparison
 from glossogen.gym.gate import GateStatus

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from glossogen.cli import gym_flags as flags
-from glossogen.cli.flags import Json
+from glossogen.cli.gym import flags as flags
+from glossogen.cli.shared.flags import Json
 
 
 def scenarios(
@@ -16,7 +16,7 @@ def scenarios(
     as_json: Json = False,
 ) -> None:
     """List the shipped scenarios, or show what one sends."""
-    from glossogen.cli.output import print_json, print_table, say
+    from glossogen.cli.shared.output import print_json, print_table, say
     from glossogen.gym.library import SCHEMA_FILE, load_scenarios
     from glossogen.gym.report import NOMINAL
     from glossogen.gym.results import Results
@@ -53,8 +53,8 @@ def validate(
     """Check that a scenario can be passed, and not by an empty reply or an echo."""
     import asyncio
 
-    from glossogen.cli.gym_running import reader_of
-    from glossogen.cli.output import print_json, say
+    from glossogen.cli.gym.running import reader_of
+    from glossogen.cli.shared.output import print_json, say
     from glossogen.gym import validation
     from glossogen.gym.library import find_files
     from glossogen.providers.endpoints import read_environment
@@ -88,7 +88,7 @@ def new_check(folder: Annotated[Path, Argument(help="A new folder. Its name beco
     """Start a Python check from a template."""
     import shlex
 
-    from glossogen.cli.output import command, say
+    from glossogen.cli.shared.output import command, say
     from glossogen.gym.new_check import write_check
 
     write_check(folder)

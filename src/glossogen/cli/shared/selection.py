@@ -2,15 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Context, Option
 
+from glossogen.cli.shared.output import say
+from glossogen.experiments.analysis.index import RunIndex, load_index
+from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.selection import Selection, select, unknown_names
 from glossogen.support.errors import InputError
-
-if TYPE_CHECKING:
-    from glossogen.experiments.analysis.index import RunIndex
-    from glossogen.experiments.analysis.indexed_run import IndexedRun
 
 Scenarios = Annotated[list[str] | None, Option(metavar="NAME", help="Runs of this scenario. Repeatable.")]
 WithLabels = Annotated[list[str] | None, Option(metavar="TEXT", help="Runs with this label. Repeatable.")]
@@ -43,9 +43,7 @@ Plot = Annotated[
 ]
 
 
-def indexed(runs_dir: Path) -> "RunIndex":
-    from glossogen.cli.output import say
-    from glossogen.experiments.analysis.index import load_index
+def indexed(runs_dir: Path) -> RunIndex:
 
     def show(count: int) -> None:
         if count % (100 if sys.stderr.isatty() else 1000) == 0:
@@ -57,10 +55,8 @@ def indexed(runs_dir: Path) -> "RunIndex":
     return index
 
 
-def selected_runs(context: Context, *, may_be_none: bool = False) -> "list[IndexedRun]":
+def selected_runs(context: Context, *, may_be_none: bool = False) -> list[IndexedRun]:
     """Newest first. The command declares the flags above under their usual names."""
-    from glossogen.cli.output import say
-    from glossogen.experiments.analysis.selection import Selection, select, unknown_names
 
     flags = context.params
     runs_dir = Path(flags["runs_dir"])

@@ -1,16 +1,21 @@
-"""Running a sweep in the terminal."""
+"""`glossogen sweep`."""
 
 import sys
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
+from typing import Annotated
 
-from typer import Exit
+from typer import Argument, Exit, Option
 
-from glossogen.cli.analysis_tables import print_analysis, shown
-from glossogen.cli.output import command, print_json, print_table, say
-from glossogen.cli.selecting import indexed
-from glossogen.cli.signals import until_signalled
+from glossogen.cli.shared.analysis_tables import print_analysis, shown
+from glossogen.cli.shared.flags import Json, Prices, RunsDir
+from glossogen.cli.shared.output import command, print_json, print_table, say
+from glossogen.cli.shared.selection import (
+    Plot,
+    indexed,
+)
+from glossogen.cli.shared.signals import until_signalled
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import short_name
 from glossogen.experiments.sweep.estimate import price_sweep, total
@@ -25,8 +30,36 @@ from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
 from glossogen.support.text import counted, dollars
 
+
+def sweep(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A sweep file: YAML, JSON or TOML.", show_default=False)
+    ],
+    runs_dir: RunsDir = Path("runs"),
+    dry_run: Annotated[bool, Option("--dry-run", help="Check every cell, and estimate the cost.")] = False,
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="Pause once the whole sweep has spent this much.")
+    ] = None,
+    price: Prices = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Play on a Dask cluster: its address, or its scheduler file."),
+    ] = None,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+
+    request = SweepRequest(file, runs_dir, max_cost, price or ())
+    if dry_run:
+        _estimate(request, as_json=as_json)
+    else:
+        _play(request, scheduler, plot, as_json=as_json)
+
+
 _GO_ON = "Nothing is lost: run the sweep again to go on."
+
 _SECONDS_BETWEEN_LINES = 10.0
+
 _BAR = 20
 
 
@@ -70,7 +103,7 @@ class _ProgressView:
             say(line, stderr=True)
 
 
-def play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, as_json: bool) -> None:
+def _play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, as_json: bool) -> None:
     plan = plan_sweep(request, indexed(request.runs_dir).runs, read_environment())
     _introduce(plan)
     view = _ProgressView(plan)
@@ -102,7 +135,7 @@ def play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, a
         )
 
 
-def dry_run(request: SweepRequest, *, as_json: bool) -> None:
+def _estimate(request: SweepRequest, *, as_json: bool) -> None:
     """A study can be priced before its keys are bought."""
     environment, known = read_environment(), indexed(request.runs_dir).runs
     any_keys = {names[0]: "unused" for names in KEY_VARIABLES.values()}

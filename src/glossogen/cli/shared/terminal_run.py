@@ -9,10 +9,10 @@ from pathlib import Path
 
 from typer import Exit
 
-from glossogen.cli.live import LiveView
-from glossogen.cli.output import command, print_json, print_table, say
-from glossogen.cli.signals import until_signalled
-from glossogen.cli.summary import heading, print_summary
+from glossogen.cli.shared.live_view import LiveView
+from glossogen.cli.shared.output import command, print_json, print_table, say
+from glossogen.cli.shared.signals import until_signalled
+from glossogen.cli.shared.summary import heading, print_summary
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run

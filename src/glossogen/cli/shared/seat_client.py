@@ -15,7 +15,7 @@ import httpx2
 from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
-from glossogen.cli.output import print_json, say
+from glossogen.cli.shared.output import print_json, say
 from glossogen.models.tool_names import WAIT
 from glossogen.players.external import SEAT_PROMPT, STILL_WAITING
 from glossogen.support.documents import parse_json_value

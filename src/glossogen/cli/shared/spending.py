@@ -1,7 +1,7 @@
 """What the commands that call a judge share."""
 
-from glossogen.cli.live import spend_in_words
-from glossogen.cli.output import say
+from glossogen.cli.shared.live_view import spend_in_words
+from glossogen.cli.shared.output import say
 from glossogen.evaluation.calls import CallPool
 from glossogen.models.spend import Spend
 from glossogen.models.values import RunLimits

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from glossogen.cli import gym_flags as flags
-from glossogen.cli.flags import Json
+from glossogen.cli.gym import flags as flags
+from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Show each agent's pass rates by scenario, tier and strategy."""
-    from glossogen.cli.gym_tables import print_report
-    from glossogen.cli.output import print_json
+    from glossogen.cli.gym.tables import print_report
+    from glossogen.cli.shared.output import print_json
     from glossogen.gym.report import build_report
 
     if html and as_json:
@@ -55,7 +55,7 @@ def report(
         raise InputError("--out is where --html writes. Add --html.")
     trials = _trials(results_dir, label, scenario_ids)
     if html:
-        from glossogen.cli.serve import write_report
+        from glossogen.cli.shared.reports import write_report
         from glossogen.server.reports import gym_report
 
         write_report(out or results_dir / "report.html", gym_report(trials, k))
@@ -71,8 +71,8 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Say whether each scenario is as hard as its tier claims."""
-    from glossogen.cli.gym_tables import print_calibrations
-    from glossogen.cli.output import print_json, say
+    from glossogen.cli.gym.tables import print_calibrations
+    from glossogen.cli.shared.output import print_json, say
     from glossogen.gym import calibration
     from glossogen.gym.report import VARIES
     from glossogen.gym.results import Results
@@ -104,8 +104,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Test a batch against a baseline. Exits 1 on a significant regression."""
-    from glossogen.cli.gym_tables import print_comparison
-    from glossogen.cli.output import print_json
+    from glossogen.cli.gym.tables import print_comparison
+    from glossogen.cli.shared.output import print_json
     from glossogen.gym import comparison
 
     before, after = _trials(results_dir, baseline), _trials(results_dir, label)
@@ -124,8 +124,8 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Settle the trials that need a person. In a terminal, it asks about each."""
-    from glossogen.cli.gym_tables import print_trial
-    from glossogen.cli.output import print_json, say
+    from glossogen.cli.gym.tables import print_trial
+    from glossogen.cli.shared.output import print_json, say
     from glossogen.gym.results import Results
     from glossogen.gym.review import review_queue, settle
     from glossogen.support.text import counted
@@ -151,7 +151,7 @@ def review(
 
 
 def _ask_about(queue: list["Trial"], results: "Results", note: str) -> None:
-    from glossogen.cli.gym_tables import print_trial
+    from glossogen.cli.gym.tables import print_trial
     from glossogen.gym.review import settle
 
     for number, trial in enumerate(queue, 1):

@@ -9,9 +9,9 @@ from typing import get_args
 
 from typer import Exit
 
-from glossogen.cli import gym_tables
-from glossogen.cli.output import command, print_json, print_table, say
-from glossogen.cli.signals import until_signalled
+from glossogen.cli.gym import tables
+from glossogen.cli.shared.output import command, print_json, print_table, say
+from glossogen.cli.shared.signals import until_signalled
 from glossogen.gym.batch import Batch, exit_code
 from glossogen.gym.bus.client import BusClient, BusSettings
 from glossogen.gym.gate import gate_statuses
@@ -50,7 +50,7 @@ def reader_of(provider: str | None, model: str | None, models: Models) -> Reader
 
 def run_batch(batch: Batch, junit: Path | None) -> None:
     def show(trial: Trial) -> None:
-        reason = "" if trial.outcome == "pass" else f": {gym_tables.one_line(trial.reason)}"
+        reason = "" if trial.outcome == "pass" else f": {tables.one_line(trial.reason)}"
         progress = f"[{len(batch.finished)}/{batch.size}] {trial.outcome:<12} {trial.agent}"
         say(
             f"{progress}  {trial.tier} {trial.scenario_id}{reason}",
@@ -126,7 +126,7 @@ def print_batch(batch: Batch, *, as_json: bool) -> None:
     print_table(["Agent", "Scenario", *seen], rows, right=range(2, 2 + len(seen)))
     if len(trials) == 1:
         say()
-        gym_tables.print_findings(trials[0])
+        tables.print_findings(trials[0])
     spent = f" Model calls: {dollars(total_cost(trials))}." if any(trial.charges for trial in trials) else ""
     say(f"\nAdded to {batch.results.csv_path}; the replies are in {batch.results.log_path}.{spent}")
     if waiting := len(review_queue(trials)):
@@ -153,7 +153,7 @@ def answer_gate(lineup: Lineup, results: Results, *, as_json: bool) -> int:
             print_json({"statuses": statuses, "admitted": admitted})
         else:
             for status in statuses:
-                gym_tables.print_gate(status, is_admitted=status.target in admitted)
+                tables.print_gate(status, is_admitted=status.target in admitted)
             say(VARIES)
     answers = {status.answer for status in statuses}
     return 1 if "fail" in answers else 3 if "inconclusive" in answers else 0
@@ -189,7 +189,7 @@ def run_demo(results_dir: Path, trials: int, *, as_json: bool) -> None:
     if as_json:
         print_json(report)
         return
-    gym_tables.print_report(report)
+    tables.print_report(report)
     say("Next:")
     for name in ("calibrate", "review"):
         say(f"  {command('gym', name, '--results', results_dir)}")

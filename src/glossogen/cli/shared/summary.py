@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from glossogen.cli.live import spend_in_words
-from glossogen.cli.output import print_table, say
+from glossogen.cli.shared.live_view import spend_in_words
+from glossogen.cli.shared.output import print_table, say
 from glossogen.evaluation.summary import RunSummary, Score
 from glossogen.models.event import RunForked
 from glossogen.models.recording import Recording

@@ -45,3 +45,12 @@ def split_words(words: list[str] | None) -> tuple[str | None, list[str]]:
     if scenario is not None:
         overrides.remove(scenario)
     return scenario, overrides
+
+
+JudgeModel = Annotated[str | None, Option(metavar="NAME", help="The judge's model.")]
+
+JudgeProvider = Annotated[
+    str | None, Option(metavar="NAME", help="anthropic, openai, google-gla, ollama or self-hosted.")
+]
+
+Concurrency = Annotated[int, Option(metavar="N", min=1, help="The most model calls in flight at once.")]

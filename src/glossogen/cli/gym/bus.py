@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from glossogen.cli import gym_flags as flags
-from glossogen.cli.flags import Json
+from glossogen.cli.gym import flags as flags
+from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError
 
 commands = Typer(help="Run a message bus of your own.", no_args_is_help=True)
@@ -53,7 +53,7 @@ def renew(name: Name, db: Database = _DATABASE) -> None:
 @commands.command()
 def residents(db: Database = _DATABASE, as_json: Json = False) -> None:
     """List the residents."""
-    from glossogen.cli.output import print_json, print_table
+    from glossogen.cli.shared.output import print_json, print_table
     from glossogen.gym.bus.store import BusStore
 
     with BusStore(_existing(db)) as store:
@@ -81,7 +81,7 @@ def serve(
     """Serve the bus until Ctrl-C."""
     import asyncio
 
-    from glossogen.cli.signals import until_signalled
+    from glossogen.cli.shared.signals import until_signalled
     from glossogen.gym.bus.server import serving
     from glossogen.gym.bus.store import BusStore
 
@@ -103,9 +103,9 @@ def agent(
     bus_mapping: flags.BusMapping = None,
 ) -> None:
     """Put a model or a command on a bus as a resident, until Ctrl-C."""
-    from glossogen.cli.gym_running import lineup_of
-    from glossogen.cli.output import say
-    from glossogen.cli.signals import until_signalled
+    from glossogen.cli.gym.running import lineup_of
+    from glossogen.cli.shared.output import say
+    from glossogen.cli.shared.signals import until_signalled
     from glossogen.gym.bus.agent import Resident
     from glossogen.gym.bus.client import BusClient, BusSettings
 

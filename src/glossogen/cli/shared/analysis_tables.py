@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from glossogen.cli.output import print_table, say
+from glossogen.cli.shared.output import print_table, say
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.cells import Analysis, Estimate
 from glossogen.experiments.analysis.contrasts import POWER, Contrast

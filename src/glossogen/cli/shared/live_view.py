@@ -9,8 +9,8 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from glossogen.cli.output import console, print_to, say
-from glossogen.cli.transcript import Transcript
+from glossogen.cli.shared.output import console, print_to, say
+from glossogen.cli.shared.transcript import Transcript
 from glossogen.models.event import (
     AgentRunCycleFailed,
     MessageSent,

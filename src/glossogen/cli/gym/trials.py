@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from glossogen.cli import gym_flags as flags
-from glossogen.cli.flags import Json
+from glossogen.cli.gym import flags as flags
+from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError, unknown_name
 
 
@@ -34,7 +34,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Send scenarios to agents, and verify their replies."""
-    from glossogen.cli import gym_running
+    from glossogen.cli.gym import running
     from glossogen.gym.batch import Batch, exit_code
     from glossogen.gym.bus.client import BusSettings
     from glossogen.gym.library import load_scenarios
@@ -49,11 +49,11 @@ def run(
         if not any(scenario.generator for scenario in loaded):
             raise InputError("--rung would do nothing: none of these scenarios is generated.")
         rungs = {scenario.id: rung for scenario in loaded}
-    lineup = gym_running.lineup_of(targets, BusSettings(bus, agent_id, bus_mapping), system_prompt)
+    lineup = running.lineup_of(targets, BusSettings(bus, agent_id, bus_mapping), system_prompt)
     batch = Batch(
         [scenario.at_rung(rungs.get(scenario.id, scenario.tier)) for scenario in loaded],
         lineup,
-        gym_running.reader_of(judge_provider, judge_model, lineup.models),
+        running.reader_of(judge_provider, judge_model, lineup.models),
         results,
         trials=trials,
         wait=wait,
@@ -62,8 +62,8 @@ def run(
         label=label,
         note=note,
     )
-    gym_running.run_batch(batch, junit)
-    gym_running.print_batch(batch, as_json=as_json)
+    running.run_batch(batch, junit)
+    running.print_batch(batch, as_json=as_json)
     raise Exit(exit_code(batch.finished))
 
 
@@ -90,7 +90,7 @@ def gate(
     as_json: Json = False,
 ) -> None:
     """Run the onboarding suite, and answer pass, fail or inconclusive."""
-    from glossogen.cli import gym_running
+    from glossogen.cli.gym import running
     from glossogen.gym.batch import Batch
     from glossogen.gym.bus.client import BusSettings
     from glossogen.gym.gate import can_be_passed
@@ -99,7 +99,7 @@ def gate(
     from glossogen.gym.trial import GateTerms
 
     results = Results(results_dir)
-    lineup = gym_running.lineup_of(targets, BusSettings(bus, agent_id, bus_mapping), system_prompt)
+    lineup = running.lineup_of(targets, BusSettings(bus, agent_id, bus_mapping), system_prompt)
     if not recorded:
         loaded = load_scenarios(scenarios)
         terms = GateTerms(threshold=threshold, scenario_ids=[each.id for each in loaded], trials=trials)
@@ -108,11 +108,9 @@ def gate(
                 f"{trials * len(loaded)} trials cannot show a rate of {threshold:.0%}, even if all pass. "
                 "Raise --trials, or lower --threshold."
             )
-        reader = gym_running.reader_of(judge_provider, judge_model, lineup.models)
-        gym_running.run_batch(
-            Batch(loaded, lineup, reader, results, trials, wait, note=note, gate=terms), junit
-        )
-    raise Exit(gym_running.answer_gate(lineup, results, as_json=as_json))
+        reader = running.reader_of(judge_provider, judge_model, lineup.models)
+        running.run_batch(Batch(loaded, lineup, reader, results, trials, wait, note=note, gate=terms), junit)
+    raise Exit(running.answer_gate(lineup, results, as_json=as_json))
 
 
 def demo(
@@ -121,6 +119,6 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Test three sample programs on a local bus. It needs no key."""
-    from glossogen.cli import gym_running
+    from glossogen.cli.gym import running
 
-    gym_running.run_demo(results_dir, trials, as_json=as_json)
+    running.run_demo(results_dir, trials, as_json=as_json)

@@ -1,0 +1,60 @@
+"""`glossogen replace-agent`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from glossogen.cli.shared.flags import (
+    GroupSlug,
+    Json,
+    Labels,
+    MaxAgentTurns,
+    MaxCost,
+    MaxTokens,
+    Patience,
+    Prices,
+    RequestTimeout,
+    RunsDir,
+)
+from glossogen.cli.shared.forking import (
+    Knobs,
+    RoundsAfter,
+    RoundStart,
+    SeatId,
+    Source,
+    Visible,
+    Words,
+    play_fork,
+)
+from glossogen.runs.forks import Fork, Replacement
+
+
+def replace_agent(
+    source_run_dir: Source,
+    round_start: RoundStart,
+    replaced_agent_id: SeatId,
+    model: Annotated[str, Option(metavar="NAME", help="The newcomer's model.")],
+    provider: Annotated[str, Option(metavar="NAME", help="The newcomer's provider.")],
+    words: Words = None,
+    visible_history_channel: Visible = None,
+    history_from_round: Annotated[
+        int | None, Option(metavar="N", help="The newcomer inherits no message from before this round.")
+    ] = None,
+    rounds_after_swap: RoundsAfter = None,
+    knobs: Knobs = None,
+    runs_dir: RunsDir = Path("runs"),
+    label: Labels = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
+    max_agent_turns: MaxAgentTurns = None,
+    patience: Patience = None,
+    request_timeout: RequestTimeout = None,
+    group_slug: GroupSlug = "local",
+    as_json: Json = False,
+) -> None:
+
+    newcomer = Replacement(replaced_agent_id, provider, model, visible_history_channel, history_from_round)
+    fork = Fork(source_run_dir, round_start, rounds_after_swap, newcomer)
+    play_fork(fork, locals())

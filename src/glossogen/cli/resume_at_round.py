@@ -1,0 +1,47 @@
+"""`glossogen resume-at-round`."""
+
+from pathlib import Path
+
+from glossogen.cli.shared.flags import (
+    GroupSlug,
+    Json,
+    Labels,
+    MaxAgentTurns,
+    MaxCost,
+    MaxTokens,
+    Patience,
+    Prices,
+    RequestTimeout,
+    RunsDir,
+)
+from glossogen.cli.shared.forking import (
+    Knobs,
+    RoundsAfter,
+    RoundStart,
+    Source,
+    Words,
+    play_fork,
+)
+from glossogen.runs.forks import Fork
+
+
+def resume_at_round(
+    source_run_dir: Source,
+    round_start: RoundStart,
+    words: Words = None,
+    rounds_after_resume: RoundsAfter = None,
+    knobs: Knobs = None,
+    runs_dir: RunsDir = Path("runs"),
+    label: Labels = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
+    max_agent_turns: MaxAgentTurns = None,
+    patience: Patience = None,
+    request_timeout: RequestTimeout = None,
+    group_slug: GroupSlug = "local",
+    as_json: Json = False,
+) -> None:
+
+    fork = Fork(source_run_dir, round_start, rounds_after_resume)
+    play_fork(fork, locals())

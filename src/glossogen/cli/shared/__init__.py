@@ -1,0 +1,1 @@
+"""What several commands have in common: flags, printing, and playing a run in the terminal."""

@@ -1,0 +1,50 @@
+"""What the commands that fork a run have in common."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from glossogen.cli.shared import terminal_run
+from glossogen.cli.shared.flags import (
+    split_words,
+)
+from glossogen.runs.forks import Fork
+from glossogen.runs.options import RunOptions
+
+Words = Annotated[
+    list[str] | None, Argument(metavar="[SCENARIO] [KNOB=VALUE]...", help="Knobs to change from the fork on.")
+]
+Source = Annotated[Path, Option(metavar="DIR", help="The run to fork. It is left untouched.")]
+RoundStart = Annotated[int, Option(metavar="N", help="The first round that is played anew; at least 2.")]
+RoundsAfter = Annotated[
+    int | None,
+    Option(metavar="N", help="Play this many rounds beyond the first. [default: to the source's end]"),
+]
+Knobs = Annotated[str | None, Option(metavar="FILE", help="A file of knobs to change from the fork on.")]
+SeatId = Annotated[str, Option(metavar="SEAT", help="The seat that the newcomer takes.")]
+Visible = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CHANNEL",
+        help="A channel whose history the newcomer inherits. Repeatable. "
+        "[default: as replace_agent_default_channel_visibility says]",
+    ),
+]
+
+
+def play_fork(fork: Fork, arguments: Mapping[str, Any]) -> None:
+    """`arguments` are a command's own, of which all three have these."""
+
+    scenario, overrides = split_words(arguments["words"])
+    limits = "max_cost", "max_tokens", "max_agent_turns", "patience", "request_timeout"
+    options = RunOptions(
+        scenario=scenario,
+        config=arguments["knobs"],
+        overrides=overrides,
+        labels=arguments["label"] or (),
+        prices=arguments["price"] or (),
+        **{name: arguments[name] for name in limits},
+    )
+    terminal_run.fork(fork, options, arguments["runs_dir"], as_json=arguments["as_json"])
