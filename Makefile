@@ -6,13 +6,16 @@ RUN := $(UV) run --frozen --quiet
 # Without cached bytecode, each command that a test or a benchmark starts would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-seeds test-install lint lint-server bench
+.PHONY: demo test test-slow test-seeds test-install lint lint-server bench
 
 demo: $(UV)
 	$(RUN) glossogen run veyru --config knobs_default round_count=3
 
 test: $(UV)
-	$(RUN) pytest --numprocesses auto --quiet
+	$(RUN) pytest --numprocesses auto --quiet -m "not slow"
+
+test-slow: $(UV)
+	$(RUN) pytest --numprocesses auto --quiet -m slow
 
 test-seeds: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet tests/scenarios/test_conformance.py -k team --seeds 50

@@ -89,6 +89,7 @@ def test_a_finished_sweep_plays_nothing_again(name, cli, server):
     assert cli("analyze", "--runs-dir", "sweep/runs", "--sweep", name, "--json").json["runs"] == 4
 
 
+@pytest.mark.slow
 def test_a_generated_package_validates_and_passes_its_own_tests(cli, generated, tmp_path, monkeypatch):
     assert cli("validate", generated).code == 0
     monkeypatch.setenv("PYTHONPATH", f"{generated}:{tmp_path / 'site'}", prepend=":")
