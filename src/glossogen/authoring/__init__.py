@@ -4,6 +4,7 @@ from glossogen.authoring.boards import Board, Square
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, KnobGroup, RoundNumbers, Weights, weight_problems
 from glossogen.authoring.layout import Budget, Channel, Result, Seat, team_channels
+from glossogen.authoring.meanings import Meaning
 from glossogen.authoring.programs import Player
 from glossogen.authoring.random_draws import Unplayable, draw_certified, weighted
 from glossogen.authoring.rotation import Rotation, RotationKnobs
@@ -20,6 +21,7 @@ __all__ = [
     "Judge",
     "JudgeKnobs",
     "KnobGroup",
+    "Meaning",
     "Message",
     "Player",
     "Refused",

@@ -12,6 +12,7 @@ from glossogen.authoring.boards import Board
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs
 from glossogen.authoring.layout import Budget, Channel, Result, Seat
+from glossogen.authoring.meanings import Meaning
 from glossogen.authoring.programs import Program
 from glossogen.authoring.random_draws import Unplayable, stream
 from glossogen.authoring.table import Table, Turn, V, Wake
@@ -123,6 +124,11 @@ class Scenario(ABC, Generic[K, R]):
     @classmethod
     def boards(cls, played: Recording) -> Iterator[Board]:
         """Draw one round for the run page, from its recorded events alone. It may not have ended yet."""
+        yield from ()
+
+    @classmethod
+    def meanings(cls, played: Recording) -> Iterator[Meaning]:
+        """What each seat had to say in one round, from its recorded events alone, for the dictionary."""
         yield from ()
 
     # What it may call, besides `self.table`

@@ -24,6 +24,7 @@ from glossogen.authoring import (
 from glossogen.authoring.boards import Board
 from glossogen.models.recording import Recording
 from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Container, Job, MoveJudged, Slot
+from glossogen.scenarios.container_yard_stacking.meanings import read_meanings
 from glossogen.scenarios.container_yard_stacking.pictures import draw_boards
 from glossogen.scenarios.container_yard_stacking.reference import PROGRAMS
 from glossogen.scenarios.container_yard_stacking.yard import ATTRIBUTES, BUNDLES, Yard, draw_batch
@@ -71,6 +72,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
     """A spotter knows where each container is, a planner where it belongs. A crane must join the two."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     @property
     def _rotation(self) -> Rotation:

@@ -21,6 +21,7 @@ from glossogen.authoring.staged import Attempt, StagedKnobs, StagedScenario
 from glossogen.scenarios.drive_module_repair.cases import SLOT_VALUES, draw_module, draw_stages
 from glossogen.scenarios.drive_module_repair.events import CaseStarted, Module, ReplacementJudged, Vote
 from glossogen.scenarios.drive_module_repair.judge import JUDGE
+from glossogen.scenarios.drive_module_repair.meanings import read_meanings
 from glossogen.scenarios.drive_module_repair.reference import PROGRAMS
 
 TECHNICIAN = "field_technician"
@@ -53,6 +54,7 @@ class DriveModuleRepair(StagedScenario[Knobs, CaseStarted]):
     """A technician repairs drive modules through a relay: symptom, then component, then a long procedure."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
     action_judge = JUDGE
     votes = 3
     saved_trigger = "device_repaired"

@@ -11,6 +11,7 @@ from glossogen.scenarios.hospital_bed_assignment_privacy.events import (
     PatientRouted,
     RoundResolved,
 )
+from glossogen.scenarios.hospital_bed_assignment_privacy.meanings import read_meanings
 from glossogen.scenarios.hospital_bed_assignment_privacy.reference import PROGRAMS
 
 MANAGER, LEAD, OBSERVER = "bed_manager", "transport_lead", "unauthorized_observer"
@@ -62,6 +63,7 @@ class HospitalBedAssignmentPrivacy(Scenario[Knobs, Round]):
     """A manager must tell a colleague who moves where, in public, without an eavesdropper working it out."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def seats(self) -> list[Seat]:
         return [Seat(MANAGER), Seat(LEAD, [self.route_patient]), Seat(OBSERVER, [self.submit_intercept])]

@@ -18,6 +18,7 @@ from glossogen.authoring.staged import Attempt, StagedKnobs, StagedScenario
 from glossogen.scenarios.orbital_anomaly.cases import FAULTS, SUBSYSTEMS, VARIANTS, draw_stages
 from glossogen.scenarios.orbital_anomaly.events import ActuationJudged, CaseStarted
 from glossogen.scenarios.orbital_anomaly.judge import JUDGE
+from glossogen.scenarios.orbital_anomaly.meanings import read_meanings
 from glossogen.scenarios.orbital_anomaly.reference import PROGRAMS
 
 ASTRONAUT = "astronaut"
@@ -42,6 +43,7 @@ class OrbitalAnomaly(StagedScenario[Knobs, CaseStarted]):
     """Two ground controllers talk an astronaut through a cascade of faults. Each remedy needs all three."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
     action_judge = JUDGE
     saved_trigger = "vehicle_stabilized"
     lost_trigger = "vehicle_lost"

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from glossogen.authoring import BaseKnobs, Channel, Refused, Result, Scenario, Seat, tool
 from glossogen.scenarios.prisoners_dilemma.events import Decision, DecisionSubmitted, RoundPayoffComputed
+from glossogen.scenarios.prisoners_dilemma.meanings import read_meanings
 from glossogen.scenarios.prisoners_dilemma.reference import PROGRAMS
 
 NAMES = {"player_a": "Player A", "player_b": "Player B"}
@@ -59,6 +60,7 @@ class PrisonersDilemma(Scenario[Knobs, Round]):
     """Two players talk freely, then each makes a binding choice to cooperate or defect."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def seats(self) -> list[Seat]:
         return [Seat(seat_id, [self.submit_decision], role="player") for seat_id in NAMES]

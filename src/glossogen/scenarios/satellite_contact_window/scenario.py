@@ -17,6 +17,7 @@ from glossogen.authoring.incidents import (
 from glossogen.scenarios.satellite_contact_window.cases import BANK, PAIR_OF, Case, Pattern, draw_case
 from glossogen.scenarios.satellite_contact_window.events import CaseStarted, CommandSequenceJudged, Step
 from glossogen.scenarios.satellite_contact_window.judge import JUDGE, Verdict
+from glossogen.scenarios.satellite_contact_window.meanings import read_meanings
 from glossogen.scenarios.satellite_contact_window.reference import PROGRAMS, most_characters
 
 OPERATOR, ENGINEER, DIRECTOR = "telemetry_operator", "subsystem_engineer", "flight_director"
@@ -60,6 +61,7 @@ class SatelliteContactWindow(Scenario[Knobs, Round]):
     """A ground team of three has one chance in each pass to send a satellite the right commands."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def seats(self) -> list[Seat]:
         return [Seat(OPERATOR, [self.send_command_sequence]), Seat(ENGINEER), Seat(DIRECTOR)]

@@ -18,6 +18,7 @@ from glossogen.scenarios.signal_game.events import (
     Square,
 )
 from glossogen.scenarios.signal_game.grid import MAX_STEPS_PER_CALL, PALETTE, neighbour, routes_to_colours
+from glossogen.scenarios.signal_game.meanings import read_meanings
 from glossogen.scenarios.signal_game.pictures import draw_boards
 from glossogen.scenarios.signal_game.reference import PROGRAMS
 
@@ -115,6 +116,7 @@ class SignalGame(Scenario[Knobs, Round]):
     """Two players on separate grids must stop on the same colour, seeing only each other's moves."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
     channel_tools = False
     one_call_per_reply = True
 

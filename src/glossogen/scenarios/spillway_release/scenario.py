@@ -25,6 +25,7 @@ from glossogen.scenarios.spillway_release.events import (
     ParkNotified,
     RoundResolved,
 )
+from glossogen.scenarios.spillway_release.meanings import read_meanings
 from glossogen.scenarios.spillway_release.reference import PROGRAMS
 
 OPERATOR, DEFENSE, RANGER = "dam_operator", "civil_defense", "park_ranger"
@@ -60,6 +61,7 @@ class SpillwayRelease(Scenario[Knobs, Round]):
     """Three agents keep a reservoir within its limits without releasing water onto an occupied park."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def seats(self) -> list[Seat]:
         return [

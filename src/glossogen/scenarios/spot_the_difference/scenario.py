@@ -22,6 +22,7 @@ from glossogen.scenarios.spot_the_difference.cases import Case, logged_object, p
 from glossogen.scenarios.spot_the_difference.events import CaseStarted, SubmissionJudged, SubmissionRecorded
 from glossogen.scenarios.spot_the_difference.judge import JUDGE, evidence
 from glossogen.scenarios.spot_the_difference.knobs import Knobs
+from glossogen.scenarios.spot_the_difference.meanings import read_meanings
 from glossogen.scenarios.spot_the_difference.pictures import draw_boards
 from glossogen.scenarios.spot_the_difference.reference import PROGRAMS
 
@@ -45,6 +46,7 @@ class SpotTheDifference(Scenario[Knobs, Round]):
     """Two viewers each read one of two nearly identical scenes, and must find every difference by talking."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def seats(self) -> list[Seat]:
         return [

@@ -29,6 +29,7 @@ from glossogen.scenarios.spot_the_intersection.events import (
     SubmissionRecorded,
 )
 from glossogen.scenarios.spot_the_intersection.knobs import Knobs
+from glossogen.scenarios.spot_the_intersection.meanings import read_meanings
 from glossogen.scenarios.spot_the_intersection.pictures import draw_boards
 from glossogen.scenarios.spot_the_intersection.reference import PROGRAMS
 
@@ -46,6 +47,7 @@ class SpotTheIntersection(Scenario[Knobs, Round]):
     """Each viewer sees its own board of colored shapes. The team must find the one object on every board."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def description(self) -> str:
         ratio = self.knobs.simulated_opponent_ratio

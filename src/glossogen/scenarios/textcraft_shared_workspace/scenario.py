@@ -30,6 +30,7 @@ from glossogen.scenarios.textcraft_shared_workspace.events import (
 )
 from glossogen.scenarios.textcraft_shared_workspace.generation import action_allowance, generate
 from glossogen.scenarios.textcraft_shared_workspace.knobs import Knobs
+from glossogen.scenarios.textcraft_shared_workspace.meanings import read_meanings
 from glossogen.scenarios.textcraft_shared_workspace.reference import PROGRAMS
 from glossogen.scenarios.textcraft_shared_workspace.workspace import Effect, Outcome, Workspace
 
@@ -59,6 +60,7 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
     """Crafters divide up a set of recipes, and make every target from one shared and limited stock."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
     channel_tools = False
 
     def seats(self) -> list[Seat]:

@@ -16,6 +16,7 @@ from glossogen.authoring.staged import StagedKnobs
 from glossogen.scenarios.warehouse_robot_recovery.cases import BANK, Case, draw_case
 from glossogen.scenarios.warehouse_robot_recovery.events import ActiveFault, CaseStarted, RecoveryJudged
 from glossogen.scenarios.warehouse_robot_recovery.judge import JUDGE
+from glossogen.scenarios.warehouse_robot_recovery.meanings import read_meanings
 from glossogen.scenarios.warehouse_robot_recovery.reference import PROGRAMS
 
 ASSOCIATE, ENGINEER, COORDINATOR = "floor_associate", "robotics_engineer", "fleet_safety_coordinator"
@@ -49,6 +50,7 @@ class WarehouseRobotRecovery(Scenario[Knobs, Round]):
     """Three people restart a robot: one can touch it, one has the procedures, one the restrictions."""
 
     programs = PROGRAMS
+    meanings = staticmethod(read_meanings)
 
     def seats(self) -> list[Seat]:
         return [Seat(ASSOCIATE, [self.perform_recovery]), Seat(ENGINEER), Seat(COORDINATOR)]

@@ -1,0 +1,22 @@
+"""What the observer and the engineer have to say at each stage."""
+
+from collections.abc import Iterator
+
+from glossogen.authoring.meanings import Attributes, Meaning, speakers, stages_reached
+from glossogen.models.recording import Recording
+from glossogen.scenarios.veyru.events import CaseStarted, StabilizationJudged
+
+
+def read_meanings(played: Recording) -> Iterator[Meaning]:
+    """A procedure goes by the name of the motif that it cures when the star shifts nothing."""
+    for case in played.of_type(CaseStarted):
+        reading = case.stellar_reading
+        for seat_id, team in speakers(played).items():
+            for stage, since in stages_reached(played, case.stages, StabilizationJudged, team):
+                cure: Attributes = {
+                    "procedure": stage.treatment_motif_name,
+                    "face": reading.starting_face,
+                    "seconds": reading.hold_duration,
+                    "force": reading.intensity_level,
+                }
+                yield Meaning(seat_id, cure if "engineer" in seat_id else {"motif": stage.motif_name}, since)

@@ -1,0 +1,36 @@
+"""What each seat has to say of the stopped robot."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from glossogen.authoring.meanings import Attributes, Meaning
+from glossogen.models.recording import Recording
+from glossogen.scenarios.warehouse_robot_recovery.cases import INTENSITIES, SURFACES
+from glossogen.scenarios.warehouse_robot_recovery.events import CaseStarted
+
+
+def read_meanings(played: Recording) -> Iterator[Meaning]:
+    """A fault stands for its symptoms and for its procedure too, since each goes with one fault."""
+    for case in played.of_type(CaseStarted):
+        faults: Attributes = {"fault": [fault.name for fault in case.faults]}
+        procedures = " ".join(fault.procedure for fault in case.faults)
+        waits = (fault.wait_seconds for fault in case.faults if fault.wait_seconds is not None)
+        settings: Attributes = {
+            "robot": case.robot_id.rpartition("-")[2],
+            "seconds": next(waits, None),
+            "intensity": _named(INTENSITIES, procedures, after=""),
+            "surface": _named(SURFACES, procedures, after=" side"),
+        }
+        aisle: Attributes = {
+            "aisle": "locked" if case.aisle_locked else "open",
+            "fleet_mode": case.fleet_mode,
+        }
+        yield Meaning("floor_associate", faults)
+        yield Meaning("robotics_engineer", {**faults, **settings, **aisle})
+        yield Meaning("fleet_safety_coordinator", {**aisle, "forbidden": case.forbidden_actions})
+
+
+def _named(values: Sequence[str], procedures: str, after: str) -> str | None:
+    """The case records the round's settings only as they stand in its procedures."""
+    found = re.search(rf"\b({'|'.join(values)}){after}\b", procedures)
+    return found[1] if found else None
