@@ -6,7 +6,12 @@ from glossogen.authoring.programs import Answer
 from glossogen.catalog.config import load_config
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.engine.engine import Engine
-from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, SimulationStarted
+from glossogen.models.event import (
+    ENGINE_VERSION,
+    JudgeVerdictReceived,
+    LlmResponseReceived,
+    SimulationStarted,
+)
 from glossogen.models.values import ModelRef, RunLimits
 from glossogen.players.program import rules_verdict
 from glossogen.providers.arguments import read_call
@@ -51,6 +56,7 @@ class Game:
         self.step(
             SimulationStarted(
                 scenario_name="test",
+                engine_version=ENGINE_VERSION,
                 scenario_config=scenario.knobs.model_dump(mode="json"),
                 players={seat.id: ModelRef(provider="test", model="test") for seat in scenario.seats()},
                 limits=RunLimits(max_agent_turns=max_agent_turns),

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from glossogen.models.values import Swap
+from glossogen.support.validation import NOT_A_NUMBER, read_boolean_as_number
 
 RoundNumbers = Annotated[list[PositiveInt], AfterValidator(lambda rounds: sorted(set(rounds)))]
 Weights = list[Annotated[int, Field(ge=1, le=10**9)]]
@@ -31,8 +32,8 @@ class KnobGroup(BaseModel):
     @classmethod
     def _keep_true_from_becoming_one(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
         validated = validate(value)
-        if isinstance(value, bool) and not isinstance(validated, bool):
-            raise ValueError("expected a number, not true or false")
+        if read_boolean_as_number(value, validated):
+            raise ValueError(NOT_A_NUMBER)
         return validated
 
 

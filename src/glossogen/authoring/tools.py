@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from glossogen.models.values import ToolSpec
+from glossogen.support.validation import NOT_A_NUMBER, read_boolean_as_number
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -48,13 +49,22 @@ class Tool:
         spec, arguments = _describe(getattr(method, "__func__", method))
         return cls(spec, method, arguments)
 
-    def parse(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def parse(self, arguments: dict[str, Any], *, strict: bool = True) -> dict[str, Any]:
+        """Unless `strict`, true and false pass for 1 and 0."""
         try:
-            return vars(self.arguments.model_validate(arguments))
+            parsed = vars(self.arguments.model_validate(arguments))
         except ValidationError as error:
             faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+        else:
+            faults = [
+                f"{name}: {NOT_A_NUMBER}"
+                for name, given in arguments.items()
+                if strict and read_boolean_as_number(given, parsed.get(name))
+            ]
+        if faults:
             takes = ", ".join(self.arguments.model_fields) or "no arguments"
-            raise Refused(f"Bad arguments. {'; '.join(faults)}. {self.spec.name} takes: {takes}.") from None
+            raise Refused(f"Bad arguments. {'; '.join(faults)}. {self.spec.name} takes: {takes}.")
+        return parsed
 
 
 class _UntitledSchema(GenerateJsonSchema):

@@ -6,13 +6,15 @@ from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Refused
 from glossogen.engine.phases import Phases
+from glossogen.engine.repetition import REPEATS_UNTIL_TOLD, WARNING
 from glossogen.engine.roster import Roster
 from glossogen.engine.schedule import Due, Schedule
-from glossogen.engine.seat_state import Occupied, RunningTurn, SeatState
+from glossogen.engine.seat_state import Occupied, RunningTurn, SeatState, Wait
 from glossogen.engine.turns import play_turn
 from glossogen.engine.waking import reasons_to_wake, shown, wake
 from glossogen.engine.world import Busy, World
 from glossogen.models.event import (
+    AgentPrompted,
     Input,
     JudgeVerdictReceived,
     LlmResponseReceived,
@@ -21,6 +23,7 @@ from glossogen.models.event import (
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.values import EXTERNAL
 
 
 class Engine:
@@ -82,6 +85,7 @@ class Engine:
             self._take_verdict(event)
         elif isinstance(event, SimulationStarted):
             self._max_turns = event.limits.max_agent_turns
+            world.engine_version = event.engine_version
             self._forks_to_come = list(event.fork_rounds)
             self._roster.seat_everyone(event.players)
         elif isinstance(event, Reconfigured):
@@ -118,6 +122,7 @@ class Engine:
         return True
 
     def _ask_ready_seats(self) -> bool:
+        """True if any seat was asked, or was parked in place of being asked."""
         world, asked = self._world, False
         if self.finished:
             return False
@@ -128,9 +133,22 @@ class Engine:
                 if not (reasons := reasons_to_wake(world, state, state.wait)):
                     continue
                 wake(world, state, state.wait, reasons, self._now)
-            self._ask(state)
+            if not self._park_if_repeating(state):
+                self._ask(state)
             asked = True
         return asked
+
+    def _park_if_repeating(self, state: SeatState) -> bool:
+        """It is told first. A program or a script costs nothing, and is left to repeat itself."""
+        world, repetition, player = self._world, state.repetition, self._roster.players[state.seat.id]
+        if world.engine_version < 2 or not (player.is_model or player.provider == EXTERNAL):
+            return False
+        repetition.end_turn(world.phase.index)
+        if repetition.count == REPEATS_UNTIL_TOLD:
+            world.emit(AgentPrompted(agent_id=state.seat.id, reason="reminder", text=WARNING))
+        if repetition.is_parked:
+            state.wait = Wait(since=state.free_at)
+        return repetition.is_parked
 
     def _is_capped(self, state: SeatState) -> bool:
         return state.turns_this_phase >= self._max_turns
@@ -196,7 +214,9 @@ class Engine:
         if world.phase.kind == "round":
             self.scenario.on_idle()
         if world.phase.trigger or not self._ask_ready_seats():
-            world.phase.trigger = "max_agent_turns" if cut_short else world.phase.trigger or "all_agents_idle"
+            repeating = any(state.repetition.is_parked_in(world.phase.index) for state in states)
+            idle = world.phase.trigger or ("repeated_calls" if repeating else "all_agents_idle")
+            world.phase.trigger = "max_agent_turns" if cut_short else idle
 
     def _close_phase(self, trigger: str) -> None:
         for state in self._world.states.values():

@@ -9,6 +9,7 @@ from glossogen.authoring.programs import Answer, Heard
 from glossogen.authoring.requests import Briefing, TurnRequest
 from glossogen.authoring.table import WaitFor
 from glossogen.authoring.tools import Tool
+from glossogen.engine.repetition import Repetition
 from glossogen.models.values import Message, ToolCall
 
 
@@ -70,6 +71,7 @@ class SeatState:
     answers: list[Answer] = field(default_factory=list)
     shown_ids: list[str] = field(default_factory=list)
     occupant_since: int = 0
+    repetition: Repetition = field(default_factory=Repetition)
 
     @property
     def has_unseen_briefing(self) -> bool:

@@ -14,6 +14,8 @@ from glossogen.models.tool_names import READS, SEND, WAIT
 from glossogen.models.values import ToolCall
 from glossogen.support.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_like_tool_call, to_json
 
+MAX_CALLS_A_REPLY = 100
+
 _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
 _MOST_WAITS_CANCELLED_RUNNING = 3  # An agent that repeats one failing reply is then left to wait.
 _CALL_AS_TEXT = "That call was written as text, so it did not run. "
@@ -31,9 +33,9 @@ async def play_turn(world: World, state: SeatState, request: TurnRequest, reply:
     if not reply.tool_calls:
         _remind_or_park(world, state, request, reply)
     fell_behind = state.must_read = False
-    for call in sorted(reply.tool_calls, key=lambda call: call.tool_name == WAIT):
+    for place, call in sorted(enumerate(reply.tool_calls), key=lambda each: each[1].tool_name == WAIT):
         fell_behind |= call.tool_name not in READS and not (request.may_act and _is_current(world, request))
-        await _run_call(world, state, request, reply, call)
+        await _run_call(world, state, request, reply, place)
         _end_if_all_closed(world)
     if fell_behind and state.wait is None:
         # It tried to play on in a phase that is over. Handing it the next briefing saves it a call to ask.
@@ -73,8 +75,9 @@ def _remind_or_park(world: World, state: SeatState, request: TurnRequest, reply:
 
 
 async def _run_call(
-    world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived, call: ToolCall
+    world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived, place: int
 ) -> None:
+    call = reply.tool_calls[place]
     arguments = clip_arguments(call.arguments)
     logged = call if arguments is call.arguments else call.model_copy(update={"arguments": arguments})
     world.emit(
@@ -85,16 +88,20 @@ async def _run_call(
     try:
         if logged is not call:
             raise Refused(f"Too long: a call's arguments may have at most {MAX_ARGUMENT_CHARS:,} characters.")
+        if place >= MAX_CALLS_A_REPLY and world.engine_version >= 2:
+            raise Refused(f"Only the first {MAX_CALLS_A_REPLY} calls of a reply run.")
         chosen = _tool_for(world, state, reply, call)
         if call.tool_name not in READS:
             _check_may_act(world, state, request, call)
-        result = chosen.run(state.seat, **chosen.parse(call.arguments))
+        result = chosen.run(state.seat, **chosen.parse(call.arguments, strict=world.engine_version >= 2))
         if isawaitable(result):
             result = await result
     except Refused as refusal:
         state.must_read |= call.tool_name != WAIT
         answer(world, state, logged, str(refusal) or "Refused.", is_error=True)
         return
+    if not world.outputs or not isinstance(world.outputs[-1], ToolCallInvoked):
+        state.repetition.note_effect()  # The call logged an event of its own, or awaited something.
     if isinstance(result, Wait):
         state.wait = replace(result, call=call)
     else:

@@ -14,7 +14,7 @@ from glossogen.support.text import to_json
 def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
     # A call before the wait may have taken messages, which the seat sees only once the wait is over.
     took_messages = bool(wait.call and state.heard) and wait.wait_for != "next_round"
-    reasons = ["result_to_read"] * (wait.cancelled or took_messages)
+    reasons = ["result_to_read"] if wait.cancelled or took_messages else []
     for item in state.inbox:
         if isinstance(item, Briefing):
             reasons.append("next_round")
@@ -40,6 +40,7 @@ def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: fl
     if wait.call:
         answer(world, state, wait.call, text)
     else:
+        state.repetition.see(text)
         world.emit(
             AgentPrompted(
                 agent_id=state.seat.id, reason="notifications", text=text, message_ids=state.take_shown_ids()
@@ -49,6 +50,7 @@ def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: fl
 
 def answer(world: World, state: SeatState, call: ToolCall, result: str, *, is_error: bool = False) -> None:
     state.answers.append(Answer(result, is_error))
+    state.repetition.see(call.tool_name, to_json(call.arguments), result)
     world.emit(
         ToolResultReceived(
             agent_id=state.seat.id,

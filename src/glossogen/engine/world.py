@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+import orjson
 from pydantic_core import to_jsonable_python
 
 from glossogen.authoring.judging import Judge
@@ -18,6 +19,7 @@ from glossogen.authoring.tools import Refused
 from glossogen.engine.channels import ChannelState, corrupt
 from glossogen.engine.seat_state import Delivery, Notice, SeatState
 from glossogen.models.event import (
+    PLATFORM_EVENTS,
     ChannelHistoryCleared,
     ChannelMembershipChanged,
     JudgeAsked,
@@ -60,6 +62,7 @@ class World:
         self.spent: Counter[str | None] = Counter()
         self.closed: set[str | None] = set()
         self.results: dict[str, Result] = {}
+        self.engine_version = 1
         self.message_count = 0
         self.acting_seat = ""
         self.clock = 0.0
@@ -91,6 +94,8 @@ class World:
     def emit(self, event: EventBase) -> None:
         # Pydantic's own attribute setting would be a tenth of the engine's time.
         event.__dict__.update(round_number=self.scenario.round_number, timestamp=self.timestamp)
+        if event.event_type not in PLATFORM_EVENTS:
+            _require_loggable(event)
         self.outputs.append(event)
 
     def end_round(self, trigger: str) -> None:
@@ -270,3 +275,14 @@ class World:
         for seat_id in channel.audience:
             if budget.notices and self.states[seat_id].seat.team == team:
                 self._give(seat_id, Notice(text, channel.id))
+
+
+def _require_loggable(event: EventBase) -> None:
+    """A resume compares each event with its line in the log, so the two must be equal."""
+    made, logged = event.model_dump(mode="json"), orjson.loads(event.model_dump_json())
+    if made != logged:
+        name = next(name for name in made if made[name] != logged[name])
+        raise ValueError(
+            f"{type(event).__name__}.{name} cannot be logged as it is: a number must be finite, "
+            "and a whole one must fit in 64 bits"
+        )

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.models.event import (
+    LIMIT_TRIGGERS,
     AgentRunCycleFailed,
     AgentSwappedMidRun,
     BaselineRecorded,
@@ -134,13 +135,9 @@ def _flags(run: Recording) -> Iterator[str]:
     for result in run.of_type(RoundResultRecorded):
         for flag in result.flags:
             rounds[f"Flagged {flag}"].add(result.round_number)
-    limits = {
-        "max_agent_turns": "Cut short by --max-agent-turns",
-        "round_timeout": "Cut short by the time limit",
-    }
     for ended in run.of_type(RoundEnded):
-        if ended.trigger in limits:
-            rounds[limits[ended.trigger]].add(ended.round_number)
+        if ended.trigger in LIMIT_TRIGGERS:
+            rounds[f"Cut short by {LIMIT_TRIGGERS[ended.trigger]}"].add(ended.round_number)
     for what, numbers in rounds.items():
         listed = ", ".join(map(str, sorted(numbers)[:12])) + (", ..." if len(numbers) > 12 else "")
         yield f"{what}: round{'s' * (len(numbers) > 1)} {listed}."

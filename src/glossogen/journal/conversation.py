@@ -1,6 +1,7 @@
 """A seat's conversation, derived from the log. Short of compaction it only grows, so caches hit."""
 
 import re
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Literal
@@ -40,6 +41,8 @@ class Conversation:
         self._call_ids = {call.call_id for turn in turns for call in turn.calls}
         self._memo: Memo = {}
         self._last_reply = 0
+        self._unanswered: dict[str, tuple[int, ToolCall]] = {}
+        self._answered_places: list[int] = []
         self._tokens_at_last_reply = 0
 
     def observe(self, event: EventBase) -> None:
@@ -84,11 +87,8 @@ class Conversation:
 
     def answer_open_calls(self) -> None:
         """For use outside the run, where a call's result will never come."""
-        if self.turns and self.turns[self._last_reply].role == "model":
-            answered = [turn.call for turn in self.turns[self._last_reply :]]
-            for call in self.turns[self._last_reply].calls:
-                if call not in answered:
-                    self._add_result(call.call_id, _NO_RESULT)
+        for call_id in list(self._unanswered):
+            self._add_result(call_id, _NO_RESULT)
 
     def _add_reply(self, reply: LlmResponseReceived) -> None:
         self._call_ids.update(call.call_id for call in reply.tool_calls)
@@ -105,18 +105,18 @@ class Conversation:
         text = reply.text if reply.text and reply.text.strip() else "" if calls else _NOTHING_SAID
         author = ModelRef(provider=reply.provider, model=reply.model)
         self._last_reply = len(self.turns)
+        self._unanswered = {call.call_id: (place, call) for place, call in enumerate(calls)}
+        self._answered_places = []
         self._tokens_at_last_reply = reply.best_known_usage.total
         self.turns.append(ChatTurn("model", text, calls, reply.blocks, author))
 
     def _add_result(self, call_id: str, result: str, *, is_error: bool = False) -> None:
         """A wait runs last wherever it was listed, but results go back in the order of their calls."""
-        calls = list(self.turns[self._last_reply].calls)
-        position = next(index for index, call in enumerate(calls) if call.call_id == call_id)
-        earlier = sum(turn.call in calls[:position] for turn in self.turns[self._last_reply + 1 :])
-        self.turns.insert(
-            self._last_reply + 1 + earlier,
-            ChatTurn("result", result, call=calls[position], is_error=is_error),
-        )
+        place, call = self._unanswered.pop(call_id)
+        earlier = bisect(self._answered_places, place)
+        self._answered_places.insert(earlier, place)
+        turn = ChatTurn("result", result, call=call, is_error=is_error)
+        self.turns.insert(self._last_reply + 1 + earlier, turn)
 
 
 def visible_history(

@@ -17,7 +17,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.tool_names import SEND
-from glossogen.models.values import Visibility
+from glossogen.models.values import ToolCall, Visibility
 from glossogen.support.text import to_json
 
 _WITHHELD = "(This is not available to you.)"
@@ -101,19 +101,22 @@ def inherited_events(
     censor = _Censor(agent_id, visibility)
     kept: list[EventBase] = []
     # Occupants may reuse call ids, so each reply collects the results that follow it.
-    open_reply: tuple[LlmResponseReceived, LlmResponseReceived] | None = None
+    open_reply: tuple[dict[str, ToolCall], LlmResponseReceived] | None = None
     for event in events:
         censor.observe(event)
         if getattr(event, "agent_id", None) != agent_id:
             continue
         if isinstance(event, LlmResponseReceived):
-            open_reply = event, LlmResponseReceived(agent_id=agent_id)
+            open_reply = (
+                {call.call_id: call for call in event.tool_calls},
+                LlmResponseReceived(agent_id=agent_id),
+            )
             kept.append(open_reply[1])
         elif isinstance(event, AgentPrompted) and event.reason != "reminder":
             kept.append(event.model_copy(update={"text": censor.redact(event.text, event.message_ids)}))
         elif isinstance(event, ToolResultReceived) and open_reply and not censor.hides_call(event):
-            original, stripped = open_reply
-            stripped.tool_calls += [call for call in original.tool_calls if call.call_id == event.call_id]
+            calls, stripped = open_reply
+            stripped.tool_calls.append(calls[event.call_id])
             kept.append(event.model_copy(update={"result": censor.redact(event.result, event.message_ids)}))
     yield from _with_fresh_ids(kept)
 

@@ -27,6 +27,17 @@ from glossogen.models.values import (
 
 FORMAT_VERSION = 1
 
+ENGINE_VERSION = 2
+"""A run keeps the engine's rules that it began under. Version 2 parks a seat that repeats itself, limits the
+calls of one reply, and refuses true or false for a number."""
+
+LIMIT_TRIGGERS = {
+    "round_timeout": "the time limit",
+    "max_agent_turns": "--max-agent-turns",
+    "repeated_calls": "a seat that kept repeating the same calls",
+}
+"""The triggers of a round that a limit ended, each with that limit in words."""
+
 _NO_USAGE = Usage()
 
 
@@ -58,6 +69,7 @@ class Billed(EventBase):
 class SimulationStarted(Input):
     event_type: Literal["simulation_started"] = "simulation_started"
     format_version: int = FORMAT_VERSION
+    engine_version: int = 1
     package_version: str = ""
     scenario_version: str = ""
     run_id: str = ""

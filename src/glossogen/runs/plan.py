@@ -13,7 +13,7 @@ from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entr
 from glossogen.engine.engine import Engine
 from glossogen.engine.phases import deal
 from glossogen.engine.prompting import open_channels
-from glossogen.models.event import SimulationStarted
+from glossogen.models.event import ENGINE_VERSION, SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
 from glossogen.providers.verdicts import judge_max_tokens
@@ -127,6 +127,7 @@ def started_event(
 ) -> SimulationStarted:
     channels = open_channels(scenario)
     return SimulationStarted(
+        engine_version=ENGINE_VERSION,
         package_version=version("glossogen"),
         scenario_version=scenario.version,
         scenario_name=name,

@@ -1,0 +1,42 @@
+"""Noticing a seat that keeps making the same calls for the same results. Each would resend its history."""
+
+from dataclasses import dataclass, field
+
+from glossogen.models.tool_names import WAIT
+
+REPEATS_UNTIL_TOLD = 3
+REPEATS_UNTIL_PARKED = 6
+WARNING = (
+    "You keep making the same calls, and getting the same results. Do something else, or call "
+    f"{WAIT} with no timeout. If you go on, you will be made to wait until there is news."
+)
+
+
+@dataclass
+class Repetition:
+    """One seat's record for one phase. `count` is of its replies in a row that brought it nothing new."""
+
+    phase: int = 0
+    count: int = 0
+    is_parked: bool = False
+    _seen: set[tuple[str, ...]] = field(default_factory=set)
+    _has_news: bool = True
+
+    def see(self, *outcome: str) -> None:
+        """Take in a call with its result, or a text that woke the seat."""
+        self._has_news |= outcome not in self._seen
+        self._seen.add(outcome)
+
+    def note_effect(self) -> None:
+        """A call that changed the game is worth making again, even if its result reads the same."""
+        self._has_news = True
+
+    def end_turn(self, phase: int) -> None:
+        if phase != self.phase:
+            self.phase, self._seen, self._has_news = phase, set(), True
+        self.count = 0 if self._has_news else self.count + 1
+        self.is_parked = self.count >= REPEATS_UNTIL_PARKED and not self.is_parked
+        self._has_news = False
+
+    def is_parked_in(self, phase: int) -> bool:
+        return self.is_parked and self.phase == phase
