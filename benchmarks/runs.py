@@ -37,7 +37,7 @@ CPU_BY_ROUND = """
 import asyncio, json, os, time
 from pathlib import Path
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import new_run
+from glossogen.runs.opening import new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 marks = []

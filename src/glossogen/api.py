@@ -22,7 +22,7 @@ from glossogen.journal.reader import read_run
 from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import new_run
+from glossogen.runs.opening import new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.support.errors import InputError, NoVerdictError

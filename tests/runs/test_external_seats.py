@@ -13,7 +13,7 @@ from glossogen.models.tool_names import WAIT
 from glossogen.players.external import STILL_WAITING
 from glossogen.players.seat_server import serve_seats
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import new_run, restore, resumed_run
+from glossogen.runs.opening import new_run, restore, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.support.errors import InputError, NoVerdictError

@@ -7,7 +7,7 @@ from glossogen.cli.shared.flags import Json, RunDir
 from glossogen.cli.shared.output import print_json, say
 from glossogen.evaluation.audit import privacy_breaches
 from glossogen.journal.reader import read_run
-from glossogen.runs.lifecycle import require_replayable
+from glossogen.runs.opening import require_replayable
 from glossogen.runs.scenario_errors import scenario_code
 
 

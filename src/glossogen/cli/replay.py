@@ -5,7 +5,7 @@ from typer import Exit
 from glossogen.cli.shared.flags import Json, RunDir
 from glossogen.cli.shared.output import print_json, say
 from glossogen.journal.reader import read_run
-from glossogen.runs.lifecycle import require_replayable, restore
+from glossogen.runs.opening import require_replayable, restore
 from glossogen.runs.state import Diverged
 
 

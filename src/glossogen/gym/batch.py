@@ -16,7 +16,7 @@ from glossogen.gym.targets.target import CutShort, NoReply, Target
 from glossogen.gym.trial import Finding, GateTerms, Trial
 from glossogen.gym.verify.reply import Verdict, verify
 from glossogen.gym.verify.sentences import Reader
-from glossogen.runs.lifecycle import new_run
+from glossogen.runs.opening import new_run
 from glossogen.support.errors import GlossogenError, InputError
 
 _SEEDS = 10**9

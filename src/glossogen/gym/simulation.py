@@ -18,7 +18,7 @@ from glossogen.models.tool_names import WAIT
 from glossogen.models.values import BUILTIN, EXTERNAL, ModelRef
 from glossogen.players.external import ExternalSeat
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import OpenRun
+from glossogen.runs.opening import OpenRun
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
 from glossogen.support.errors import InputError

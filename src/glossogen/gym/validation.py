@@ -14,7 +14,7 @@ from glossogen.gym.verify.matching import as_text
 from glossogen.gym.verify.reply import Verdict, verify
 from glossogen.gym.verify.sentences import Reader
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import new_run
+from glossogen.runs.opening import new_run
 from glossogen.support.errors import InputError
 
 _EMPTY, _ECHO, _EXAMPLE = "an empty reply", "an echo of the task", "the example answer"

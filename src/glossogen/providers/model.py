@@ -16,8 +16,8 @@ from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
 from glossogen.providers.clients import client_for
 from glossogen.providers.endpoints import URL_VARIABLES, Endpoint, find_endpoint
 from glossogen.providers.failures import OUTAGES, CallFailed, Fault
+from glossogen.providers.gate import Gate, Halted, OpenGate, Passage
 from glossogen.providers.prices import cost_of
-from glossogen.providers.traffic import Gate, Halted, OpenGate, Passage
 from glossogen.providers.transport import as_failure
 from glossogen.support.text import count_tokens
 

@@ -32,7 +32,7 @@ from glossogen.models.event import (
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.values import MODEL_PROVIDERS, ModelRef, Swap, Visibility
-from glossogen.runs.lifecycle import OpenRun, require_replayable, restore
+from glossogen.runs.opening import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
 from glossogen.runs.resume_changes import differences, with_defaults

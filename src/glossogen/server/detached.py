@@ -13,7 +13,7 @@ from glossogen.journal.folders import add_labels
 from glossogen.models.event_base import EventBase
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import OpenRun, new_run
+from glossogen.runs.opening import OpenRun, new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.runs.scenario_errors import describe_exception

@@ -15,7 +15,7 @@ from glossogen.models.event import AgentSwappedMidRun, RoundAdvanced
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import RULES, ModelRef, RunLimits
 from glossogen.providers.model import Models
-from glossogen.runs.lifecycle import new_run
+from glossogen.runs.opening import new_run
 from glossogen.runs.plan import RunPlan, set_up, started_event
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.testing.chatter import chat_turns

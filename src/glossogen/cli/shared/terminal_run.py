@@ -24,7 +24,7 @@ from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Models
 from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.forks import Fork, forked_run
-from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
+from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.runs.seat_assignment import scheduled_players

@@ -12,7 +12,7 @@ from glossogen.experiments.sweep.executors import Executor
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.scheduler_gate import SchedulerGate
 from glossogen.experiments.sweep.worker import play_on_worker
-from glossogen.providers.traffic import Traffic
+from glossogen.providers.gate import Traffic
 from glossogen.support.errors import InputError
 
 _CONNECT_SECONDS = 10

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from glossogen.experiments.sweep.jobs import Job, Obstacle, play_job
 from glossogen.models.values import ModelRef
+from glossogen.providers.gate import Traffic
 from glossogen.providers.model import Models
-from glossogen.providers.traffic import Traffic
 
 
 class Executor(Protocol):

@@ -14,7 +14,7 @@ from glossogen.models.event import SimulationStarted
 from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.providers.model import Models
 from glossogen.runs.forks import Fork, forked_run
-from glossogen.runs.lifecycle import OpenRun, new_run, resumed_run
+from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
 from glossogen.support.errors import NoVerdictError

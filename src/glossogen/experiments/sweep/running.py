@@ -17,7 +17,7 @@ from glossogen.experiments.sweep.executors import Executor, this_process
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
 from glossogen.providers.endpoints import read_environment
-from glossogen.providers.traffic import Traffic, server_of
+from glossogen.providers.gate import Traffic, server_of
 from glossogen.support.errors import InputError, missing_extra
 
 _SECONDS_BETWEEN_REPORTS = 1.0

@@ -6,7 +6,7 @@ from distributed import Scheduler, SchedulerPlugin
 
 from glossogen.experiments.sweep.executors import refusal
 from glossogen.models.values import ModelRef
-from glossogen.providers.traffic import Passage, Traffic
+from glossogen.providers.gate import Passage, Traffic
 
 
 class SchedulerGate(SchedulerPlugin):

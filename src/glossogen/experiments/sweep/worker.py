@@ -12,8 +12,8 @@ from distributed.core import ConnectionPool
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle, play_job
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
+from glossogen.providers.gate import Passage
 from glossogen.providers.model import Models
-from glossogen.providers.traffic import Passage
 
 _MOST_CONNECTIONS = 100_000  # A request that waits for its turn holds one, and must not block a `leave`.
 

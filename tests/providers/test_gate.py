@@ -6,8 +6,8 @@ import pytest
 
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.values import ModelRef, RunLimits
+from glossogen.providers.gate import OpenGate, Passage, Traffic
 from glossogen.providers.model import Models, Watcher
-from glossogen.providers.traffic import OpenGate, Passage, Traffic
 from tests.support.brains import after
 from tests.support.server import MODELS, error
 from tests.support.wire import Reply
