@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glossogen.gym.families import FAMILIES
+from glossogen.gym.families.registry import BUILT_IN as FAMILIES
 from glossogen.gym.library import SCHEMA_FILE, SHIPPED, load_scenarios
 from glossogen.gym.samples.residents import SampleResident
 from glossogen.gym.scenario import format_schema

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model
 
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.authoring.templates import render
-from glossogen.gym.families import FAMILIES
+from glossogen.gym.families.registry import BUILT_IN as FAMILIES
 from glossogen.gym.tiers import TIERS, Tier, band_of, strategies_of
 from glossogen.gym.verify.criteria import Criterion, Text
 from glossogen.gym.verify.matching import as_text
@@ -140,7 +140,7 @@ class GymScenario(KnobGroup):
         """With this seed's case filled in, if it is generated."""
         if not self.generator:
             return self
-        case = FAMILIES[self.generator].draw(seed, TIERS.index(self.tier))
+        case = FAMILIES[self.generator].at_tier(seed, TIERS.index(self.tier))
         context = "\n".join(filter(None, [as_text(self.setup.context or ""), *case.facts]))
         answers = {"expected_output": case.answer, "example_answer": case.answer}
         return self.model_copy(
