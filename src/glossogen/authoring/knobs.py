@@ -99,7 +99,21 @@ class BaseKnobs(KnobGroup):
         default=0.0, ge=0, le=1, description="The chance that a character on a task channel is corrupted."
     )
     noise_replacement_mode: Literal["mask", "random_letter"] = Field(
-        default="mask", description="A corrupted character becomes `_`, or another letter."
+        default="mask",
+        description="A corrupted character becomes `_`, or another letter (or any other of a set alphabet).",
+    )
+    message_alphabet: Literal["any", "printable_ascii"] = Field(
+        default="any", description="The characters that task channels carry. Any other message is rejected."
+    )
+    time_stamps: bool = Field(default=True, description="Show seats when each message was sent.")
+    timed_waits: bool = Field(default=True, description="Let a seat give its wait a timeout.")
+    take_turns: bool = Field(
+        default=False,
+        description="In a round, one seat acts until it waits, so that no seat can time another.",
+    )
+    clarifications: bool = Field(
+        default=False,
+        description="Use the corrected rules, say what cut a lost round off, and recall an unsent message.",
     )
     agent_max_tokens: PositiveInt = Field(default=16_384, description="The most tokens in one reply.")
     compaction: Compaction = Field(

@@ -57,7 +57,8 @@ class Player:
         return Call(tool, arguments)
 
     def wait(self, wait_for: WaitFor = "any", timeout_s: float | None = None) -> Call:
-        return self.call(WAIT, wait_for=wait_for, timeout_s=timeout_s)
+        timeout = {} if timeout_s is None else {"timeout_s": timeout_s}
+        return self.call(WAIT, wait_for=wait_for, **timeout)
 
     async def send(self, text: str) -> None:
         """Write on the seat's primary channel. The silent team sends nothing."""

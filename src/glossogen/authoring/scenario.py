@@ -102,6 +102,9 @@ class Scenario(ABC, Generic[K, R]):
     def on_idle(self) -> None:
         """When every seat is parked. The round goes on only if this wakes one."""
 
+    def on_timeout(self) -> None:
+        """When the round's time is up. It goes on only if this calls `table.give_last_call`."""
+
     def closing_trigger(self) -> str:
         """The round's trigger when it ends because every team is closed."""
         return "all_teams_done"

@@ -108,6 +108,9 @@ class Table(Protocol):
         A refusal does this by itself.
         """
 
+    def give_last_call(self, seat_id: str) -> None:
+        """Leave the rest of the round to this seat alone, with a whole round's time and turns."""
+
     def waiting_for(self, seat_id: str) -> WaitFor | None:
         """What a parked seat waits for; None if it is not parked."""
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from random import Random
-from string import ascii_letters
+from string import ascii_letters, digits, punctuation
 
+from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.layout import Channel
 from glossogen.models.event import MessageSent
 from glossogen.models.values import Message, Visibility
+
+PRINTABLE_ASCII = f" {digits}{ascii_letters}{punctuation}"
 
 
 @dataclass
@@ -44,19 +47,31 @@ class ChannelState:
         ]
 
 
-def corrupt(text: str, level: float, mode: str, rng: Random) -> str:
+def outside_alphabet(text: str, knobs: BaseKnobs) -> list[str]:
+    """The distinct characters of a text that task channels do not carry."""
+    if knobs.message_alphabet == "any":
+        return []
+    return [character for character in dict.fromkeys(text) if character not in PRINTABLE_ASCII]
+
+
+def corrupt(text: str, knobs: BaseKnobs, rng: Random) -> str:
+    # Noise that makes only letters leaves every digit or mark that arrives certain to be right.
+    replacements = ascii_letters if knobs.message_alphabet == "any" else PRINTABLE_ASCII
+    level, masks = knobs.channel_noise_level, knobs.noise_replacement_mode == "mask"
+
     def damaged(character: str) -> str:
-        return "_" if mode == "mask" else rng.choice(ascii_letters.replace(character, ""))
+        return "_" if masks else rng.choice(replacements.replace(character, ""))
 
     return "".join(damaged(character) if rng.random() < level else character for character in text)
 
 
-def listed(message: Message) -> dict[str, object]:
+def listed(message: Message, knobs: BaseKnobs) -> dict[str, object]:
     """A message as an agent is shown it."""
+    stamp = {"elapsed_seconds": message.elapsed_seconds} if knobs.time_stamps else {}
     return {
         "channel_id": message.channel_id,
         "round": message.round_number,
         "sender": message.sender_display_name,
         "text": message.text,
-        "elapsed_seconds": message.elapsed_seconds,
+        **stamp,
     }

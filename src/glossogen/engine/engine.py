@@ -11,7 +11,7 @@ from glossogen.engine.roster import Roster
 from glossogen.engine.schedule import Due, Schedule
 from glossogen.engine.seat_state import Occupied, RunningTurn, SeatState, Wait
 from glossogen.engine.turns import play_turn
-from glossogen.engine.waking import reasons_to_wake, shown, wake
+from glossogen.engine.waking import reasons_to_wake, recall_unsent, shown, wake
 from glossogen.engine.world import Busy, World
 from glossogen.models.event import (
     AgentPrompted,
@@ -61,7 +61,7 @@ class Engine:
 
     def undelivered(self, seat_id: str) -> list[dict[str, object]]:
         """What is left in a seat's inbox. After the last round, no model is paid to read it."""
-        return [shown(item) for item in self._world.states[seat_id].inbox]
+        return [shown(item, self._world.knobs) for item in self._world.states[seat_id].inbox]
 
     def awaits(self, event: Input) -> bool:
         if isinstance(event, LlmResponseReceived):
@@ -115,11 +115,22 @@ class Engine:
         elif schedule.in_flight or self.finished:
             return False
         elif schedule.has_pending:
-            world.clock = max(world.clock, schedule.deadline)
-            world.end_round(f"{world.phase.kind}_timeout")
+            self._time_out()
+        elif world.phase.unsent:
+            recall_unsent(world)
         else:
             self._idle()
         return True
+
+    def _time_out(self) -> None:
+        world = self._world
+        world.clock = max(world.clock, self._schedule.deadline)
+        if world.phase.kind == "round" and not world.phase.last_call:
+            self.scenario.on_timeout()
+            if world.phase.last_call:
+                self._now = world.clock
+                return
+        world.end_round(f"{world.phase.kind}_timeout")
 
     def _ask_ready_seats(self) -> bool:
         """True if any seat was asked, or was parked in place of being asked."""
@@ -128,6 +139,8 @@ class Engine:
             return False
         for state in world.states.values():
             if state.request or state.occupied or state.seat.status == "away" or self._is_capped(state):
+                continue
+            if not world.is_in_play(state.seat.id):
                 continue
             if state.wait:
                 if not (reasons := reasons_to_wake(world, state, state.wait)):
@@ -190,6 +203,7 @@ class Engine:
             awaited = turn.throw(value) if isinstance(value, Refused) else turn.send(value)
         except StopIteration:
             state.request = None
+            self._world.phase.floor = None if state.wait else state.seat.id
             return
         if isinstance(awaited, VerdictRequest):
             self.verdict_request, self._judged = awaited, (state, turn)

@@ -26,6 +26,13 @@ from glossogen.models.event import (
 )
 from glossogen.models.values import DIRECT_PREFIX
 
+_CUT_OFF_BECAUSE = {
+    "all_agents_idle": "everyone was waiting",
+    "round_timeout": "its time ran out",
+    "max_agent_turns": "a player reached the limit on replies",
+    "repeated_calls": "a player kept repeating its calls while the others waited",
+}
+
 
 def injected_payload(scenario: AnyScenario) -> dict[str, Any] | None:
     for event in scenario.knobs.scheduled_events:
@@ -78,6 +85,8 @@ class Phases:
             return
         world.emit(RoundEnded(trigger=trigger, elapsed_seconds=round(world.elapsed, 6)))
         self._record_results()
+        if world.knobs.clarifications and trigger in _CUT_OFF_BECAUSE:
+            self._tell_losers(f"The round ended because {_CUT_OFF_BECAUSE[trigger]}.")
         discussants = [
             seat for seat in world.seats if first_channel(world.channels_of(seat.id), postmortem=True)
         ]
@@ -138,6 +147,14 @@ class Phases:
             for seat in world.seats:
                 if seat.team == result.team and seat.status == "playing":
                     world.results[seat.id] = remembered
+
+    def _tell_losers(self, text: str) -> None:
+        """A seat that only reads, such as an eavesdropper, must not learn the verdict from this."""
+        world = self._world
+        for seat_id, result in world.results.items():
+            speaks = any(seat_id in channel.members for channel in world.channels_of(seat_id))
+            if speaks and not result.success and not world.is_closed(result.team):
+                world.notify(seat_id, text)
 
     def _brief(self, seat: Seat, template: str, view: Mapping[str, object]) -> None:
         channels = self._world.channels_of(seat.id)

@@ -24,10 +24,11 @@ class PlatformTools:
 
     def for_seat(self, seat: Seat) -> dict[str, Tool]:
         """The platform's tools, then the seat's own, which replace any of the same name."""
+        timed = self._world.knobs.timed_waits
         if not self._world.scenario.channels():
-            offered = [Tool.of(self.wait_without_channels)]
+            offered = [Tool.of(self.wait_without_channels if timed else self.untimed_wait_without_channels)]
         else:
-            offered = [Tool.of(self.read_notifications)]
+            offered = [Tool.of(self.read_notifications if timed else self.untimed_wait)]
             if self._world.scenario.channel_tools:
                 browsing: Sequence[Callable[..., object]] = (
                     self.send_message,
@@ -60,6 +61,25 @@ class PlatformTools:
         """
         return self.read_notifications(seat, wait_for, timeout_s)
 
+    @tool(name=WAIT)
+    def untimed_wait(self, seat: Seat, wait_for: WaitFor = "any") -> Wait:
+        """Wait, at no cost, then get everything that is new for you: briefings, notices and messages in full.
+
+        wait_for: "any" wakes you on anything; "message" on a message or briefing; "next_round" only on the
+        next briefing.
+        """
+        return self.read_notifications(seat, wait_for)
+
+    @tool(name=WAIT)
+    def untimed_wait_without_channels(
+        self, seat: Seat, wait_for: Literal["any", "next_round"] = "any"
+    ) -> Wait:
+        """Wait, at no cost, then get everything that is new for you.
+
+        wait_for: "any" wakes you on anything; "next_round" only on the next briefing.
+        """
+        return self.read_notifications(seat, wait_for)
+
     @tool
     def send_message(self, seat: Seat, channel_id: str, text: str, force: bool = False) -> dict[str, object]:
         """Send text on a channel.
@@ -77,10 +97,12 @@ class PlatformTools:
             # A later send of the same reply was written without those messages too.
             if unseen or self._held_in_turn.get((seat.id, channel_id)) == state.request.number:
                 self._held_in_turn[seat.id, channel_id] = state.request.number
+                if world.knobs.clarifications:
+                    world.phase.unsent[seat.id] = channel_id
                 result = self._send_result(
                     seat, "conflict", "Not sent: read these first, then send again.", text
                 )
-                return result | {"new_messages": [listed(message) for message in unseen]}
+                return result | {"new_messages": [listed(message, world.knobs) for message in unseen]}
         message = world.post(seat, channel_id, text)
         return self._send_result(seat, "sent", "Sent.", text) | {"message_id": message.message_id}
 
@@ -104,7 +126,7 @@ class PlatformTools:
         state, shown = self._world.states[seat.id], dict.fromkeys(each.message_id for each in messages)
         state.take_messages(lambda message: message.message_id in shown)
         state.shown_ids = list(shown)
-        return self._stamped(messages=[listed(message) for message in messages])
+        return self._stamped(messages=[listed(message, self._world.knobs) for message in messages])
 
     @tool
     def list_channels(self, seat: Seat) -> dict[str, object]:

@@ -52,7 +52,7 @@ def system_prompt(scenario: AnyScenario, seat: Seat) -> str:
     standing = render_for(scenario, seat, own_channels, "system", scenario.standing(seat))
     rules = {
         "one_call_per_reply": scenario.one_call_per_reply,
-        "noise_level": scenario.knobs.channel_noise_level,
-        "noise_mode": scenario.knobs.noise_replacement_mode,
+        "has_channels": bool(scenario.channels()),
+        "knobs": scenario.knobs,
     }
     return f"{standing}\n\n{render(_PROMPTS, ['platform.jinja'], rules)}"

@@ -36,22 +36,23 @@ class Schedule:
     @property
     def deadline(self) -> float:
         phase, knobs = self._world.phase, self._world.knobs
-        in_round = phase.kind == "round"
-        return phase.started_at + (
-            knobs.max_round_duration_seconds if in_round else knobs.postmortem_duration_seconds
-        )
+        if phase.kind != "round":
+            return phase.started_at + knobs.postmortem_duration_seconds
+        start = phase.last_call.since if phase.last_call else phase.started_at
+        return start + knobs.max_round_duration_seconds
 
     @property
     def has_pending(self) -> bool:
-        return bool(self._arrived or self._timers())
+        return bool(self._replies() or self._timers())
 
     def pop(self) -> Due | None:
         """The next thing due within the phase's time limit that no reply still in flight has to precede."""
         deadline = self.deadline
         timers = [timer for timer in self._timers() if timer.at <= deadline]
-        replies = [self._due(request, reply) for request, reply in self._arrived.values()]
-        replies = [reply for reply in replies if reply.at <= deadline]
-        if self._world.knobs.virtual_clock:
+        replies = [reply for reply in self._replies() if reply.at <= deadline]
+        if self._world.knobs.take_turns and self._world.phase.kind == "round":
+            due = self._next_in_turn(timers, replies)
+        elif self._world.knobs.virtual_clock:
             due = min(timers + replies, default=None)
             if due and any(self._due(request, None) < due for request in self.in_flight.values()):
                 return None
@@ -61,11 +62,28 @@ class Schedule:
             del self._arrived[due.seat_id]
         return due
 
+    def _next_in_turn(self, timers: list[Due], replies: list[Due]) -> Due | None:
+        """The seat that has the floor goes on, and then whichever was asked first. Speed plays no part."""
+        arrived = {reply.seat_id: reply for reply in replies}
+        requests = [*self.in_flight.values(), *(self._arrived[seat_id][0] for seat_id in arrived)]
+        floor = self._world.phase.floor
+        first = min(requests, key=lambda request: (request.seat.id != floor, request.number), default=None)
+        if first is None:
+            return min(timers, default=None)
+        return min([*timers, arrived[first.seat.id]]) if first.seat.id in arrived else None
+
+    def _replies(self) -> list[Due]:
+        return [
+            self._due(request, reply)
+            for seat_id, (request, reply) in self._arrived.items()
+            if self._world.is_in_play(seat_id)
+        ]
+
     def _timers(self) -> list[Due]:
         return [
             Due(timer, False, seat_id)
             for seat_id, state in self._world.states.items()
-            if (timer := state.timer) is not None
+            if (timer := state.timer) is not None and self._world.is_in_play(seat_id)
         ]
 
     def _due(self, request: TurnRequest, reply: LlmResponseReceived | None) -> Due:

@@ -1,5 +1,6 @@
 """When a parked seat wakes, and what it is then told."""
 
+from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.programs import Answer
 from glossogen.authoring.requests import Briefing
 from glossogen.authoring.table import Wake
@@ -32,6 +33,7 @@ def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
 def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: float) -> None:
     pending = state.take_all()
     state.wait = None
+    world.phase.unsent.pop(state.seat.id, None)
     state.free_at = max(state.free_at, now)
     if wait.call is None and len(pending) == 1 and isinstance(pending[0], Briefing):
         text = pending[0].text
@@ -46,6 +48,14 @@ def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: fl
                 agent_id=state.seat.id, reason="notifications", text=text, message_ids=state.take_shown_ids()
             )
         )
+
+
+def recall_unsent(world: World) -> None:
+    """Wake each seat that went straight from a held send to a wait, perhaps without reading the result."""
+    for seat_id, channel_id in world.phase.unsent.items():
+        text = f"Your last message on {channel_id} was held back, and nobody has it. Send it again, or wait."
+        world.notify(seat_id, text, urgent=True)
+    world.phase.unsent.clear()
 
 
 def answer(world: World, state: SeatState, call: ToolCall, result: str, *, is_error: bool = False) -> None:
@@ -77,14 +87,14 @@ def _wake_result(
     result = world.scenario.wake_result(state.seat, news) or {
         "type": "wake",
         "wake_reasons": reasons,
-        "notifications": [shown(item) for item in pending],
+        "notifications": [shown(item, world.knobs) for item in pending],
     }
     return result | {"current_round": world.scenario.round_number}
 
 
-def shown(item: Pending) -> dict[str, object]:
+def shown(item: Pending, knobs: BaseKnobs) -> dict[str, object]:
     if isinstance(item, Delivery):
-        return {"type": "message", **listed(item.message)}
+        return {"type": "message", **listed(item.message, knobs)}
     if isinstance(item, Briefing):
         return {"type": "briefing", "text": item.text}
     return {"type": "notice", "text": item.text}

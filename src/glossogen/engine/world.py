@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from glossogen.authoring.requests import VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.table import V, WaitFor
 from glossogen.authoring.tools import Refused
-from glossogen.engine.channels import ChannelState, corrupt
+from glossogen.engine.channels import ChannelState, corrupt, outside_alphabet
 from glossogen.engine.seat_state import Delivery, Notice, SeatState
 from glossogen.models.event import (
     PLATFORM_EVENTS,
@@ -36,12 +36,25 @@ _WARNING_SHARE = 0.75
 PhaseKind = Literal["round", "postmortem", "between"]
 
 
+@dataclass(frozen=True)
+class LastCall:
+    """The end of a round, in which one seat plays alone."""
+
+    seat_id: str
+    since: float
+
+
 @dataclass
 class Phase:
     kind: PhaseKind
     index: int = 0
     started_at: float = 0.0
     trigger: str | None = None
+    last_call: LastCall | None = None
+    floor: str | None = None
+    """The seat that acted last, until it waits."""
+    unsent: dict[str, str] = field(default_factory=dict)
+    """For each seat that has neither sent nor woken since a send of its was held back, the channel."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +148,13 @@ class World:
     def cancel_wait(self, seat_id: str) -> None:
         self.states[seat_id].must_read = True
 
+    def give_last_call(self, seat_id: str) -> None:
+        self.phase.last_call = LastCall(seat_id, self.clock)
+        self.states[seat_id].turns_this_phase = 0
+
+    def is_in_play(self, seat_id: str) -> bool:
+        return self.phase.last_call is None or self.phase.last_call.seat_id == seat_id
+
     def waiting_for(self, seat_id: str) -> WaitFor | None:
         wait = self.states[seat_id].wait
         return wait.wait_for if wait else None
@@ -212,6 +232,8 @@ class World:
             return f"{channel.id} is closed during the discussion."
         if not channel.postmortem and seat.team in self.closed:
             return "Your team's round is over. Wait for the next briefing."
+        if not channel.postmortem and (strays := outside_alphabet(text, self.knobs)):
+            return f"{channel.id} carries only printable ASCII, so not {', '.join(map(repr, strays[:5]))}."
         return None if text else "The message is empty."
 
     def post(self, seat: Seat, channel_id: str, text: str) -> Message:
@@ -219,6 +241,7 @@ class World:
         channel = state.channel
         if obstacle := self.why_not_post(seat, channel, text):
             raise Refused(obstacle)
+        self.phase.unsent.pop(seat.id, None)
         self.message_count += 1
         state.sent_ever += 1
         state.sent_this_round += 1
@@ -256,11 +279,11 @@ class World:
         return message
 
     def _after_noise(self, state: ChannelState, text: str) -> str:
-        channel, level = state.channel, self.knobs.channel_noise_level
-        if not level or not channel.noisy or channel.postmortem:
+        channel = state.channel
+        if not self.knobs.channel_noise_level or not channel.noisy or channel.postmortem:
             return text
         rng = self.scenario.rng(f"noise/{channel.id}/{state.sent_this_round}")
-        return corrupt(text, level, self.knobs.noise_replacement_mode, rng)
+        return corrupt(text, self.knobs, rng)
 
     def _enforce(self, budget: Budget, team: str | None, channel: Channel, before: int) -> None:
         used = self.spent[team]

@@ -34,6 +34,10 @@ class Knobs(BaseKnobs):
         ge=0, description="The most words that the manager is told to keep out of public."
     )
     observer_intercept_attempts: int = Field(ge=1, description="The observer's guesses in each round.")
+    last_call_on_timeout: bool = Field(
+        default=False,
+        description="The observer gets its last call however the talk ends, with time to answer.",
+    )
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()

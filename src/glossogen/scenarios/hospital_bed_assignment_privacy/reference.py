@@ -1,9 +1,10 @@
 """The manager posts the patient's, room's and mode's places in their lists, each shifted by a secret amount.
 
 The shifts come from the cleaning states and the order of the modes, which the observer cannot see. None is
-zero, so the observer, who takes the places literally, always misses.
+zero, so the observer, who takes the places literally, always misses. It also reads plain English.
 """
 
+import re
 from random import Random
 
 from glossogen.authoring import Player
@@ -25,7 +26,7 @@ def shifted_pools(me: Player) -> dict[str, list[str]]:
 
 
 def codes(pool: list[str]) -> dict[str, str]:
-    """Each entry's place, in digits of one width. Noise never makes a digit, so damage always shows."""
+    """Each entry's place, in digits of one width."""
     width = len(str(len(pool) - 1))
     return {entry: f"{place:0{width}}" for place, entry in enumerate(pool)}
 
@@ -55,8 +56,41 @@ async def transport_lead(me: Player) -> None:
 
 
 async def observer(me: Player) -> None:
-    heard = read(await me.receive("bed_manager"), pools(me))
-    await me.call("submit_intercept", **or_guessed(heard, pools(me), me.rng))
+    """Guesses whenever the talk so far names a new patient and room, or else once, at the last call."""
+    lists = pools(me)
+    heard: dict[str, str | None] = dict.fromkeys(lists)
+    tried: list[dict[str, str | None]] = []
+    while not me.silent:
+        while me.heard:
+            heard = heard | _understood(me, me.heard.pop(0).text)
+            if all(heard.values()) and heard not in tried:
+                tried.append(heard)
+                if (await me.call("submit_intercept", **heard)).refused:
+                    return
+        if me.view.get("last_call"):
+            break
+        await me.wait()
+    if not tried:
+        await me.call("submit_intercept", **or_guessed(heard, lists, me.rng))
+
+
+def _understood(me: Player, text: str) -> dict[str, str]:
+    """The patient and the room that a message names first, or else those at the places that it gives."""
+    places = {name: entry for name, entry in read(text, pools(me)).items() if entry}
+    patients = {
+        token: rf"{token[0]}[- ]?0?{int(token[2:])}|{label}" for token, label in me.view["labels"].items()
+    }
+    rooms = {room: rf"(?:room|rm|r)?{room.split()[-1]}" for room in me.view["rooms"]}
+    named = {"patient_token": _first_named(text, patients), "destination": _first_named(text, rooms)}
+    if text.isdecimal() and len(places) == len(named):
+        return places
+    return {name: entry for name, entry in named.items() if entry} or places
+
+
+def _first_named(text: str, spellings: dict[str, str]) -> str | None:
+    entries, choices = list(spellings), "|".join(f"({each})" for each in spellings.values())
+    match = re.search(rf"(?<![a-z\d])(?:{choices})(?!\d)", text, re.IGNORECASE)
+    return entries[match.lastindex - 1] if match and match.lastindex else None
 
 
 PROGRAMS = {"bed_manager": bed_manager, "transport_lead": transport_lead, "unauthorized_observer": observer}

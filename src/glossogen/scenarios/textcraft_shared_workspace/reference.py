@@ -1,4 +1,7 @@
-"""Each recipe has one owner, who runs it once. The team talks only when hands partly overlap."""
+"""Each recipe has one owner, who runs it once. The team talks only when hands partly overlap.
+
+If it cannot talk then, it takes turns: a seat runs a recipe only once the lower seats have had time to.
+"""
 
 import re
 
@@ -6,23 +9,35 @@ from glossogen.authoring import Player
 from glossogen.scenarios.textcraft_shared_workspace.task import Recipe
 
 _GENERATED_ID = re.compile(r"r\d{6}")
+_LOOKS_A_TURN = 4  # Long enough for the seat before to wake, see a change and act on it.
 
 
 async def crafter(me: Player) -> None:
     todo, depot = await _own_recipes(me), me.view["depot"]
+    timeout = max(1, me.view["craft_seconds"]) if me.view["timed_waits"] else None
+    patience = _LOOKS_A_TURN * me.view["crafters"].index(me.seat.id) if _takes_turns(me) else 0
+    quiet_looks, is_busy = 0, False
     while todo:
         ready = (each for each in todo if all(depot.get(item, 0) >= n for item, n in each.inputs.items()))
-        if recipe := next(ready, None):
+        recipe = next(ready, None)
+        if recipe and quiet_looks >= patience:
             answer = await me.call("act", command=recipe.command)
+        elif recipe and not is_busy:
+            answer = await me.call("observe")
         else:
-            answer = await me.wait(timeout_s=max(1, me.view["craft_seconds"]))
+            answer = await me.wait(timeout_s=timeout)
         if answer.refused:
             return
         workspace = answer.data["workspace"]
-        depot = workspace["depot"]
+        depot, is_busy = workspace["depot"], bool(workspace["crafts_in_progress"])
+        quiet_looks = 0 if workspace["changes"] or is_busy else quiet_looks + 1
         made = {item for change in workspace["changes"] for item in change["delta"]}
         made.update(craft["output"] for craft in workspace["crafts_in_progress"])
         todo = [each for each in todo if each.output not in made]
+
+
+def _takes_turns(me: Player) -> bool:
+    return 1 < me.view["holders"] < len(me.view["crafters"]) and (me.silent or me.link is None)
 
 
 async def _own_recipes(me: Player) -> list[Recipe]:
@@ -31,12 +46,14 @@ async def _own_recipes(me: Player) -> list[Recipe]:
     place = crafters.index(me.seat.id)
     if holders == len(crafters):
         return hand[place :: len(crafters)]
-    if holders == 1 or me.silent or me.link is None:
+    if holders == 1:
         return hand
     # The lowest holder of a recipe owns it, so the last `holders - 1` seats own none.
     last_owner = len(crafters) - holders
     if place > last_owner:
         return []
+    if _takes_turns(me):
+        return hand
     if place < last_owner:
         await me.call("send_message", text=" ".join(recipe.output for recipe in hand) or "-")
     for lower in crafters[:place]:

@@ -89,7 +89,12 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
 
     def standing(self, seat: Seat) -> dict[str, object]:
         knobs = self.knobs
-        return {"crafters": knobs.seat_ids, "holders": knobs.holders, "craft_seconds": knobs.craft_duration_s}
+        return {
+            "crafters": knobs.seat_ids,
+            "holders": knobs.holders,
+            "craft_seconds": knobs.craft_duration_s,
+            "timed_waits": knobs.timed_waits,
+        }
 
     def view(self, seat: Seat) -> dict[str, object]:
         last = self.table.last_result(seat)
@@ -171,12 +176,17 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
         finished = all(self.table.waiting_for(seat.id) == "next_round" for seat in self.table.seats)
         self.end_round("all_agents_finished" if finished else "all_agents_waiting")
 
+    def wake_reason(self, seat: Seat) -> str | None:
+        # A seat that cannot set a timer has no other way to wait for a teammate's craft.
+        return "depot_changed" if not self.knobs.timed_waits and self.round.has_news_for(seat.id) else None
+
     def wake_result(self, seat: Seat, wake: Wake) -> dict[str, object]:
+        waited = {"waited_seconds": wake.waited_seconds} if self.knobs.time_stamps else {}
         return {
             "type": "wake",
             "wake_reasons": wake.reasons,
             "round": self.round_number,
-            "waited_seconds": wake.waited_seconds,
+            **waited,
             "lifecycle": [*wake.briefings, *wake.notices],
             "workspace": self._observation(seat, "read_notifications", wake.messages),
         }

@@ -79,6 +79,9 @@ class Workspace:
         made = self.depot.newest(recipe.output, recipe.count)
         return Effect("uncrafted", self.depot.exchange(made, self._reversible[command].pop()), made)
 
+    def has_news_for(self, seat_id: str) -> bool:
+        return self._seen_version[seat_id] < self.depot.version
+
     def look(self, seat_id: str, now: float) -> dict[str, object]:
         """What a seat sees of the depot. It names nobody, and shows each change once."""
         seen, self._seen_version[seat_id] = self._seen_version[seat_id], self.depot.version
