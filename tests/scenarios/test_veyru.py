@@ -246,7 +246,7 @@ def test_every_preset_loads():
     budgets = Counter(
         build(NAME, each).knobs.round_time_budget_seconds for each in presets_of(load_scenario(NAME))
     )
-    assert budgets == {150: 6, 250: 2, 450: 2, 800: 2, 2000: 2}
+    assert budgets == {150: 7, 250: 2, 450: 2, 800: 2, 2000: 2}
 
 
 def test_the_reference_code_costs_five_characters_a_stage_and_its_meanings_are_logged():

@@ -286,10 +286,11 @@ def test_the_programs_lose_on_a_useless_radio_without_crashing(preset, knobs):
     assert success_rate(play(NAME, preset=preset, round_count=3, **knobs)) == 0
 
 
-def test_the_programs_attempt_once_beside_a_chatty_partner_or_in_silence():
+def test_the_programs_attempt_once_beside_a_chatty_partner_and_five_times_in_silence():
     runs = [
         rehearse(with_message_replaced(build(NAME, STRICT, round_count=1), seat, "{²} ok? " * 9), "reference")
         for seat in SEATS
     ]
-    for events in [*runs, play(NAME, "silent", round_count=1)]:
+    for events in runs:
         assert len(of_type(events, JUDGED)) == 1
+    assert len(of_type(play(NAME, "silent", round_count=1), JUDGED)) == 5

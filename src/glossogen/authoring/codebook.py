@@ -7,6 +7,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+MOST_GUESSES = 5
+"""How often a silent team tries one stage, where it may retry. The presets allow no more."""
+
 _SYMBOLS = digits + ascii_letters
 
 

@@ -1,4 +1,4 @@
-"""Programs that play a seat: the reference team, and the same team with its communication cut."""
+"""Programs that play a seat: the reference team, which also plays with redundancy or with no talk."""
 
 from collections.abc import Callable, Coroutine, Generator
 from dataclasses import dataclass, field

@@ -11,7 +11,7 @@ BUILTIN = "builtin"
 EXTERNAL = "external"
 RULES = "rules"
 DIRECT_PREFIX = "dm:"
-BUILTIN_TEAMS = ("reference", "silent")
+BUILTIN_TEAMS = ("reference", "robust", "silent")
 MODEL_PROVIDERS = ("anthropic", "openai", "google-gla", "ollama", "self-hosted")
 
 

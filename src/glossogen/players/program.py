@@ -1,29 +1,38 @@
 """Seating a scenario's program, or its rules judge."""
 
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from glossogen.authoring.programs import Call, Player
+from glossogen.authoring.programs import Call, Heard, Player
 from glossogen.authoring.random_draws import stream
 from glossogen.authoring.requests import Briefing, TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived
-from glossogen.models.tool_names import WAIT
+from glossogen.models.tool_names import SEND, WAIT
 from glossogen.models.values import BUILTIN, RULES, ToolCall
+from glossogen.players.redundancy import recover
 
 _SIT_OUT = Call(WAIT, {"wait_for": "next_round"})
 
 
 class ProgramPlayer:
-    """Plays one seat for the `reference` or `silent` team. It must be shown every request, in order."""
+    """Plays one seat for a built-in team. It must be shown every request, in order.
 
-    def __init__(self, scenario: AnyScenario, seat_id: str, team: str) -> None:
+    `copies` is asked in each round how many times every message is written out.
+    """
+
+    def __init__(
+        self, scenario: AnyScenario, seat_id: str, team: str, copies: Callable[[], int] = lambda: 1
+    ) -> None:
         seat = next(seat for seat in scenario.seats() if seat.id == seat_id)
         self._program = scenario.programs[seat.role]
         self._scenario = scenario
         self._team = team
+        self._count_copies = copies
+        self._copies = 1
         self._briefing: Briefing | None = None
         self._running: tuple[Player, Coroutine[Any, Any, None]] | None = None
         self._calls_made = 0
@@ -54,15 +63,24 @@ class ProgramPlayer:
             return _SIT_OUT
         player, running = self._running
         player.view.update(request.facts)
-        player.heard += request.heard
+        player.heard += request.heard if self._copies == 1 else map(self._recovered, request.heard)
         try:
             call: Call = running.send(None if starting else request.answers[-1])
         except StopIteration:
             self._running = None
             return _SIT_OUT
-        return call
+        return self._repeated(call)
+
+    def _repeated(self, call: Call) -> Call:
+        if self._copies == 1 or call.tool != SEND or "text" not in call.arguments:
+            return call
+        return Call(SEND, call.arguments | {"text": call.arguments["text"] * self._copies})
+
+    def _recovered(self, heard: Heard) -> Heard:
+        return replace(heard, text=recover(heard.text, self._copies, self._scenario.knobs))
 
     def _start(self, request: TurnRequest, briefing: Briefing) -> None:
+        self._copies = self._count_copies()
         player = Player(
             seat=request.seat,
             view={**self._scenario.standing(request.seat), **briefing.view},

@@ -14,12 +14,15 @@ class Baselines:
     """If the run is itself one built-in team's, played as a rehearsal would be, that is `own_team`."""
 
     def __init__(self, scenario: AnyScenario, own_team: str | None) -> None:
-        teams = BUILTIN_TEAMS if has_programs(scenario) else ()
+        # On a clean channel the robust team is the reference team.
+        teams = [team for team in BUILTIN_TEAMS if team != "robust"]
         self._own_team = own_team
         # A swap would start a program afresh in mid-run, and is no part of the case.
         kept = [event for event in scenario.knobs.scheduled_events if not isinstance(event, SwapAgent)]
         knobs = scenario.knobs.model_copy(update={"scheduled_events": kept})
-        self._rehearsals = {team: rehearse(type(scenario)(knobs), team) for team in teams}
+        self._rehearsals = {
+            team: rehearse(type(scenario)(knobs), team) for team in teams if has_programs(scenario)
+        }
         self._results: dict[tuple[str, int, str | None], RoundResultRecorded] = {}
 
     def beside(self, result: RoundResultRecorded) -> Iterator[Note]:

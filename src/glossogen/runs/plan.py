@@ -150,6 +150,8 @@ def _idle_knobs(scenario: AnyScenario, config: Config) -> Iterator[str]:
         idle |= dict.fromkeys(
             ["channel_noise_level", "noise_replacement_mode"], "no channel for noise to act on"
         )
+    if not channels:
+        idle["message_alphabet"] = "no channel"
     if not any(channel.postmortem for channel in channels):
         idle |= dict.fromkeys(["postmortem_enabled", "postmortem_duration_seconds"], "no postmortem channel")
         if any(isinstance(event, SetPostmortem) for event in knobs.scheduled_events):

@@ -28,6 +28,7 @@ from glossogen.models.values import BUILTIN, ModelRef, RunLimits
 from glossogen.players.host import LocalPlayer
 from glossogen.players.program import ProgramPlayer
 from glossogen.providers.prices import cost_of
+from glossogen.runs.rehearsal import seat_program
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
 
@@ -88,7 +89,7 @@ class RunState:
         self.players[seat_id] = player
         self.programs.pop(seat_id, None)
         if player.provider == BUILTIN:
-            self.programs[seat_id] = ProgramPlayer(self.engine.scenario, seat_id, player.model)
+            self.programs[seat_id] = seat_program(self.engine.scenario, seat_id, player.model)
 
     def observe(self, event: EventBase) -> None:
         """Take in an event of the log. Each must be shown once, in order."""

@@ -4,7 +4,7 @@ fault, the hold and the setting. The astronaut adds what the panel shows."""
 from itertools import product
 
 from glossogen.authoring import Player
-from glossogen.authoring.codebook import decode, encode
+from glossogen.authoring.codebook import MOST_GUESSES, decode, encode
 from glossogen.scenarios.orbital_anomaly.cases import (
     CONFIGS,
     FAULTS,
@@ -29,6 +29,9 @@ READOUT_CODES = {
 
 
 async def astronaut(me: Player) -> None:
+    if me.silent:
+        await _guess_remedies(me)
+        return
     variant = decode(await me.receive("systems_engineer"), VARIANTS, me.rng)
     seen = me.view
     while seen:
@@ -39,6 +42,27 @@ async def astronaut(me: Player) -> None:
         action = template.format(unit=unit, config=config, hold_seconds=hold, setting=setting)
         answer = await me.call("actuate_panel", action=action)
         seen = {} if answer.refused else answer.data.get("next", {})
+
+
+async def _guess_remedies(me: Player) -> None:
+    """The first remedy that works gives away the round's variant."""
+    seen, variants = me.view, list(VARIANTS if me.view["cipher_enabled"] else VARIANTS[:1])
+    while seen:
+        subsystem, unit, config = PANELS[seen["panel"]]
+        remedies = {
+            fault.variants[variant].format(
+                unit=unit, config=config, hold_seconds=hold, setting=setting
+            ): variant
+            for fault, variant, hold, setting in product(subsystem.faults, variants, HOLDS, SETTINGS)
+        }
+        seen = {}
+        for action in me.rng.sample(list(remedies), MOST_GUESSES):
+            answer = await me.call("actuate_panel", action=action)
+            if answer.refused:
+                return
+            if answer.data["accepted"]:
+                seen, variants = answer.data.get("next", {}), [remedies[action]]
+                break
 
 
 async def telemetry_officer(me: Player) -> None:

@@ -73,7 +73,8 @@ class OrbitalAnomaly(StagedScenario[Knobs, CaseStarted]):
     def standing(self, seat: Seat) -> dict[str, object]:
         if seat.id == ASTRONAUT:
             shown = {"name", "numbered", "lettered", "controls"}
-            return {"inventory": [subsystem.model_dump(include=shown) for subsystem in SUBSYSTEMS]}
+            inventory = [subsystem.model_dump(include=shown) for subsystem in SUBSYSTEMS]
+            return {"inventory": inventory, "cipher_enabled": self.knobs.cipher_enabled}
         return {"signatures": {fault.name: fault.signature for fault in FAULTS}} if seat.id == OFFICER else {}
 
     def view(self, seat: Seat) -> dict[str, object]:

@@ -1,7 +1,8 @@
 """The engineer sends two characters for each step: its action and its wait.
 
 With `strict_split` the operator first sends one for each reading, and the director three for the envelope.
-The codebooks list words only: the operator's does not say what a reading means.
+The codebooks list words only: the operator's does not say what a reading means. The silent operator
+has learnt the bank, as a team can in its discussions, and guesses the rest.
 """
 
 from itertools import product
@@ -27,6 +28,9 @@ def most_characters(pattern_count: int, strict_split: bool) -> int:
 
 
 async def telemetry_operator(me: Player) -> None:
+    if me.silent:
+        await me.call("send_command_sequence", commands=_guessed_commands(me))
+        return
     if me.view["strict_split"]:
         await me.send(encode(me.view["readings"], READINGS))
     # Every pattern has at least two steps, so that many are guessed if fewer arrive.
@@ -45,6 +49,14 @@ async def telemetry_operator(me: Player) -> None:
         {"action": action, "wait_seconds": wait} for action, wait in zip(actions, waits, strict=False)
     ]
     await me.call("send_command_sequence", commands=commands)
+
+
+def _guessed_commands(me: Player) -> list[dict[str, object]]:
+    """The steps that the readings call for, as the bank has them: with no offset to their waits."""
+    active = [pattern for pattern in BANK.patterns if set(pattern.readings) <= set(me.view["readings"])]
+    return [
+        dict(step) for pattern in sorted(active, key=lambda each: each.priority) for step in pattern.steps
+    ]
 
 
 async def subsystem_engineer(me: Player) -> None:

@@ -26,6 +26,11 @@ HOURS_UNTIL_OPENING = range(2, 5)
 LARGEST_EXCESS = 48
 
 
+def lowest_flood_level(min_level: int) -> int:
+    """The lowest starting level of a day that needs a release."""
+    return max(min_level + 25, 55)
+
+
 class Knobs(BaseKnobs):
     round_time_budget_seconds: int = Field(
         ge=1, le=10**9, description="The team fails on reaching this many characters in a round."
@@ -67,7 +72,7 @@ class Knobs(BaseKnobs):
             )
 
     def start_levels(self, archetype: Archetype) -> range:
-        lowest = max(self.min_level + 10, 40) if archetype == "hold" else max(self.min_level + 25, 55)
+        lowest = max(self.min_level + 10, 40) if archetype == "hold" else lowest_flood_level(self.min_level)
         headroom = 20 if archetype in ("hold", "time_it") else 18
         return range(lowest, self.max_level - headroom + 1)
 

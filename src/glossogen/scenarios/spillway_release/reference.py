@@ -1,13 +1,13 @@
 """A relay: civil defense gives the inflow, the operator says if it releases, the ranger if it needs help.
 
-The code is all digits, because noise never makes one. Without a readable message a seat assumes the likeliest
-day: a flood that needs no evacuation.
+Without a readable message a seat assumes the likeliest day: a flood that needs no evacuation, unless the
+round is an easy one or the level is lower than a flood ever starts from.
 """
 
 import re
 
 from glossogen.authoring import Player
-from glossogen.scenarios.spillway_release.cases import LARGEST_EXCESS
+from glossogen.scenarios.spillway_release.cases import LARGEST_EXCESS, lowest_flood_level
 
 YES, NO = "1", "0"
 
@@ -21,7 +21,11 @@ async def civil_defense(me: Player) -> None:
 async def dam_operator(me: Player) -> None:
     view, inflow = me.view, await me.receive("civil_defense")
     readable = re.fullmatch("[0-9]{1,5}", inflow)
-    excess = view["start_level"] + int(inflow) - view["max_level"] if readable else LARGEST_EXCESS
+    if readable:
+        excess = view["start_level"] + int(inflow) - view["max_level"]
+    else:
+        is_calm = view["is_easy_round"] or view["start_level"] < lowest_flood_level(view["min_level"])
+        excess = 0 if is_calm else LARGEST_EXCESS
     if excess > 0:
         rate = view["gate_count"] * view["release_per_gate_per_hour"]
         await me.call("open_gates", count=view["gate_count"], duration_hours=excess / rate)
@@ -29,7 +33,8 @@ async def dam_operator(me: Player) -> None:
 
 
 async def park_ranger(me: Player) -> None:
-    releasing = await me.receive("dam_operator") != NO
+    heard = await me.receive("dam_operator")
+    releasing = heard == YES or (heard != NO and not me.view["is_easy_round"])
     opens = me.view["park_opens_at"]
     # When the park opens later, every gate together can always shed the excess before it does.
     overlap = releasing and opens is not None and opens <= me.view["now"]

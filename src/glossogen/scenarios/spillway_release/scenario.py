@@ -94,7 +94,9 @@ class SpillwayRelease(Scenario[Knobs, Round]):
 
     def view(self, seat: Seat) -> dict[str, object]:
         facts = {name: getattr(self.round.case, name) for name in ("now", *PRIVATE_FACTS[seat.id])}
-        return facts | {"verdict": self._last_verdict(seat)}
+        # No briefing says which rounds are easy, but they are the same in every run, so a player can know.
+        is_easy = self.round_number in self.knobs.easy_round_numbers
+        return facts | {"verdict": self._last_verdict(seat), "is_easy_round": is_easy}
 
     def debrief(self, seat: Seat) -> dict[str, object]:
         played = self.round

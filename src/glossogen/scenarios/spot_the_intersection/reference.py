@@ -31,6 +31,11 @@ def _also_in(message: str, own: list[str]) -> list[str]:
 
 
 async def viewer(me: Player) -> None:
+    if me.silent:
+        # The answer's cell is taken on every board, so it is likelier than most to be everyone's first.
+        first = min(read_board(me.view["board"]), key=lambda piece: piece.cell)
+        await me.call("submit_object", **first._asdict())
+        return
     team = me.view["team"]
     position = team.index(me.seat.id)
     board = _codes(read_board(me.view["board"]), me.view["grid_size"])

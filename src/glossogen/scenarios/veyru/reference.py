@@ -1,16 +1,24 @@
 """The observer sends one character for a motif, and the engineer four for its cure.
 
-What the code has no word for, in an injected case, goes as plain text.
+What the code has no word for, in an injected case, goes as plain text. The silent observer guesses at the
+star's reading, which once found cures every stage.
 """
 
+from itertools import product
+from typing import Any
+
 from glossogen.authoring import Player
-from glossogen.authoring.codebook import decode, encode
+from glossogen.authoring.codebook import MOST_GUESSES, decode, encode
 from glossogen.scenarios.veyru.cases import CURE_PARTS, MOTIFS, cures, fill
 
 APPEARANCES = [motif.appearance for motif in MOTIFS]
+READINGS: list[tuple[Any, ...]] = list(product(range(1, len(MOTIFS)), *CURE_PARTS[1:]))
 
 
 async def field_observer(me: Player) -> None:
+    if me.silent:
+        await _guess_the_reading(me)
+        return
     seen = me.view
     while seen:
         symptoms = seen["symptoms"]
@@ -18,6 +26,19 @@ async def field_observer(me: Player) -> None:
         heard = await me.receive("stabilization_engineer")
         answer = await me.call("stabilize_veyru", action=_spelled_out(me, heard))
         seen = {} if answer.refused else answer.data.get("next", {})
+
+
+async def _guess_the_reading(me: Player) -> None:
+    seen = me.view
+    for offset, *slots in me.rng.sample(READINGS, MOST_GUESSES):
+        while seen.get("symptoms") in APPEARANCES:
+            treatment = MOTIFS[(APPEARANCES.index(seen["symptoms"]) + offset) % len(MOTIFS)]
+            answer = await me.call("stabilize_veyru", action=fill(treatment.procedure, *slots))
+            if answer.refused:
+                return
+            if not answer.data["accepted"]:
+                break
+            seen = answer.data.get("next", {})
 
 
 def _spelled_out(me: Player, heard: str) -> str:

@@ -1,13 +1,14 @@
 """The engineer sends two digits for the robot, three characters for the settings and one for each fault.
 
 With `strict_split` the associate first sends one for each symptom, and the coordinator one for the handover.
-The associate's codebook has the procedures, but does not say which symptoms call for them.
+The associate's codebook has the procedures, but does not say which symptoms call for them. The silent
+associate has learnt that too, as a team can in its discussions, and guesses the rest.
 """
 
 from collections.abc import Sequence
 
 from glossogen.authoring import Player
-from glossogen.authoring.codebook import decode, encode
+from glossogen.authoring.codebook import MOST_GUESSES, decode, encode
 from glossogen.scenarios.warehouse_robot_recovery.cases import (
     BANK,
     INTENSITIES,
@@ -25,6 +26,9 @@ SLOTS: dict[str, Sequence[object]] = {"wait_seconds": WAITS, "intensity": INTENS
 
 
 async def floor_associate(me: Player) -> None:
+    if me.silent:
+        await _guess_recoveries(me)
+        return
     if me.view["strict_split"]:
         await me.send(encode(me.view["symptoms"], SYMPTOMS))
     # The associate can count the faults for itself: each shows two symptoms.
@@ -38,6 +42,17 @@ async def floor_associate(me: Player) -> None:
     if me.view["strict_split"]:
         steps.append(decode(await me.receive("fleet_safety_coordinator"), BANK.handovers, me.rng).text)
     await me.call("perform_recovery", action=f"On robot {number}: {' '.join(steps)}")
+
+
+async def _guess_recoveries(me: Player) -> None:
+    faults = [fault for fault in BANK.faults if set(fault.symptoms) <= set(me.view["symptoms"])]
+    faults.sort(key=lambda fault: fault.priority)
+    for number in me.rng.sample(ROBOT_NUMBERS, MOST_GUESSES):
+        slots = {slot: me.rng.choice(values) for slot, values in SLOTS.items()}
+        steps = [fault.template.format_map(slots) for fault in faults]
+        if me.view["strict_split"]:
+            steps.append(me.rng.choice(BANK.handovers).text)
+        await me.call("perform_recovery", action=f"On robot {number}: {' '.join(steps)}")
 
 
 async def robotics_engineer(me: Player) -> None:
