@@ -1,19 +1,24 @@
 """Whether each scenario is as hard as its tier says."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from statistics import mean
+from math import sqrt
+from statistics import NormalDist, mean
 from typing import Literal
 
 from glossogen.gym.rates import Rate, by_agent, grouped
 from glossogen.gym.results import Results
 from glossogen.gym.tiers import Tier, shifted
 from glossogen.gym.trial import Trial
-from glossogen.support.statistics import trials_to_separate
+from glossogen.support.statistics import CONFIDENCE, Interval
 from glossogen.support.text import counted
 
 RAISE_FROM, LOWER_FROM = Fraction(4, 5), Fraction(1, 5)
+
+_MOST_TRIALS_WORTH_NAMING = 10_000
+_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 Advice = Literal["raise", "lower", "keep", "review_first", "no_evidence"]
 
@@ -22,8 +27,9 @@ Advice = Literal["raise", "lower", "keep", "review_first", "no_evidence"]
 class Calibration:
     """`share` is the share of agents that pass a trial: each weighs the same, however often it was tried.
 
-    The evidence is thin while the interval holds a threshold. `trials_to_settle` is about how many trials in
-    all would end that if the rate held, and None if the rate is too near the threshold for any number to do.
+    The evidence is thin while the share's `interval` holds a threshold. `trials_to_settle` is how many trials
+    in all would end that if each agent's rate held and the new ones went to the agents tried least. It is
+    None if the share is too near the threshold for any number to do.
     """
 
     scenario_id: str
@@ -39,6 +45,8 @@ class Calibration:
     next_tier: Tier | None = None
     is_thin: bool = True
     trials_to_settle: int | None = None
+    interval: Interval | None = None
+    size: int | None = None
 
     @property
     def advice_in_words(self) -> str:
@@ -49,20 +57,19 @@ class Calibration:
             "lower": "too hard, but at the bottom",
             "keep": "keep",
             "review_first": "review first",
-            "no_evidence": "-",
+            "no_evidence": "too many without a verdict" if self.rate.scored else "-",
         }[self.advice]
 
     @property
     def evidence_in_words(self) -> str:
-        if self.share is None:
+        if self.share is None or self.advice == "no_evidence":
             return ""
         if not self.is_thin:
             return "enough"
         if self.trials_to_settle is None:
             return "thin: on the threshold, which more trials at this rate cannot settle"
-        return (
-            f"thin: about {counted(self.trials_to_settle - self.rate.scored, 'more trial')} would settle it"
-        )
+        more = counted(self.trials_to_settle - self.rate.scored, "more trial")
+        return f"thin: about {more}{' of the agents tried least' if self.agents > 1 else ''} would settle it"
 
 
 def calibrate(trials: Sequence[Trial]) -> list[Calibration]:
@@ -89,29 +96,61 @@ def apply_moves(calibrations: Sequence[Calibration], results: Results) -> dict[s
 
 
 def _calibrate(last: Trial, trials: Sequence[Trial]) -> Calibration:
-    agents = by_agent(trial for trial in trials if trial.has_verdict).values()
-    rate, programs = Rate.of(trials), sum(own[-1].profile.is_program for own in agents)
-    known = last.scenario_id, last.tier, last.band, bool(last.generator), len(agents), programs, rate
-    if not agents:
-        return Calibration(*known)
+    tried = [Rate.of(own) for own in by_agent(trials).values()]
+    scored = [each for each in tried if each.scored]
+    rate = Rate.of(trials)
+    programs = len({trial.target for trial in trials if trial.has_verdict and trial.profile.is_program})
+    found = Calibration(
+        last.scenario_id, last.tier, last.band, bool(last.generator), len(scored), programs, rate
+    )
+    if not scored:
+        return found
     if "needs_review" in rate.unscored:
         # Rules can fail a reply that only a person can pass, so until then the rate is too low.
-        return Calibration(*known, advice="review_first")
-    share = mean(Fraction(each.passed, each.scored) for each in map(Rate.of, agents))
-    advice: Advice = "raise" if share >= RAISE_FROM else "lower" if share <= LOWER_FROM else "keep"
+        return replace(found, advice="review_first")
+    share = mean(Fraction(each.passed, each.scored) for each in scored)
+    counts = [each.scored for each in scored]
+    found = replace(found, share=float(share), interval=_interval(float(share), counts))
+    at_worst = mean(Fraction(each.passed, each.tried) for each in tried)
+    at_best = mean(1 - Fraction(each.scored - each.passed, each.tried) for each in tried)
+    advice = _advice(share)
+    if _advice(at_worst) != _advice(at_best):
+        return found
     next_tier = shifted(last.tier, {"raise": 1, "lower": -1, "keep": 0}[advice])
-    pooled = Fraction(rate.passed, rate.scored)
-    # Trials spread unevenly over the agents can point one way while the agents point another.
-    low, high = min(rate.interval.low, float(share)), max(rate.interval.high, float(share))
-    in_doubt = [threshold for threshold in (LOWER_FROM, RAISE_FROM) if low <= threshold <= high]
-    needed = [trials_to_separate(float(pooled), float(threshold)) for threshold in in_doubt]
-    enough = max(filter(None, needed), default=0)
-    return Calibration(
-        *known,
-        share=float(share),
+    is_thin = _is_thin(float(share), counts)
+    return replace(
+        found,
         in_band=last.band[0] <= float(share) <= last.band[1],
         advice=advice,
         next_tier=next_tier if next_tier != last.tier else None,
-        is_thin=bool(in_doubt),
-        trials_to_settle=max(enough, rate.scored + 1) if in_doubt and None not in needed else None,
+        is_thin=is_thin,
+        trials_to_settle=_trials_to_settle(float(share), counts) if is_thin else None,
     )
+
+
+def _advice(share: Fraction) -> Advice:
+    return "raise" if share >= RAISE_FROM else "lower" if share <= LOWER_FROM else "keep"
+
+
+def _interval(share: float, counts: Sequence[int]) -> Interval:
+    """Wilson's, at Kish's effective number of trials: an agent that is seldom tried keeps it wide."""
+    spread = _Z**2 * sum(1 / count for count in counts) / len(counts) ** 2
+    centre, reach = share + spread / 2, sqrt(spread * share * (1 - share) + spread**2 / 4)
+    low, high = ((centre + sign * reach) / (1 + spread) for sign in (-1, 1))
+    return Interval(max(0.0, min(low, share)), min(1.0, max(high, share)))
+
+
+def _is_thin(share: float, counts: Sequence[int]) -> bool:
+    interval = _interval(share, counts)
+    return any(interval.low <= threshold <= interval.high for threshold in (LOWER_FROM, RAISE_FROM))
+
+
+def _trials_to_settle(share: float, counts: Sequence[int]) -> int | None:
+    def topped_up(step: int) -> list[int]:
+        """Each step raises the least number of trials for one more agent."""
+        least, ahead = divmod(step, len(counts))
+        return [max(count, least + (place < ahead)) for place, count in enumerate(counts)]
+
+    steps = range(_MOST_TRIALS_WORTH_NAMING)
+    step = bisect_left(steps, True, key=lambda step: not _is_thin(share, topped_up(step)))
+    return sum(topped_up(step)) if step in steps else None

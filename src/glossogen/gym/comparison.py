@@ -1,16 +1,16 @@
-"""Testing a batch against a baseline, scenario by scenario."""
+"""Testing a batch against a baseline: scenario by scenario, and across them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from glossogen.gym.drop_tests import drop_p_values
 from glossogen.gym.rates import Rate, by_agent, by_task
 from glossogen.gym.report import VARIES, edited_scenarios
 from glossogen.gym.trial import Trial
-from glossogen.support.statistics import adjust_for_many_tests, exact_drop_test
 
 Status = Literal["regression", "lower", "not_lower", "no_verdict"]
-Pair = tuple[Sequence[Trial], Sequence[Trial]]
+ALL = "all"
 
 
 @dataclass
@@ -24,18 +24,31 @@ class Change:
     after: Rate
     status: Status
     p: float | None = None
+    size: int | None = None
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """`changes` has the single scenarios. `overall` takes them together, if there are several."""
+
     alpha: float
     changes: list[Change]
     caveats: list[str]
+    overall: list[Change]
 
     @property
     def exit_code(self) -> int:
-        statuses = {change.status for change in self.changes}
+        statuses = {change.status for change in (*self.changes, *self.overall)}
         return 1 if "regression" in statuses else 3 if "no_verdict" in statuses or not statuses else 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """One agent's trials of one task on each side. `agent` is empty if the sides share no agent."""
+
+    agent: str
+    before: Sequence[Trial]
+    after: Sequence[Trial]
 
 
 def compare(baseline: Sequence[Trial], batch: Sequence[Trial], alpha: float = 0.05) -> Comparison:
@@ -44,39 +57,61 @@ def compare(baseline: Sequence[Trial], batch: Sequence[Trial], alpha: float = 0.
     before, after = (
         by_task(each for each in side if each.target in shared or not shared) for side in (baseline, batch)
     )
-    changes: list[Change] = []
-    tested: list[tuple[Change, float]] = []
-    for tier, scenario_id in sorted(before.keys() & after.keys()):
-        for agent, pairs in _groups(before[tier, scenario_id], after[tier, scenario_id], shared=bool(shared)):
-            rates = [Rate.of(trial for pair in pairs for trial in pair[side]) for side in (0, 1)]
-            change = Change(scenario_id, tier, agent, rates[0], rates[1], _direction(*rates))
-            changes.append(change)
-            strata = [(Rate.of(old).counts, Rate.of(new).counts) for old, new in pairs]
-            test = exact_drop_test([(old, new) for old, new in strata if old.trials and new.trials])
-            if test.smallest_p <= alpha:  # One that could never be significant would only blunt the others.
-                tested.append((change, test.p))
-    for (change, _), p in zip(tested, adjust_for_many_tests([p for _, p in tested]), strict=True):
-        change.p, change.status = p, "regression" if p <= alpha else change.status
-    return Comparison(alpha, changes, list(_caveats(baseline, batch, shared, before, after)))
+    tasks = sorted(before.keys() & after.keys())
+    pairs = {task: _pairs(before[task], after[task], by_name=bool(shared)) for task in tasks}
+    single = [
+        (_change(last.scenario_id, last.tier, agent, own, getattr(last, "size", None)), own)
+        for task in tasks
+        for last in after[task][-1:]
+        for agent, own in _groups(pairs[task])
+    ]
+    every = [pair for own in pairs.values() for pair in own]
+    across = [(_change(ALL, ALL, agent, own), own) for agent, own in _groups(every) if len(tasks) > 1]
+    _test([*single, *across], every, alpha)
+    caveats = list(_caveats(baseline, batch, shared, before, after))
+    return Comparison(alpha, [change for change, _ in single], caveats, [change for change, _ in across])
 
 
-def _groups(
-    old: Sequence[Trial], new: Sequence[Trial], *, shared: bool
-) -> Iterator[tuple[str | None, list[Pair]]]:
-    earlier, later = by_agent(old), by_agent(new)
-    pairs: dict[str, Pair] = {
-        own[-1].agent: (earlier[name], own) for name, own in later.items() if name in earlier
-    }
-    if len(pairs) != 1:
-        yield None, list(pairs.values()) if shared else [(old, new)]
-    for agent, pair in pairs.items():
-        yield agent, [pair]
+def _pairs(old: Sequence[Trial], new: Sequence[Trial], *, by_name: bool) -> list[_Pair]:
+    if not by_name:
+        return [_Pair("", old, new)]
+    earlier = by_agent(old)
+    return [
+        _Pair(own[-1].agent, earlier[name], own) for name, own in by_agent(new).items() if name in earlier
+    ]
 
 
-def _direction(before: Rate, after: Rate) -> Status:
-    if before.rate is None or after.rate is None:
-        return "no_verdict"
-    return "lower" if after.rate < before.rate else "not_lower"
+def _groups(pairs: Sequence[_Pair]) -> Iterator[tuple[str | None, Sequence[_Pair]]]:
+    agents = sorted({pair.agent for pair in pairs})
+    if len(agents) != 1:
+        yield None, pairs
+    for agent in agents:
+        yield agent or None, [pair for pair in pairs if pair.agent == agent]
+
+
+def _change(
+    scenario_id: str, tier: str, agent: str | None, pairs: Sequence[_Pair], size: int | None = None
+) -> Change:
+    before = Rate.of(trial for pair in pairs for trial in pair.before)
+    after = Rate.of(trial for pair in pairs for trial in pair.after)
+    status: Status
+    # The trials that lost their verdict may be the very ones that would have failed.
+    if before.rate is None or after.rate is None or after.share_unscored > before.share_unscored:
+        status = "no_verdict"
+    else:
+        status = "lower" if after.rate < before.rate else "not_lower"
+    return Change(scenario_id, tier, agent, before, after, status, size=size)
+
+
+def _test(rows: Sequence[tuple[Change, Sequence[_Pair]]], pairs: Sequence[_Pair], alpha: float) -> None:
+    counts = {pair: (Rate.of(pair.before).counts, Rate.of(pair.after).counts) for pair in pairs}
+    strata = {pair: sides for pair, sides in counts.items() if all(side.trials for side in sides)}
+    places = {pair: place for place, pair in enumerate(strata)}
+    groups = [[places[pair] for pair in own if pair in places] for _, own in rows]
+    for (change, _), p in zip(rows, drop_p_values(list(strata.values()), groups, alpha), strict=True):
+        change.p = p
+        if p is not None and p <= alpha:
+            change.status = "regression"
 
 
 def _caveats(

@@ -34,6 +34,18 @@ class Rate:
     def counts(self) -> Counts:
         return Counts(self.passed, self.scored)
 
+    @property
+    def tried(self) -> int:
+        return self.scored + sum(self.unscored.values())
+
+    @property
+    def share_unscored(self) -> float:
+        return (self.tried - self.scored) / self.tried if self.tried else 0.0
+
+    @property
+    def unscored_in_words(self) -> str:
+        return ", ".join(f"{count} {outcome}" for outcome, count in sorted(self.unscored.items()))
+
 
 def grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list[Trial]]:
     """In the order of the keys."""
@@ -41,6 +53,10 @@ def grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list[
     for trial in trials:
         groups[key(trial)].append(trial)
     return {name: groups[name] for name in sorted(groups)}
+
+
+def task_name(scenario_id: str, size: int | None) -> str:
+    return f"{scenario_id} (size {size})" if size else scenario_id
 
 
 def by_task(trials: Iterable[Trial]) -> dict[tuple[str, str], list[Trial]]:

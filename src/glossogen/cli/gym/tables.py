@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from glossogen.cli.shared.output import print_table, say
 from glossogen.gym.calibration import Calibration
-from glossogen.gym.comparison import Change, Comparison
+from glossogen.gym.comparison import ALL, Change, Comparison
 from glossogen.gym.gate import GateStatus
-from glossogen.gym.rates import Rate
+from glossogen.gym.rates import Rate, task_name
 from glossogen.gym.report import AgentReport, Cell, Report
 from glossogen.gym.trial import Trial
 from glossogen.support.text import counted, dollars
@@ -28,18 +28,18 @@ def _span(low: float, high: float) -> str:
     return f"{low * 100:.0f}-{high:.0%}"
 
 
+def _task(tier: str, scenario_id: str, size: int | None) -> str:
+    return f"{tier} {task_name(scenario_id, size)}"
+
+
 def _rate_cells(rate: Rate) -> list[str]:
     interval = _span(rate.interval.low, rate.interval.high) if rate.scored else "-"
     return [f"{rate.passed}/{rate.scored}", _percent(rate.rate), interval]
 
 
-def _unscored(rate: Rate) -> str:
-    return ", ".join(f"{count} {outcome}" for outcome, count in sorted(rate.unscored.items()))
-
-
 def print_report(report: Report) -> None:
     def row(cell: Cell) -> list[str]:
-        return [cell.name, *_rate_cells(cell.rate), _percent(cell.pass_k), _unscored(cell.rate)]
+        return [cell.name, *_rate_cells(cell.rate), _percent(cell.pass_k), cell.rate.unscored_in_words]
 
     headers = [*_RATE_HEADERS, f"pass^{report.k}", "Not counted"]
     for agent in report.agents:
@@ -71,21 +71,24 @@ def _print_setup(agent: AgentReport) -> None:
 def print_calibrations(calibrations: Sequence[Calibration]) -> None:
     rows = [
         [
-            f"{each.tier} {each.scenario_id}",
+            _task(each.tier, each.scenario_id, each.size),
             str(each.agents),
             _percent(each.share),
-            *_rate_cells(each.rate)[::2],
+            _span(each.interval.low, each.interval.high) if each.interval else "-",
+            f"{each.rate.passed}/{each.rate.scored}",
+            each.rate.unscored_in_words,
             _span(*each.band),
             {True: "yes", False: "no", None: "-"}[each.in_band],
             each.advice_in_words,
-            each.evidence_in_words or _unscored(each.rate),
+            each.evidence_in_words,
         ]
         for each in calibrations
     ]
-    headers = ["Scenario", "Agents", "Pass", "Trials", "95% interval", "Band", "In it", "Advice", "Evidence"]
-    print_table(headers, rows, right=(1, 2, 3, 4, 5))
+    headers = ["Scenario", "Agents", "Pass", "95% interval", "Trials", "Not counted"]
+    headers += ["Band", "In it", "Advice", "Evidence"]
+    print_table(headers, rows, right=(1, 2, 3, 4, 6))
     say()
-    if any(each.is_thin and each.share is not None for each in calibrations):
+    if any(each.is_thin and each.evidence_in_words for each in calibrations):
         say("Thin evidence: the interval holds 20% or 80%, so the advice may be chance.")
     if any(each.programs for each in calibrations):
         say("Some of these agents are programs, which say little about how hard a model finds a task.")
@@ -93,32 +96,39 @@ def print_calibrations(calibrations: Sequence[Calibration]) -> None:
 
 def print_comparison(comparison: Comparison) -> None:
     def side(rate: Rate) -> str:
-        return f"{rate.passed}/{rate.scored}" + (f" ({_unscored(rate)})" if rate.unscored else "")
+        return f"{rate.passed}/{rate.scored}" + (f" ({rate.unscored_in_words})" if rate.unscored else "")
 
     def finding(change: Change) -> str:
         if change.status == "lower":
             return "lower, but too few trials to test" if change.p is None else "lower, not significantly"
-        return {"regression": "REGRESSION", "not_lower": "not lower", "no_verdict": "no verdict"}[
-            change.status
-        ]
+        if change.status == "no_verdict":
+            return "more trials without a verdict" if change.before.scored else "no verdict"
+        return "REGRESSION" if change.status == "regression" else "not lower"
 
+    changes = [*comparison.changes, *comparison.overall]
     rows = [
         [
-            f"{change.tier} {change.scenario_id}",
+            "all scenarios" if change.tier == ALL else _task(change.tier, change.scenario_id, change.size),
             change.agent or "all agents",
             side(change.before),
             side(change.after),
             "-" if change.p is None else f"{change.p:.2g}",
             finding(change),
         ]
-        for change in comparison.changes
+        for change in changes
     ]
     print_table(["Scenario", "Agent", "Baseline", "Batch", "Adjusted p", ""], rows, right=(2, 3, 4))
-    regressed = dict.fromkeys(each.scenario_id for each in comparison.changes if each.status == "regression")
+    regressed = dict.fromkeys(
+        "the scenarios together" if each.tier == ALL else each.scenario_id
+        for each in changes
+        if each.status == "regression"
+    )
     conclusions = {
         0: f"No significant regression at alpha {comparison.alpha:g}.",
         1: f"Significant regression in {', '.join(regressed)}.",
-        3: "No verdict: something has no scored trials on one side, or the two share no scenario.",
+        3: "No verdict: more trials went without one than in the baseline, or one side has none."
+        if changes
+        else "No verdict: the two share no scenario.",
     }
     say("\n" + conclusions[comparison.exit_code], "bold")
     for caveat in comparison.caveats:
@@ -129,7 +139,7 @@ def print_gate(status: GateStatus, *, is_admitted: bool) -> None:
     attempt = f" This was attempt {status.attempts}." if status.attempts > 1 else ""
     say(f"{status.shown_as}: {status.answer}: {status.reason}.{attempt}", "bold")
     rates = (*status.by_scenario.items(), ("all", status.rate))
-    rows = [[name, *_rate_cells(rate), _unscored(rate)] for name, rate in rates]
+    rows = [[name, *_rate_cells(rate), rate.unscored_in_words] for name, rate in rates]
     print_table(["Scenario", *_RATE_HEADERS, "Not counted"], rows, right=(1, 2, 3))
     say(f"{status.target} is admitted to the bus.\n" if is_admitted else "")
 
