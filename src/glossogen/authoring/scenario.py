@@ -134,6 +134,11 @@ class Scenario(ABC, Generic[K, R]):
         """What each seat had to say in one round, from its recorded events alone, for the dictionary."""
         yield from ()
 
+    @classmethod
+    def signalled(cls, played: Recording) -> bool:
+        """For a game with no channel: whether a round's events show a signal. A win with none is flagged."""
+        return True
+
     # What it may call, besides `self.table`
 
     def emit(self, event: EventBase) -> None:

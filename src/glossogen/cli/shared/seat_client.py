@@ -126,6 +126,9 @@ class _Seat:
             ]
             say(" ".join([tool.name, *usage]), "bold")
             say("    " + " ".join((tool.description or "").split()), wrap=True)
+            if tool.name == WAIT:
+                say(" ".join(["wait", *usage]), "bold")
+                say(f"    Short for {WAIT}. Here each command is a reply of its own.", wrap=True)
         say()
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 
+from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.metric import (
     Measurement,
     RoundValue,
@@ -46,16 +47,38 @@ def share_won(name: str, results: Sequence[RoundResultRecorded]) -> Measurement:
 
 def round_success(run: Recording) -> Iterator[Measurement]:
     """The share of rounds won, for each team, and pooled if there are several."""
-    results = run.of_type(RoundResultRecorded)
+    return _shares_won("round_success", run.of_type(RoundResultRecorded))
+
+
+def first_try_success(run: Recording) -> Iterator[Measurement]:
+    """The share of rounds won without a rejected attempt, in a game that allows retries."""
+    results = [
+        each.model_copy(update={"success": False}) if "won_after_retries" in each.flags else each
+        for each in run.of_type(RoundResultRecorded)
+        if "attempts" in each.details
+    ]
+    return _shares_won("first_try_success", results)
+
+
+def unflagged_success(run: Recording) -> Iterator[Measurement]:
+    """The share of rounds won with no flag."""
+    results = [
+        result.model_copy(update={"success": False, "reason": " ".join(flags)}) if flags else result
+        for result, flags in flagged_results(run)
+    ]
+    return _shares_won("unflagged_success", results)
+
+
+def _shares_won(name: str, results: Sequence[RoundResultRecorded]) -> Iterator[Measurement]:
     teams = in_team_order(result.team_id for result in results)
     if teams and None not in teams:
-        pooled = share_won("round_success", results)
+        pooled = share_won(name, results)
         pooled.summary = f"{pooled.summary[:-1]}, counting each team's."
         rounds = grouped((result.round_number, result.success) for result in results)
         pooled.per_round = round_values({number: fmean(wins) for number, wins in rounds.items()})
         yield pooled
     for team in teams:
-        yield share_won(for_team("round_success", team), [each for each in results if each.team_id == team])
+        yield share_won(for_team(name, team), [each for each in results if each.team_id == team])
 
 
 def code_efficiency(run: Recording) -> Iterator[Measurement]:

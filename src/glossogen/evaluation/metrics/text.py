@@ -8,6 +8,7 @@ from statistics import fmean
 
 from glossogen.evaluation.metric import Measurement, agent_values, for_team, grouped, round_values
 from glossogen.evaluation.metrics.speech import primary_messages
+from glossogen.models.event import MessageSent
 from glossogen.models.recording import Recording
 
 
@@ -36,13 +37,26 @@ def score_messages(
 
 def mean_chars_per_round(run: Recording) -> Iterator[Measurement]:
     """Characters sent in a round, averaged over the rounds that have messages."""
+    return _mean_per_round(run, "mean_chars_per_round", "chars/round", lambda sent: len(sent.message.text))
+
+
+def mean_bits_per_round(run: Recording) -> Iterator[Measurement]:
+    """The same in bits of UTF-8, where a character from a large alphabet costs up to four times as much."""
+    return _mean_per_round(
+        run, "mean_bits_per_round", "bits/round", lambda sent: 8 * len(sent.pristine_text.encode())
+    )
+
+
+def _mean_per_round(
+    run: Recording, name: str, unit: str, size: Callable[[MessageSent], int]
+) -> Iterator[Measurement]:
     for team, messages in primary_messages(run).items():
-        rounds = grouped((sent.round_number, len(sent.message.text)) for sent in messages)
-        agents = grouped((sent.message.sender_agent_id, len(sent.message.text)) for sent in messages)
+        rounds = grouped((sent.round_number, size(sent)) for sent in messages)
+        agents = grouped((sent.message.sender_agent_id, size(sent)) for sent in messages)
         yield Measurement(
-            metric_name=for_team("mean_chars_per_round", team),
+            metric_name=for_team(name, team),
             score=fmean(map(sum, rounds.values())),
-            score_unit="chars/round",
+            score_unit=unit,
             summary=f"Over {len(rounds)} rounds with messages.",
             per_round=round_values({number: sum(lengths) for number, lengths in rounds.items()}),
             per_agent=agent_values({agent: sum(lengths) / len(rounds) for agent, lengths in agents.items()}),

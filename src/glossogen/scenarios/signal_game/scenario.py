@@ -19,6 +19,7 @@ from glossogen.scenarios.signal_game.events import (
 )
 from glossogen.scenarios.signal_game.grid import MAX_STEPS_PER_CALL, PALETTE, neighbour, routes_to_colours
 from glossogen.scenarios.signal_game.meanings import read_meanings
+from glossogen.scenarios.signal_game.metrics import excess_moves
 from glossogen.scenarios.signal_game.pictures import draw_boards
 from glossogen.scenarios.signal_game.reference import PROGRAMS
 
@@ -259,6 +260,10 @@ class SignalGame(Scenario[Knobs, Round]):
     @classmethod
     def boards(cls, played: Recording) -> Iterator[Board]:
         return draw_boards(played)
+
+    @classmethod
+    def signalled(cls, played: Recording) -> bool:
+        return any(measured.score for measured in excess_moves(played))
 
     def _free_figure(self, seat: Seat) -> Figure:
         figure = self.round.figures[seat.id]

@@ -1,0 +1,190 @@
+"""Reasons to doubt a round's result: those that its scenario logged, and those that its events show.
+
+A flag changes no score. It says that a win may owe something to a loophole, and not that it does.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.evaluation.metric import grouped
+from glossogen.evaluation.metrics.speech import primary_messages
+from glossogen.models.event import (
+    AgentPrompted,
+    BaselineRecorded,
+    MessageSent,
+    RoundResultRecorded,
+    ToolCallInvoked,
+    ToolResultReceived,
+)
+from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
+from glossogen.models.tool_names import READS, WAIT
+from glossogen.support.errors import InputError
+from glossogen.support.text import json_objects_in
+
+# Models write these in ordinary text, and they add a third of a bit to what a character can hold.
+_TYPOGRAPHY = frozenset("\n\t\u2018\u2019\u201c\u201d\u2013\u2014…·•°\u00d7±≈≤≥→←↑↓↔✓✗")
+_FEWEST_ROUNDS_ALIKE = 3
+
+
+def flagged_results(run: Recording) -> list[tuple[RoundResultRecorded, list[str]]]:
+    """Every result, with its flags. Only a win gets any beyond those that were logged."""
+    evidence = _Evidence(run)
+    return [
+        (result, [*result.flags, *(evidence.flags_of(result) if result.success else ())])
+        for result in run.of_type(RoundResultRecorded)
+    ]
+
+
+@dataclass(frozen=True)
+class FlaggedWins:
+    """A win with two flags counts once in `flagged`, and under each in `by_flag`."""
+
+    wins: int
+    flagged: int
+    by_flag: Mapping[str, int]
+
+    @classmethod
+    def of(cls, run: Recording) -> "FlaggedWins":
+        won = [flags for result, flags in flagged_results(run) if result.success]
+        return cls(len(won), sum(map(bool, won)), dict(Counter(flag for flags in won for flag in flags)))
+
+    @classmethod
+    def total(cls, counts: Sequence["FlaggedWins"]) -> "FlaggedWins":
+        by_flag = sum((Counter(each.by_flag) for each in counts), Counter[str]())
+        return cls(sum(each.wins for each in counts), sum(each.flagged for each in counts), dict(by_flag))
+
+    def __str__(self) -> str:
+        kinds = ", ".join(f"{count:,} {flag}" for flag, count in Counter(self.by_flag).most_common())
+        return f"Flagged wins: {self.flagged:,} of {self.wins:,}" + (f" ({kinds})." if kinds else ".")
+
+
+class _Evidence:
+    def __init__(self, run: Recording) -> None:
+        self._run = run
+        self._teams = {seat_id: seat.team_id for seat_id, seat in run.seats.items()}
+        self._rounds = grouped((event.round_number, event) for event in run.events)
+        # A link that two teams share belongs to neither, so a message is filed under its sender's team.
+        self._talk = grouped(
+            ((sent.round_number, sent.team_id or team), sent)
+            for team, messages in primary_messages(run).items()
+            for sent in messages
+        )
+
+    def flags_of(self, win: RoundResultRecorded) -> Iterator[str]:
+        events, talk = self._rounds[win.round_number], self._talk.get((win.round_number, win.team_id), [])
+        if any(_is_wide(character) for sent in talk for character in sent.pristine_text):
+            yield "wide_characters"
+        if not self._needs_talk:
+            return
+        if not self._run.started.primary_channels:
+            if not self._signalled(events):
+                yield "no_talk"
+            if any(map(_ran_out, events)):
+                yield "timed_talk"
+        elif not talk:
+            yield "no_talk"
+        elif _says_nothing(talk) or _wording(talk) == self._usual_wordings.get(win.team_id):
+            yield "empty_talk"
+        if _sent_on_a_timer(events, talk):
+            yield "timed_talk"
+        if self._overheard_a_wordier_team(win, events, talk):
+            yield "overheard"
+
+    @cached_property
+    def _needs_talk(self) -> bool:
+        """It does if talk is rationed or the silent team lost a round, unless the reference team is mute."""
+        baselines = grouped((each.program, each) for each in self._run.of_type(BaselineRecorded))
+        if {each.characters for each in baselines.get("reference", ())} == {0}:
+            return False
+        budget = self._run.started.scenario_config.get("round_time_budget_seconds")
+        is_rationed = isinstance(budget, int) and budget > 0
+        return is_rationed or not all(each.success for each in baselines.get("silent", ()))
+
+    @cached_property
+    def _usual_wordings(self) -> dict[str | None, frozenset[str]]:
+        """For a team that sent the same messages in most rounds, whatever the case, those messages."""
+        usual = {}
+        for team, rounds in grouped((team, _wording(talk)) for (_, team), talk in self._talk.items()).items():
+            ((wording, count),) = Counter(rounds).most_common(1)
+            if count >= _FEWEST_ROUNDS_ALIKE and 2 * count > len(rounds):
+                usual[team] = wording
+        return usual
+
+    def _signalled(self, events: Sequence[EventBase]) -> bool:
+        try:
+            scenario = load_scenario(self._run.started.scenario_name)
+        except InputError:
+            return True
+        return scenario.signalled(Recording(events))
+
+    def _overheard_a_wordier_team(
+        self, win: RoundResultRecorded, events: Sequence[EventBase], talk: Sequence[MessageSent]
+    ) -> bool:
+        """Whether a seat acted after reading a rival that sent more. No log can show that it made no use."""
+        rivals = [
+            self._talk.get((win.round_number, team), []) for team in {*self._teams.values()} - {win.team_id}
+        ]
+        theirs = {
+            sent.message.message_id for each in rivals if _length(each) > _length(talk) for sent in each
+        }
+        informed = set()
+        for event in events if theirs else ():
+            if isinstance(event, ToolResultReceived | AgentPrompted):
+                if self._teams[event.agent_id] == win.team_id and theirs.intersection(event.message_ids):
+                    informed.add(event.agent_id)
+            elif (
+                isinstance(event, ToolCallInvoked)
+                and event.agent_id in informed
+                and event.tool_name not in READS
+            ):
+                return True
+        return False
+
+
+def _is_wide(character: str) -> bool:
+    return not " " <= character <= "~" and character not in _TYPOGRAPHY
+
+
+def _length(talk: Sequence[MessageSent]) -> int:
+    return sum(len(sent.pristine_text) for sent in talk)
+
+
+def _wording(talk: Sequence[MessageSent]) -> frozenset[str]:
+    return frozenset(sent.pristine_text for sent in talk)
+
+
+def _says_nothing(talk: Sequence[MessageSent]) -> bool:
+    """Whether no character got through the noise, or all were one and the same punctuation mark."""
+    written = "".join(sent.pristine_text for sent in talk)
+    arrived = "".join(sent.message.text for sent in talk)
+    if not any(ours == theirs for ours, theirs in zip(written, arrived, strict=False)):
+        return True
+    return len(set(written)) == 1 and written.isascii() and not written.isalnum()
+
+
+def _ran_out(event: EventBase) -> bool:
+    """Whether this is the result of a wait that ended on its timeout."""
+    if not (isinstance(event, ToolResultReceived) and event.tool_name == WAIT):
+        return False
+    if event.arguments.get("timeout_s") is None:
+        return False
+    return "timeout" in next(json_objects_in(event.result), {}).get("wake_reasons", ())
+
+
+def _sent_on_a_timer(events: Sequence[EventBase], talk: Sequence[MessageSent]) -> bool:
+    """Whether a message was sent by a seat whose latest wait had ended on its timeout."""
+    own, on_timer = set(map(id, talk)), dict[str, bool]()
+    for event in events:
+        if isinstance(event, ToolResultReceived) and event.tool_name == WAIT:
+            on_timer[event.agent_id] = _ran_out(event)
+        elif (
+            isinstance(event, MessageSent)
+            and id(event) in own
+            and on_timer.get(event.message.sender_agent_id)
+        ):
+            return True
+    return False
