@@ -143,6 +143,27 @@ def test_the_examples_run_with_no_key_and_forks_count_only_their_own_rounds(cli)
     assert (rounds["inherited"] == rounds["metric.round_success"].isna()).all()
 
 
+@pytest.mark.parametrize("metrics", [["round_success"], pytest.param(["all"], marks=pytest.mark.slow)])
+def test_every_newcomer_is_contrasted_with_its_control(sweep, metrics):
+    sweep(seeds=[1, 2])
+    forks = {"name": "new", "config": None, "knobs": None, "provider": "builtin", "metrics": metrics}
+    forks["fork"] = {"of": "game", "round_start": 2, "rounds_after": 0}
+    grid = {"fork.replace": [None, "player_b"], "model": ["silent", "reference"]}
+
+    contrasts = sweep(**forks, grid=grid).json["analysis"]["contrasts"]
+
+    assert [
+        (
+            each["first"]["lineage.replaced_agent_id"],
+            each["second"]["lineage.replacement_model"],
+            each["pairs"],
+        )
+        for each in contrasts[:2]
+    ] == [(None, "reference", 2), (None, "silent", 2)]
+    alone = sweep(**forks, grid=grid | {"fork.replace": ["player_b"]})
+    assert any("no control" in note for note in alone.json["analysis"]["notes"])
+
+
 def test_the_study_with_real_models_is_priced_with_no_key(cli):
     outcome = cli("sweep", EXAMPLES / "veyru_budget_postmortem.yaml", "--dry-run", "--json")
     assert [cell["runs"] for cell in outcome.json["cells"]] == [10] * 4

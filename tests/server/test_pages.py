@@ -83,6 +83,8 @@ def test_compare_shows_and_keeps_what_only_its_address_can_ask(runs, web):
     hidden = {each["name"]: each["value"] for _, each in tags_in(page) if each.get("type") == "hidden"}
     assert hidden == {"detect": "0.1", "sort": "measure_ascending"}
     assert "Seeds to show 0.1" in page
+    assert "Lost to limits" in page
+    assert "too few seeds to tell" in page
     assert "leave nothing to measure" in web.get("/compare?filter=knob.seed:in:99").text
 
 

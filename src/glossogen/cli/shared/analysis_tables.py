@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from glossogen.cli.shared.output import print_table, say
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.analysis.cells import Analysis, Estimate
+from glossogen.experiments.analysis.cells import Analysis, Cell
 from glossogen.experiments.analysis.contrasts import POWER, Contrast
 from glossogen.experiments.analysis.fields import Fields, Value, as_text, short_name
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
@@ -28,9 +28,9 @@ def print_analysis(analysis: Analysis, detect: float | None = None) -> None:
     say()
     means = [each for cell in analysis.cells for each in cell.estimates if each.measure.endswith(":mean")]
     if any(each.n and each.low is None for each in means):
-        say("A mean of one run, or of runs that all agree, has no interval.")
+        say("A mean of one seed, or of seeds that all agree, has no interval.")
     if analysis.contrasts:
-        say("Differences are paired by seed. p is adjusted over all of them (Benjamini-Hochberg).")
+        say("Conclusions are at the 5% level, with p adjusted over all contrasts (Benjamini-Hochberg).")
     if detect:
         say(f"Seeds needed: for {POWER:.0%} power at the spread seen here, the contrasts sharing the 5%.")
     for reason, names in grouped((reason, name) for name, reason in analysis.left_out.items()).items():
@@ -41,21 +41,33 @@ def print_analysis(analysis: Analysis, detect: float | None = None) -> None:
 
 
 def _print_cells(analysis: Analysis, which: int, aggregate: str) -> None:
-    estimates = [cell.estimates[which] for cell in analysis.cells]
-    teams = [team for team in BUILTIN_TEAMS if any(team in each.baselines for each in estimates)]
-    headers = [aggregate, *["95% interval"] * (aggregate == "mean"), "n", "missing", *teams]
-
-    def figures(each: Estimate) -> list[str]:
-        interval = [_interval(each.low, each.high)] * (aggregate == "mean")
-        baselines = [_number(each.baselines.get(team)) for team in teams]
-        return [_number(each.value), *interval, str(each.n), str(each.missing), *baselines]
-
+    """A column that is empty in every cell is left out."""
+    rows = [_figures(cell, which, aggregate) for cell in analysis.cells]
+    headers = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
     groups = len(analysis.group_by)
     print_table(
         [*map(short_name, analysis.group_by), *headers],
-        ([*map(shown, cell.group.values()), *figures(cell.estimates[which])] for cell in analysis.cells),
+        (
+            [*map(shown, cell.group.values()), *(row[name] or "-" for name in headers)]
+            for cell, row in zip(analysis.cells, rows, strict=True)
+        ),
         right=range(groups, groups + len(headers)),
     )
+
+
+def _figures(cell: Cell, which: int, aggregate: str) -> dict[str, str | None]:
+    each = cell.estimates[which]
+    return {
+        aggregate: _number(each.value),
+        "95% interval": _interval(each.low, each.high) if aggregate == "mean" else None,
+        "n": str(each.n),
+        "seeds": str(each.seeds),
+        "missing": str(each.missing),
+        "rounds lost to limits": f"{cell.rounds_lost_to_limits:,}" if cell.rounds_lost_to_limits else None,
+        **{team: _number(each.baselines[team]) if team in each.baselines else None for team in BUILTIN_TEAMS},
+        "baseline": None if each.baseline is None else _number(each.baseline),
+        "runs with p<0.05": None if each.significant_runs is None else str(each.significant_runs),
+    }
 
 
 def _print_contrasts(contrasts: Sequence[Contrast], detect: float | None) -> None:
@@ -66,23 +78,28 @@ def _print_contrasts(contrasts: Sequence[Contrast], detect: float | None) -> Non
             _compared(each.first, each.second),
             _number(each.difference, sign="+"),
             _interval(each.low, each.high),
-            str(each.pairs or "unpaired"),
+            each.seeds_in_words,
             *(
                 "-" if p is None else f"{p:.2g}" if p >= 1e-4 else "<0.0001"
                 for p in (each.p, each.p_adjusted)
             ),
             *([str(each.seeds_needed or "-")] if detect else []),
+            each.in_words,
         ]
         for each in contrasts
     ]
-    print_table(["contrast", *headers], rows, right=range(1, 1 + len(headers)))
+    print_table(["contrast", *headers, "conclusion"], rows, right=range(1, 1 + len(headers)))
 
 
 def _compared(first: Mapping[str, Value], second: Mapping[str, Value]) -> str:
-    changed = next(name for name in first if first[name] != second[name])
-    fixed = ", ".join(f"{short_name(name)}={shown(first[name])}" for name in first if name != changed)
-    change = f"{shown(second[changed])} vs {shown(first[changed])}"
-    return f"{short_name(changed)} {change} at {fixed}" if fixed else change
+    changed = [name for name in first if first[name] != second[name]]
+    fixed = ", ".join(f"{short_name(name)}={shown(first[name])}" for name in first if name not in changed)
+    if len(changed) > 1:  # Only a newcomer and its control are compared across several fields.
+        change = f"{', '.join(shown(second[name]) for name in changed)} vs control"
+    else:
+        name = changed[0]
+        change = f"{short_name(name) if fixed else ''} {shown(second[name])} vs {shown(first[name])}".lstrip()
+    return f"{change} at {fixed}" if fixed else change
 
 
 def shown(value: Value) -> str:
@@ -122,12 +139,14 @@ def print_runs(runs: Sequence[IndexedRun], limit: int) -> None:
             run.played_by,
             str(run.rounds_played),
             "-" if run.success is None else f"{run.success:.0%}",
+            str(run.rounds_lost_to_limits),
             "unknown" if run.cost_usd is None else dollars(run.cost_usd),
             ", ".join([*run.labels, *_remarks(run)]),
         ]
         for run in runs[:limit]
     ]
-    print_table(["Run", "Status", "Played by", "Rounds", "Won", "Cost", "Labels"], rows, right=(3, 4, 5))
+    headers = ["Run", "Status", "Played by", "Rounds", "Won", "Lost to limits", "Cost", "Labels"]
+    print_table(headers, rows, right=(3, 4, 5, 6))
     if len(runs) > limit:
         say(f"The newest {limit:,} of {len(runs):,}. --limit shows more.")
 

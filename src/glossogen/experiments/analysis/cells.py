@@ -1,17 +1,17 @@
-"""Answering a query. Whatever the grain, the unit of every mean, interval and test is the run."""
+"""Answering a query. Whatever the grain, the unit of every mean, interval and test is the seed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import combinations
-from math import comb, fsum, inf, sqrt
-from statistics import fmean, median, stdev
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
 from typing import get_args
 
 from glossogen.evaluation.metric import grouped
-from glossogen.experiments.analysis.contrasts import Contrast, Sample, contrast, settle
+from glossogen.experiments.analysis.contrasts import Contrast, contrast, settle
+from glossogen.experiments.analysis.estimates import Estimate, estimate, scale_of
 from glossogen.experiments.analysis.fields import Grain, Row, Value, fields_in, in_natural_order, rows_of
 from glossogen.experiments.analysis.indexed_run import COMPLETE, SUCCESS, IndexedRun
+from glossogen.experiments.analysis.pairing import pairs_to_compare
 from glossogen.experiments.analysis.query import (
     Measure,
     Query,
@@ -20,39 +20,14 @@ from glossogen.experiments.analysis.query import (
     read_measure,
     require_dimension,
 )
-from glossogen.experiments.analysis.uncertainty import mean_interval, rate_interval
-from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.support.errors import InputError, unknown_name
-
-_MOST_CONTRASTS = 2000
-_OVER_ROWS: dict[str, Callable[[Sequence[float]], float]] = {
-    "median": median,
-    "sum": fsum,
-    "count": len,
-    "min": min,
-    "max": max,
-}
-
-
-@dataclass
-class Estimate:
-    """`n` runs gave a value. `missing` more are in the cell, but were left out or have none."""
-
-    measure: str
-    value: float | None
-    n: int
-    missing: int
-    is_rate: bool = False
-    low: float | None = None
-    high: float | None = None
-    baselines: dict[str, float] = field(default_factory=dict)
-    """The built-in teams' means on the same cases."""
 
 
 @dataclass
 class Cell:
     group: dict[str, Value]
     estimates: list[Estimate]
+    rounds_lost_to_limits: int = 0
 
 
 @dataclass
@@ -77,18 +52,29 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     chosen = list({id(row.run): row.run for row in rows}.values())
     left_out = {run.run_id: reason for run in chosen if (reason := _why_left_out(run, query))}
     counted = [run for run in chosen if run.run_id not in left_out]
-    rates = {each.key for each in measures if _is_rate(each, counted)}
+    counted_rows = [row for row in rows if row.run.run_id not in left_out]
+    scales = {each: scale_of(each, counted_rows) for each in measures}
     groups = grouped((tuple(map(row.get, query.group_by)), row) for row in rows)
-    cells, samples = [], []
+    cells, samples, members = [], [], []
     for values in sorted(groups, key=lambda values: tuple(map(in_natural_order, values))):
         by_run = grouped((row.run.run_id, row) for row in groups[values])
         kept = [each for run_id, each in by_run.items() if run_id not in left_out]
-        found = [_estimate(each, kept, len(by_run), each.key in rates) for each in measures]
-        cells.append(Cell(dict(zip(query.group_by, values, strict=True)), [each for each, _ in found]))
+        found = [estimate(each, scales[each], kept, len(by_run)) for each in measures]
+        group = dict(zip(query.group_by, values, strict=True))
+        cells.append(Cell(group, [each for each, _ in found], sum(map(_lost_to_limits, kept))))
         samples.append([sample for _, sample in found])
-    contrasts = _contrasts(cells, samples, measures) if query.contrasts or query.detect else []
+        members.append((group, [each[0].run for each in kept]))
+    pairs = pairs_to_compare(members, query.controls_only) if query.contrasts or query.detect else []
+    contrasts = [
+        contrast(str(measure), cells[a].group, cells[b].group, samples[a][which], samples[b][which])
+        for which, measure in enumerate(measures)
+        for a, b in pairs
+        if measure.aggregate == "mean" and samples[a][which].by_seed and samples[b][which].by_seed
+    ]
     settle(contrasts, query.detect)
     notes = list(_notes(counted, measures, query))
+    if any(each.n > each.seeds == 1 for cell in cells for each in cell.estimates):
+        notes.append("Replicas of one seed meet the same cases, so they count as one. Play more seeds.")
     if len(cells) > query.limit:
         notes.append(f"Showing {query.limit:,} of {len(cells):,} cells; --limit raises that.")
     return Analysis(
@@ -145,61 +131,9 @@ def _why_left_out(run: IndexedRun, query: Query) -> str | None:
     return f"flagged ({', '.join(run.flags)})" if run.flags and not query.include_flagged else None
 
 
-def _is_rate(measure: Measure, runs: Sequence[IndexedRun]) -> bool:
-    units = {run.metrics[measure.key].unit for run in runs if measure.key in run.metrics}
-    return measure.is_metric and (measure.key.startswith(SUCCESS) or units == {"fraction"})
-
-
-def _estimate(
-    measure: Measure, runs: Sequence[list[Row]], size: int, is_rate: bool
-) -> tuple[Estimate, Sample]:
-    measured = [
-        (rows, values)
-        for rows in runs
-        if (values := [value for row in rows if (value := measure.of(row)) is not None])
-    ]
-    means = [fmean(values) for _, values in measured]
-    estimate = Estimate(str(measure), None, len(means), size - len(means))
-    if not means:
-        estimate.value = 0 if measure.aggregate == "count" else None
-    elif measure.aggregate in _OVER_ROWS:
-        estimate.value = _OVER_ROWS[measure.aggregate]([value for _, values in measured for value in values])
-    elif measure.aggregate == "mean":
-        estimate.value, estimate.is_rate = fmean(means), is_rate and 0 <= min(means) <= max(means) <= 1
-        if interval := rate_interval(means) if estimate.is_rate else mean_interval(means):
-            estimate.low, estimate.high = interval.low, interval.high
-        estimate.baselines = dict(_baselines(measure, [rows for rows, _ in measured]))
-    elif len(means) > 1:
-        estimate.value = stdev(means) / (sqrt(len(means)) if measure.aggregate == "sem" else 1)
-    seeds = [rows[0].get("knob.seed") for rows, _ in measured]
-    return estimate, list(zip(seeds, means, strict=True))
-
-
-def _baselines(measure: Measure, runs: Sequence[list[Row]]) -> Iterator[tuple[str, float]]:
-    """Only if every run has one: else it would be a mean over other cases."""
-    for team in BUILTIN_TEAMS:
-        values = [[row.score(row.run.baselines.get(team, {}), measure.key) for row in rows] for rows in runs]
-        known = [[value for value in each if value is not None] for each in values]
-        if all(known):
-            yield team, fmean(map(fmean, known))
-
-
-def _contrasts(
-    cells: Sequence[Cell], samples: Sequence[Sequence[Sample]], measures: Sequence[Measure]
-) -> list[Contrast]:
-    """Between every two cells that differ in one grouping, and within a round if rounds are one."""
-    pairs: list[tuple[int, int]] = []
-    for name in (name for cell in cells[:1] for name in cell.group if name != "round_number"):
-        alike = grouped((tuple((cell.group | {name: None}).values()), i) for i, cell in enumerate(cells))
-        if len(pairs) + sum(comb(len(each), 2) for each in alike.values()) > _MOST_CONTRASTS:
-            raise InputError(f"these cells make over {_MOST_CONTRASTS:,} contrasts. Use a --filter.")
-        pairs += [pair for each in alike.values() for pair in combinations(each, 2)]
-    return [
-        contrast(str(measure), cells[a].group, cells[b].group, samples[a][which], samples[b][which])
-        for which, measure in enumerate(measures)
-        for a, b in pairs
-        if measure.aggregate == "mean" and samples[a][which] and samples[b][which]
-    ]
+def _lost_to_limits(rows: Sequence[Row]) -> int:
+    """Of one run's rows."""
+    return sum(any(number in row.rounds for row in rows) for number in rows[0].run.lost_to_limits)
 
 
 def _sorted(cells: list[Cell], query: Query) -> list[Cell]:

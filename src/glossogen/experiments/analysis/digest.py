@@ -10,6 +10,7 @@ from glossogen.evaluation.metrics.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
 from glossogen.evaluation.summary import cost_of_run
 from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage
+from glossogen.experiments.analysis.round_facts import detail_scores, lost_to_limits, round_fields
 from glossogen.experiments.analysis.scores import baseline_scores, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.legacy import LEGACY_FORMAT
@@ -88,6 +89,9 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         metrics={},
         reported_metrics=[],
         baselines=baseline_scores(own),
+        details=detail_scores(own),
+        round_fields=round_fields(own),
+        lost_to_limits=lost_to_limits(own),
     )
 
 

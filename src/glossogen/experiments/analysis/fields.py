@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage, Scores
@@ -11,8 +12,10 @@ Grain = Literal["run", "round", "agent", "keyed"]
 Value = str | int | float | bool | None
 
 _DESCRIBING = ("run_id", "scenario", "config", "status", "provider", "model", "played_by")
+LOST_TO_LIMITS = "rounds_lost_to_limits"
 RUN_COLUMNS = (
     "rounds_played",
+    LOST_TO_LIMITS,
     "total_messages",
     "model_calls",
     "input_tokens",
@@ -45,12 +48,20 @@ def run_fields(run: IndexedRun) -> dict[str, Value]:
     return fields
 
 
+def fields_of_round(run: IndexedRun, number: int) -> dict[str, Value]:
+    fields: dict[str, Value] = {"round_number": number, "lost_to_limit": run.lost_to_limits.get(number)}
+    fields |= {name: by_round.get(number) for name, by_round in run.round_fields.items()}
+    return fields | {f"detail.{name}": scores.by_round.get(number) for name, scores in run.details.items()}
+
+
 @dataclass(slots=True)
 class Row:
     """One run, or one of its rounds, agents or keys. `pick` finds the row's part of a metric's scores."""
 
     run: IndexedRun
     shared: Mapping[str, Value]
+    scores: Mapping[str, Scores]
+    rounds: Sequence[int]
     pick: Callable[[Scores], float | None]
     own: Mapping[str, Value] = field(default_factory=dict)
 
@@ -64,21 +75,21 @@ class Row:
 
 
 def rows_of(run: IndexedRun, grain: Grain) -> Iterator[Row]:
-    shared = run_fields(run)
+    row = partial(Row, run, run_fields(run), run.measurable)
+    rounds = range(run.first_own_round, max(run.knobs.get("round_count", 0), *run.success_by_round, 0) + 1)
     if grain == "run":
-        yield Row(run, shared, lambda scores: scores.score)
+        yield row(rounds, lambda scores: scores.score)
     elif grain == "round":
-        last = max(run.knobs.get("round_count", 0), *run.success_by_round, 0)
-        for number in range(run.first_own_round, last + 1):
-            yield Row(run, shared, _in_round(number), {"round_number": number})
+        for number in rounds:
+            yield row([number], _in_round(number), fields_of_round(run, number))
     elif grain == "agent":
         for seat, player in run.players.items():
             own = {"agent_id": seat, "agent_role": run.roles.get(seat), "agent_model": player.model}
-            yield Row(run, shared, _of_agent(seat), own)
+            yield row(rounds, _of_agent(seat), own)
     else:
         for scores in run.metrics.values():
             for keys, value in scores.by_key:
-                yield Row(run, shared, _only(scores, value), {f"key.{key}": keys[key] for key in keys})
+                yield row(rounds, _only(scores, value), {f"key.{key}": keys[key] for key in keys})
 
 
 def _in_round(number: int) -> Callable[[Scores], float | None]:
@@ -109,7 +120,7 @@ def fields_in(rows: Sequence[Row]) -> Fields:
         if row.run is not run:
             run = row.run
             dimensions.update(row.shared)
-            metrics.update(run.metrics)
+            metrics.update(row.scores)
     return Fields(sorted(dimensions), sorted(metrics), list(RUN_COLUMNS))
 
 

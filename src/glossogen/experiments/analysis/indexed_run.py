@@ -10,6 +10,7 @@ from glossogen.models.values import BUILTIN, ModelRef, SweepPlace
 
 COMPLETE = "scenario_complete"
 SUCCESS = "round_success"
+FRACTION, PROBABILITY = "fraction", "probability"
 
 
 class Scores(BaseModel):
@@ -21,6 +22,8 @@ class Scores(BaseModel):
     by_agent: dict[str, float] = Field(default_factory=dict)
     by_key: list[tuple[dict[str, str], float]] = Field(default_factory=list)
     includes_inherited: bool = False
+    baseline: float | None = None
+    p_value: float | None = None
 
 
 class Lineage(BaseModel):
@@ -69,6 +72,27 @@ class IndexedRun(BaseModel):
     reported_metrics: list[str]
     baselines: dict[str, dict[str, Scores]]
     """By built-in team, then by metric."""
+    details: dict[str, Scores] = Field(default_factory=dict)
+    """The numbers in the rounds' results."""
+    round_fields: dict[str, dict[int, str]] = Field(default_factory=dict)
+    """The words that describe rounds, such as a result's reason, by name and then by round."""
+    lost_to_limits: dict[int, str] = Field(default_factory=dict)
+    """The trigger of each round that a time or turn limit ended, and that some team lost."""
+
+    @property
+    def measurable(self) -> dict[str, Scores]:
+        """The metrics, their own baselines and p values, and the details, by the names that a query uses."""
+        found = self.metrics | {f"detail.{name}": scores for name, scores in self.details.items()}
+        for name, scores in self.metrics.items():
+            if scores.baseline is not None:
+                found[f"baseline.{name}"] = Scores(score=scores.baseline, unit=scores.unit)
+            if scores.p_value is not None:
+                found[f"p_value.{name}"] = Scores(score=scores.p_value, unit=PROBABILITY)
+        return found
+
+    @property
+    def rounds_lost_to_limits(self) -> int:
+        return len(self.lost_to_limits)
 
     @property
     def folder(self) -> Path:

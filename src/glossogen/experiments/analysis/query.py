@@ -11,6 +11,7 @@ Sort = Literal["group", "measure_ascending", "measure_descending"]
 
 AGGREGATES = ("mean", "median", "sum", "count", "min", "max", "stddev", "sem")
 OPERATORS = ("in", "not_in", "contains", "gte", "lte", "is_empty", "is_not_empty")
+_OF_A_ROUND = ("round_number", "reason", "lost_to_limit", "detail", "meaning")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Query:
     include_flagged: bool = False
     contrasts: bool = False
     detect: float | None = None
+    controls_only: bool = False
+    """Whether the contrasts are only those of newcomers with their controls."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Measure:
         return f"{self.key}:{self.aggregate}"
 
     def of(self, row: Row) -> float | None:
-        return row.score(row.run.metrics, self.key) if self.is_metric else as_number(row.get(self.key))
+        return row.score(row.scores, self.key) if self.is_metric else as_number(row.get(self.key))
 
 
 def read_measure(text: str, fields: Fields) -> Measure:
@@ -65,8 +68,9 @@ def require_dimension(option: str, name: str, fields: Fields) -> None:
     if name not in fields.dimensions:
         prefixed = [each for each in fields.dimensions if each.partition(".")[2] == name]
         problem = unknown_name("field", name, prefixed or fields.dimensions)
-        hint = " It needs --grain round." if name == "round_number" else ""
-        raise InputError(f"{option}: {f'{name} is not a field here.{hint}' if hint else problem}")
+        hint = " It needs --grain round." if name.partition(".")[0] in _OF_A_ROUND else ""
+        wrong_grain = hint and "round_number" not in fields.dimensions
+        raise InputError(f"{option}: {f'{name} is not a field here.{hint}' if wrong_grain else problem}")
 
 
 def read_filter(text: str, fields: Fields) -> Callable[[Row], bool]:
@@ -83,7 +87,7 @@ def read_filter(text: str, fields: Fields) -> Callable[[Row], bool]:
         raise InputError(f"--filter {text[:80]}: {operator} needs a number.")
 
     def passes(row: Row) -> bool:
-        value = row.score(row.run.metrics, name) if name in fields.metrics else row.get(name)
+        value = row.score(row.scores, name) if name in fields.metrics else row.get(name)
         if operator in ("in", "not_in"):
             return any(equals(value, choice) for choice in choices) == (operator == "in")
         if operator == "contains":

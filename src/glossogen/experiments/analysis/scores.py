@@ -80,6 +80,8 @@ def _from_report(measured: Measurement, first_round: int, rounds: Sequence[int])
     else:
         scores.by_agent = {each.agent_id: each.value for each in measured.per_agent}
         scores.includes_inherited = True
+    if scores.score == measured.score:  # They say nothing of a fork's own share of the rounds.
+        scores.baseline, scores.p_value = measured.baseline, measured.p_value
     return scores
 
 

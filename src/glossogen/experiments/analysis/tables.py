@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from glossogen.evaluation.report import open_report, report_path_of
-from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, run_fields
+from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, fields_of_round, run_fields
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
@@ -38,6 +38,7 @@ def _run_level(source: _Source) -> Iterator[TableRow]:
     row = run_fields(run) | {"started_at": run.started_at.isoformat()}
     row |= {"flags": " ".join(run.flags), "verdict_flags": " ".join(run.verdict_flags)}
     row |= {f"metric.{name}": scores.score for name, scores in run.metrics.items()}
+    row |= {name: scores.score for name, scores in run.measurable.items() if name not in run.metrics}
     for team, metrics in run.baselines.items():
         row |= {f"{team}.{name}": scores.score for name, scores in metrics.items()}
     if source.with_summaries:
@@ -49,7 +50,7 @@ def _run_level(source: _Source) -> Iterator[TableRow]:
 def _round_level(source: _Source) -> Iterator[TableRow]:
     run = source.run
     for number in sorted(run.success_by_round):
-        row = source.in_round(number)
+        row = source.in_round(number) | fields_of_round(run, number)
         for prefix, metrics in {"metric": run.metrics, **run.baselines}.items():
             row |= {
                 f"{prefix}.{name}": each.by_round.get(number)

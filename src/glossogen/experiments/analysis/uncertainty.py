@@ -1,56 +1,85 @@
-"""Intervals for a mean over runs. SciPy is not used: loading it would be a third of `analyze`'s time."""
+"""Intervals for a mean. The seed is the unit: its rounds are correlated, and its replicas share cases."""
 
-from collections.abc import Sequence
-from functools import cache
-from math import cos, fsum, pi, sin, sqrt, tan
-from statistics import NormalDist, fmean
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import fsum, inf, isclose, sqrt
+from statistics import fmean
 
+from glossogen.evaluation.metric import grouped
 from glossogen.support.statistics import CONFIDENCE, Interval
 
-_PRIOR_SPREAD = 0.03
-"""Weight of the assumption that runs are all or nothing. It decides only where they show little spread."""
+ANY_NUMBER = Interval(-inf, inf)
+_TAIL = (1 - CONFIDENCE) / 2
 
 
-def mean_interval(values: Sequence[float]) -> Interval | None:
-    """Student's. One run, or runs that all agree, say nothing of how far another might fall."""
-    count, mean = len(values), fmean(values)
-    if min(values) == max(values):
-        return None
-    margin = _t_quantile(count - 1) * sqrt(_squares(values, mean) / (count - 1) / count)
-    return Interval(mean - margin, mean + margin)
+@dataclass(frozen=True)
+class Sample:
+    """A measure's mean on each seed. `trials` counts the distinct rounds behind a rate, or else is 0."""
+
+    by_seed: Mapping[Hashable, float]
+    trials: float = 0
+    possible: Interval = ANY_NUMBER
+
+    @classmethod
+    def of(cls, runs: Iterable[tuple[Hashable, float, int]], possible: Interval = ANY_NUMBER) -> "Sample":
+        """From each run's seed, value and trials."""
+        seeds = grouped((seed, (value, trials)) for seed, value, trials in runs)
+        means = {seed: fmean([value for value, _ in replicas]) for seed, replicas in seeds.items()}
+        # Replicas add no cases. Seeds weigh the same, so the shorter ones bound what the whole is worth.
+        cases = [max(trials for _, trials in replicas) for replicas in seeds.values()]
+        trials = len(cases) / fmean([1 / each for each in cases]) if cases and all(cases) else 0
+        return cls(means, trials, possible)
+
+    @cached_property
+    def mean(self) -> float:
+        return fmean(self.by_seed.values())
+
+    @cached_property
+    def variance(self) -> float:
+        """Between seeds. It is 0 if they agree but for rounding, or if there is only one."""
+        values = self.by_seed.values()
+        if isclose(min(values), max(values), rel_tol=1e-12, abs_tol=1e-12):
+            return 0.0
+        return fsum((value - self.mean) ** 2 for value in values) / (len(values) - 1)
 
 
-def rate_interval(rates: Sequence[float]) -> Interval:
-    """Wilson's, with each run worth as many trials as the spread between runs warrants, and at least one."""
-    count, mean = len(rates), fmean(rates)
-    widest = count * mean * (1 - mean)
-    normal, student = NormalDist().inv_cdf((1 + CONFIDENCE) / 2), _t_quantile(max(count - 1, 1))
-    estimated = _squares(rates, mean) * count / max(count - 1, 1) * (student / normal) ** 2
-    dispersion = min((estimated + _PRIOR_SPREAD) / (widest + _PRIOR_SPREAD), 1.0) if count > 1 else 1.0
-    pull = normal**2 * dispersion / count
-    centre = (mean + pull / 2) / (1 + pull)
-    margin = sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
-    return Interval(max(min(centre - margin, mean), 0.0), min(max(centre + margin, mean), 1.0))
+def interval_of(sample: Sample) -> Interval | None:
+    return _korn_graubard(sample) if sample.trials else _student(sample)
 
 
-def _squares(values: Sequence[float], mean: float) -> float:
-    return fsum((value - mean) ** 2 for value in values)
+def t_interval(centre: float, error: float, degrees: float, possible: Interval) -> Interval:
+    margin = _t_quantile(degrees) * error
+    return Interval(max(centre - margin, possible.low), min(centre + margin, possible.high))
 
 
-@cache
-def _t_quantile(degrees: int) -> float:
-    """Found by halving the range of its angle, atan(t / sqrt(degrees))."""
-    low, high = 0.0, pi / 2
-    while low < (angle := (low + high) / 2) < high:
-        low, high = (angle, high) if _t_mass_within(angle, degrees) < CONFIDENCE else (low, angle)
-    return sqrt(degrees) * tan(angle)
+def _student(sample: Sample) -> Interval | None:
+    """One seed, or seeds that all agree, say nothing of how far another might fall."""
+    seeds, spread = len(sample.by_seed), sample.variance
+    return t_interval(sample.mean, sqrt(spread / seeds), seeds - 1, sample.possible) if spread else None
 
 
-def _t_mass_within(angle: float, degrees: int) -> float:
-    """The chance that |T| is below that t. For whole degrees it is a finite series in the cosine."""
-    is_odd, cosine = degrees % 2, cos(angle)
-    series, term = 0.0, cosine**is_odd
-    for power in range(is_odd, degrees - 1, 2):
-        series += term
-        term *= cosine * cosine * (power + 1) / (power + 2)
-    return (angle + sin(angle) * series) * 2 / pi if is_odd else sin(angle) * series
+def _korn_graubard(sample: Sample) -> Interval:
+    """Clopper and Pearson's interval, on as many independent trials as the sample is worth."""
+    from scipy.special import betaincinv
+
+    rate, trials = sample.mean, _effective_trials(sample)
+    won, lost = rate * trials, (1 - rate) * trials
+    low = float(betaincinv(won, lost + 1, _TAIL)) if won else 0.0
+    high = float(betaincinv(won + 1, lost, 1 - _TAIL)) if lost else 1.0
+    return Interval(low, high)
+
+
+def _effective_trials(sample: Sample) -> float:
+    """No more than the rounds played, and no fewer than the seeds, which are independent."""
+    seeds, rate, spread = len(sample.by_seed), sample.mean, sample.variance
+    if seeds == 1 or rate in (0, 1):  # Nothing shows that the rounds of a seed can differ from each other.
+        return seeds
+    warranted = min(seeds * rate * (1 - rate) / spread if spread else inf, sample.trials)
+    return max(warranted * (_t_quantile(sample.trials - 1) / _t_quantile(seeds - 1)) ** 2, seeds)
+
+
+def _t_quantile(degrees: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 1 - _TAIL))

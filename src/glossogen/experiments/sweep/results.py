@@ -6,6 +6,7 @@ from pathlib import Path
 from glossogen.evaluation.registry import ALL
 from glossogen.experiments.analysis.cells import Analysis, analyze
 from glossogen.experiments.analysis.indexed_run import SUCCESS
+from glossogen.experiments.analysis.pairing import has_newcomer, is_control
 from glossogen.experiments.analysis.query import Query
 from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER
@@ -13,8 +14,11 @@ from glossogen.experiments.sweep.planning import SweepPlan
 from glossogen.experiments.sweep.running import SweepOutcome
 from glossogen.support.errors import InputError
 
-_MOST_MEASURES_DRAWN = 4
 _MOST_CELLS_CONTRASTED = 12
+_NO_CONTROL = (
+    "The newcomers have no control to be compared with. "
+    "To play the unchanged team too, list null and the seat under fork.replace in the grid."
+)
 
 
 @dataclass
@@ -39,8 +43,14 @@ def conclude(plan: SweepPlan, outcome: SweepOutcome, runs_dir: Path, figure: Pat
     measures = list(dict.fromkeys(name for names in by_metric.values() for name in names)) or [SUCCESS]
     query = Query(group_by=plan.group_by, measures=measures)
     analysis = analyze(outcome.runs, query)
-    if 1 < len(analysis.cells) <= _MOST_CELLS_CONTRASTED and ALL not in by_metric:
-        analysis = analyze(outcome.runs, replace(query, contrasts=True))
+    if len(analysis.cells) > 1:
+        is_crowded = len(analysis.cells) > _MOST_CELLS_CONTRASTED or ALL in by_metric
+        try:
+            analysis = analyze(outcome.runs, replace(query, contrasts=True, controls_only=is_crowded))
+        except InputError as error:
+            analysis.notes.append(f"No contrasts: {error}")
+    if any(map(has_newcomer, outcome.runs)) and not any(map(is_control, outcome.runs)):
+        analysis.notes.append(_NO_CONTROL)
     analysis.notes += outcome.notes
     if analysis.runs:
         analysis.notes += [
@@ -48,7 +58,7 @@ def conclude(plan: SweepPlan, outcome: SweepOutcome, runs_dir: Path, figure: Pat
         ]
         figure = figure or runs_dir / SWEEPS_FOLDER / f"{plan.spec.name}.png"
         try:
-            plot(outcome.runs, replace(query, measures=measures[:_MOST_MEASURES_DRAWN]), figure)
+            plot(outcome.runs, query, figure)
         except (InputError, OSError) as error:
             analysis.notes.append(f"No figure: {error}")
             figure = None

@@ -54,6 +54,9 @@ class CompareView:
     def is_rate(self, which: int) -> bool:
         return any(cell.estimates[which].is_rate for cell in self.cells)
 
+    def has(self, which: int, figure: str) -> bool:
+        return any(getattr(cell.estimates[which], figure) is not None for cell in self.cells)
+
     def scale(self, which: int) -> Scale:
         """One for all the cells of a measure, so that they can be compared by eye."""
         estimates = [cell.estimates[which] for cell in self.cells]
