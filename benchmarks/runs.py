@@ -36,7 +36,8 @@ threads = [threading.Thread(target=replay, args=(path,)) for path in sys.argv[3:
 CPU_BY_ROUND = """
 import asyncio, json, os, time
 from pathlib import Path
-from glossogen.providers.model import Models
+from contextlib import nullcontext
+from glossogen.runs.play import play
 from glossogen.runs.opening import new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
@@ -46,7 +47,7 @@ def observe(event):
         marks.append((time.process_time(), run.game.spend.calls))
 options = RunOptions("prisoners_dilemma", "knobs_default", ["round_count=101"], "local-model", "self-hosted")
 with new_run(plan_run(options, os.environ), Path("runs")) as run:
-    asyncio.run(run.play(Models(os.environ), observe))
+    asyncio.run(play(nullcontext(run), lambda run: nullcontext(observe)))
 Path("marks.json").write_text(json.dumps(marks))
 """
 ENGINE_ALONE = """

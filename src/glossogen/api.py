@@ -1,11 +1,10 @@
 """What `import glossogen` offers. Every function blocks, and also works inside a running event loop."""
 
 import asyncio
-import json
-import shlex
 import warnings
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,14 +16,13 @@ from glossogen.experiments.analysis.tables import build_tables, to_frame
 from glossogen.experiments.sweep.planning import SweepRequest, plan_sweep
 from glossogen.experiments.sweep.results import SweepResult, conclude
 from glossogen.experiments.sweep.running import run_sweep
-from glossogen.journal.folders import add_labels
-from glossogen.journal.reader import read_run
+from glossogen.models.recording import Recording
 from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
-from glossogen.providers.model import Models
-from glossogen.runs.opening import new_run
+from glossogen.runs.opening import OpenRun, new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.runs.play import play, resume_command
 from glossogen.support.errors import InputError, NoVerdictError
 
 if TYPE_CHECKING:
@@ -43,44 +41,55 @@ def run(
     knobs: Mapping[str, object] | None = None,
     labels: Sequence[str] = (),
     max_cost: float | None = None,
+    max_tokens: int | None = None,
     prices: Sequence[str] = (),
     runs_dir: Location = "runs",
 ) -> RunSummary:
     """Play one run. If it pauses, the `NoVerdictError` gives the command that resumes it."""
-    overrides = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in (knobs or {}).items()]
     options = RunOptions(
-        scenario, str(config), overrides, model, provider, max_cost=max_cost, prices=_listed(prices)
+        scenario,
+        str(config),
+        (),
+        model,
+        provider,
+        max_cost=max_cost,
+        max_tokens=max_tokens,
+        prices=_listed(prices),
+        knobs=knobs or {},
     )
-    models = Models(read_environment())
-    plan = plan_run(options, models.environment)
+    plan = plan_run(options, read_environment())
     if any(player.provider == EXTERNAL for player in plan.started.players.values()):
         raise InputError("a run with an external player is started from the command line: glossogen run.")
 
-    async def play() -> Path:
-        async with models:
-            with new_run(plan, Path(runs_dir)) as opened:
-                add_labels(opened.folder, _listed(labels))
-                try:
-                    await opened.play(models)
-                except NoVerdictError as obstacle:
-                    resume = shlex.join(["glossogen", "run", "--resume", str(opened.folder)])
-                    raise NoVerdictError(f"the run is paused. {obstacle} To go on: {resume}") from obstacle
-                return opened.folder
+    @asynccontextmanager
+    async def saying_how_to_resume(opened: OpenRun) -> AsyncIterator[None]:
+        try:
+            yield
+        except NoVerdictError as paused:
+            raise NoVerdictError(
+                f"the run is paused. {paused} To go on: {resume_command(opened.folder)}"
+            ) from paused
 
-    return summarise(read_run(_to_completion(play())))
+    played = _to_completion(play(new_run(plan, Path(runs_dir)), saying_how_to_resume, labels=_listed(labels)))
+    return summarise(Recording(played.game.events))
 
 
 def sweep(
     spec: Location | Mapping[str, Any],
     *,
     max_cost: float | None = None,
+    max_tokens: int | None = None,
     prices: Sequence[str] = (),
     scheduler: str | None = None,
     runs_dir: Location = "runs",
 ) -> SweepResult:
     """Play and score whatever a sweep lacks. `spec` is a sweep file, or its settings."""
     request = SweepRequest(
-        spec if isinstance(spec, Mapping) else Path(spec), Path(runs_dir), max_cost, _listed(prices)
+        spec if isinstance(spec, Mapping) else Path(spec),
+        Path(runs_dir),
+        max_cost,
+        _listed(prices),
+        max_tokens,
     )
     plan = plan_sweep(request, load_index(request.runs_dir).runs, read_environment())
     for warning in plan.warnings:

@@ -6,7 +6,7 @@ import pytest
 
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.values import ModelRef, RunLimits
-from glossogen.providers.gate import OpenGate, Passage, Traffic
+from glossogen.providers.gate import Admission, Gate, Passage
 from glossogen.providers.model import Models, Watcher
 from tests.support.brains import after
 from tests.support.server import MODELS, error
@@ -17,8 +17,8 @@ PROMPT = Prompt(system="", turns=[ChatTurn("user", "Hello.")], max_tokens=9)
 
 
 async def test_a_burst_of_429s_halves_the_limit_once_and_answers_raise_it_again():
-    traffic = Traffic({"ollama": 8})
-    turns = {str(number): asyncio.create_task(traffic.enter(str(number), REF)) for number in range(200)}
+    gate = Gate(in_flight={"ollama": 8})
+    turns = {str(number): asyncio.create_task(gate.enter(str(number), REF)) for number in range(200)}
 
     async def finish_those_in_flight(passage):
         for _ in range(2):
@@ -26,7 +26,7 @@ async def test_a_burst_of_429s_halves_the_limit_once_and_answers_raise_it_again(
         admitted = [ticket for ticket, turn in turns.items() if turn.done()]
         for ticket in admitted:
             del turns[ticket]
-            traffic.leave(ticket, passage)
+            gate.leave(ticket, passage)
         return len(admitted)
 
     assert await finish_those_in_flight(Passage(throttled=True)) == 8
@@ -37,17 +37,19 @@ async def test_a_burst_of_429s_halves_the_limit_once_and_answers_raise_it_again(
 
 
 async def test_time_in_the_queue_counts_against_nothing(server, monkeypatch):
-    class SlowGate(OpenGate):
+    class SlowGate:
         now, passages = 0, []
 
         async def enter(self, ticket, ref):
             self.now += 1000
+            return Admission()
 
         def leave(self, ticket, passage):
             self.passages.append(passage)
 
     gate = SlowGate()
     monkeypatch.setattr("glossogen.providers.model.monotonic", lambda: gate.now)
+    monkeypatch.setattr("glossogen.providers.request_clock.monotonic", lambda: gate.now)
     server.brain = after([error(429, "slow down")], lambda request: Reply(text="Hi."), lambda request: True)
     async with Models(server.environment, gate) as models:
         answered = await models.get(REF).call(PROMPT, lambda reply: reply, RunLimits(patience=10), Watcher())

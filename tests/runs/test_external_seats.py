@@ -1,6 +1,6 @@
 import asyncio
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import httpx2
 import pytest
@@ -12,10 +12,10 @@ from glossogen.journal.reader import read_run
 from glossogen.models.tool_names import WAIT
 from glossogen.players.external import STILL_WAITING
 from glossogen.players.seat_server import serve_seats
-from glossogen.providers.model import Models
 from glossogen.runs.opening import new_run, restore, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.runs.play import play
 from glossogen.support.errors import InputError, NoVerdictError
 from tests.support.game import of_type, results
 
@@ -27,7 +27,7 @@ def opened(tmp_path, scenario, *overrides, **options):
 @asynccontextmanager
 async def playing(run):
     async with serve_seats(run.external_seats) as access:
-        task = asyncio.create_task(run.play(Models({})))
+        task = asyncio.create_task(play(nullcontext(run)))
         await asyncio.sleep(0)
         try:
             yield access, task
@@ -75,7 +75,7 @@ async def test_a_run_with_an_external_seat_resumes_and_scores(tmp_path):
         async with playing(run) as (access, _), joined(access["player_a"]) as client:
             assert "did not run" in await said(client, "submit_decision", decision="cooperate")
             assert "gets 5" in await said(client, "submit_decision", decision="defect")
-    with resumed_run(run.folder, RunOptions(), Models({})) as resumed:
+    with resumed_run(run.folder, RunOptions(), {}) as resumed:
         async with playing(resumed) as (access, task), joined(access["player_a"]) as client:
             history = [each.content.text for each in (await client.get_prompt("seat")).messages]
             assert 'submit_decision {"decision":"defect"}' in history

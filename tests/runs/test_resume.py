@@ -246,8 +246,8 @@ def test_a_reply_that_comes_while_another_is_being_synced_waits_its_turn(run_wit
     second_has_come, fsync, reply = threading.Event(), os.fsync, ModelPlayer.reply
     replies = []
 
-    async def counting(player, request):
-        replies.append(await reply(player, request))
+    async def counting(player, *asked):
+        replies.append(await reply(player, *asked))
         if len(replies) == 2:
             second_has_come.set()
         return replies[-1]

@@ -40,7 +40,9 @@ async def refusal(client, name, /, **arguments):
 async def test_the_official_client_lists_an_outside_scenario_and_runs_it(
     installed, web, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path / "site"), str(installed.root)]))
+    monkeypatch.setenv(
+        "PYTHONPATH", os.pathsep.join([str(tmp_path / "site"), str(installed.root)]), prepend=os.pathsep
+    )
     async with client_of(web) as client:
         assert {tool.name for tool in (await client.list_tools()).tools} == READING | WRITING
         listed = {each["name"]: each for each in (await call(client, "list_scenarios"))["scenarios"]}

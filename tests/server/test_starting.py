@@ -10,6 +10,8 @@ import pytest
 
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
+from glossogen.models.event import AgentRunCycleFailed, LlmResponseReceived
+from glossogen.server.stored import STOP_REQUEST
 from tests.server.support import API, final_status, stream_of
 from tests.support.brains import brisk_cooperator
 from tests.support.server import HANG
@@ -63,15 +65,37 @@ def test_a_run_that_asks_for_no_cap_pauses_at_the_servers(server, serve):
     assert run["labels"] == ["--debug"]
 
 
-def test_a_live_run_cannot_be_deleted_but_can_be_stopped_and_then_resumed(server, web, cli):
-    asked = threading.Event()
-    server.brain = lambda request: asked.set() or HANG
+def test_a_live_run_cannot_be_deleted_but_can_be_stopped_and_then_resumed(server, web, cli, monkeypatch):
+    both_asked, stop_taken = threading.Barrier(3, timeout=120), threading.Event()
+
+    def a_answers_late_and_b_never(request):
+        both_asked.wait()
+        return (
+            stop_taken.wait(120) and brisk_cooperator(request)
+            if "You are Player A" in request.system
+            else HANG
+        )
+
+    server.brain = a_answers_late_and_b_never
     run_id = web.post(f"{API}/runs", json=LOCAL | {"knobs": {"round_count": 1}}).json()["run_id"]
-    run = f"{API}/runs/{run_id}"
-    assert asked.wait(120)
+    run, folder = f"{API}/runs/{run_id}", Path("runs", run_id)
+    both_asked.wait()
     assert web.get(f"{API}/runs").json()["runs"][0]["status"] == "in_progress"
     assert web.delete(run).status_code == 409
+    with monkeypatch.context() as patched:
+        patched.setattr("glossogen.server.stored._SECONDS_TO_STOP", 0)
+        assert "Stop it again" in web.post(f"{run}/stop").json()["detail"]
+    while (folder / STOP_REQUEST).exists():
+        web.get(run)
+    stop_taken.set()
+    while not any(event.event_type == "message_sent" for event in read_run(folder).events):
+        assert web.get(run).json()["status"] == "in_progress"
     assert web.post(f"{run}/stop").status_code == 204
+    (reply,), (abandoned,) = (
+        read_run(folder).of_type(kind) for kind in (LlmResponseReceived, AgentRunCycleFailed)
+    )
+    assert (reply.agent_id, abandoned.agent_id, abandoned.estimate.cut_off) == ("player_a", "player_b", True)
+    assert len(server.requests) == 2
     assert web.get(run).json()["status"] == "paused"
     assert "not running" in web.post(f"{run}/stop").json()["detail"]
     server.brain = brisk_cooperator

@@ -1,7 +1,7 @@
 """From `--config` and `key=value` overrides to validated knobs, with every problem found on the way."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -14,7 +14,14 @@ from pydantic_core import ErrorDetails
 from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import presets_of
-from glossogen.support.documents import MAX_DEPTH, Document, KeyPath, parse_document, parse_json_value
+from glossogen.support.documents import (
+    MAX_DEPTH,
+    Document,
+    KeyPath,
+    parse_document,
+    parse_json_value,
+    plain_value,
+)
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import without_surrogates
 
@@ -104,29 +111,43 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> None:
 
 
 def apply_overrides(config: Config, overrides: Sequence[str]) -> None:
-    """A value is JSON if it reads as JSON, else text. Dots nest, and `agents.<id>` sets one seat."""
-    given: set[tuple[str, ...]] = set()
+    """Each is `knob=value`, as typed. A value is JSON if it reads as JSON, else text."""
+    _set_all(config, _parsed(overrides, config.problems))
+
+
+def set_knobs(config: Config, knobs: Mapping[str, object]) -> None:
+    """Dots in a name nest, and `agents.<id>` sets one seat."""
+    _set_all(config, plain_value(COMMAND_LINE, dict(knobs)).items())
+
+
+def _parsed(overrides: Sequence[str], problems: list[str]) -> Iterator[tuple[str, Any]]:
     for override in map(without_surrogates, overrides):
         key, equals, text = (part.strip() for part in override.partition("="))
+        if not equals:
+            problems.append(f"{COMMAND_LINE}: expected knob=value, without spaces, not {override[:80]!r}.")
+        elif key.rpartition(".")[2] in ("model", "judge_model"):  # A model called 3.10 is not the number 3.1.
+            yield key, text.strip('"')
+        else:
+            try:
+                yield key, parse_json_value(f"{COMMAND_LINE}: {key}", text)
+            except InputError as error:
+                if text.startswith(("[", "{")):
+                    problems.append(str(error).replace(f"{key}:1:", f"{key}:"))
+                else:
+                    yield key, text
+
+
+def _set_all(config: Config, changes: Iterable[tuple[str, Any]]) -> None:
+    given: set[tuple[str, ...]] = set()
+    for key, value in changes:
         path = key.split(".")
-        if not equals or not all(path) or len(path) > MAX_DEPTH:
-            config.problems.append(
-                f"{COMMAND_LINE}: expected knob=value, without spaces, not {override[:80]!r}."
-            )
+        if not all(path) or len(path) > MAX_DEPTH:
+            config.problems.append(f"{COMMAND_LINE}: expected knob=value, where {key[:80]!r} names no knob.")
             continue
         knob = (_SEAT_KNOB if path[0] == "agents" else path[0], *path[1:])
         if knob in given:
             config.problems.append(f"{COMMAND_LINE}: duplicate key {key!r}.")
         given.add(knob)
-        try:
-            # A model called 3.10 is not the number 3.1.
-            is_name = path[-1] in ("model", "judge_model")
-            value = text.strip('"') if is_name else parse_json_value(f"{COMMAND_LINE}: {key}", text)
-        except InputError as error:
-            if text.startswith(("[", "{")):
-                config.problems.append(str(error).replace(f"{key}:1:", f"{key}:"))
-                continue
-            value = text
         for part in reversed(knob[1:]):
             value = {part: value}
         config.overridden.add(knob[0])

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
@@ -10,16 +11,18 @@ from typer import Argument, Exit, Option
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.shared.flags import (
     Concurrency,
+    DryRun,
     Json,
     JudgeModel,
     JudgeProvider,
+    MaxCost,
+    MaxTokens,
     Patience,
     Prices,
     RequestTimeout,
 )
 from glossogen.cli.shared.output import print_json, print_table, say
-from glossogen.cli.shared.signals import until_signalled
-from glossogen.cli.shared.spending import call_pool, show_spend
+from glossogen.cli.shared.spending import call_pool, print_estimate, show_spend
 from glossogen.cli.shared.summary import who_plays
 from glossogen.evaluation.calls import CallPool, Effort
 from glossogen.evaluation.context import MetricRunOptions
@@ -31,13 +34,16 @@ from glossogen.evaluation.scenario_evaluation_runner import (
     Evaluated,
     MetricsFailed,
     in_words,
+    models_called,
     named_judge,
     run_scenario_evaluation,
 )
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
 from glossogen.models.recording import Recording
+from glossogen.models.values import ModelRef
 from glossogen.support.errors import GlossogenError, InputError
+from glossogen.support.interrupts import until_signalled
 
 
 def evaluate(
@@ -73,7 +79,10 @@ def evaluate(
     corpus: Annotated[
         Path | None, Option(metavar="FILE", help="Text to train the trigram metrics on. [default: wikitext]")
     ] = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
     price: Prices = None,
+    dry_run: DryRun = False,
     concurrency: Concurrency = 8,
     patience: Patience = None,
     request_timeout: RequestTimeout = None,
@@ -81,7 +90,6 @@ def evaluate(
     knobs: Annotated[str | None, Option(hidden=True)] = None,
     as_json: Json = False,
 ) -> None:
-
     if knobs:
         say("--knobs is not used: a run's knobs are in its log.", "yellow", stderr=True)
     request = Request(
@@ -91,7 +99,7 @@ def evaluate(
         inference_provider=inference_provider,
         reasoning_effort=reasoning_effort,
         options=MetricRunOptions(probe_round, probe_replicas, ontology_path, corpus),
-        pool=call_pool(model, price, concurrency, patience, request_timeout),
+        pool=call_pool(locals()),
     )
     score(select_runs(words or [], run_dir or []), request, as_json=as_json)
 
@@ -186,8 +194,15 @@ def score(logs: Sequence[Path], request: Request, *, as_json: bool) -> None:
 
     judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
     check_request(request["metric_names"], request["options"], has_judge=bool(judge))
+    pool, called = request["pool"], list[ModelRef]()
+    for log in logs if pool.limits.max_cost is not None and len(logs) > 1 else ():  # Before any is paid for.
+        with suppress(InputError):
+            called += models_called(read_run(log), request["metric_names"], request["options"], judge)
+    pool.require_prices(called)
     until_signalled(score_all())
-    if as_json:
+    if pool.planned is not None:
+        print_estimate(pool.estimate(), as_json=as_json)
+    elif as_json:
         print_json({"runs": [{"run_dir": log.parent, **results[log]} for log in logs]})
     if exit_codes:
         raise Exit(min(exit_codes))

@@ -8,9 +8,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from glossogen.cli.shared.flags import (
+    DryRun,
     Json,
     JudgeModel,
     JudgeProvider,
+    MaxCost,
+    MaxTokens,
     Patience,
     Prices,
     RequestTimeout,
@@ -33,13 +36,15 @@ def ontology(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write it. [default: in the scenario's _ontology]")
     ] = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
     price: Prices = None,
+    dry_run: DryRun = False,
     patience: Patience = None,
     request_timeout: RequestTimeout = None,
     as_json: Json = False,
 ) -> None:
-
-    pool = call_pool(model, price, 1, patience, request_timeout)
+    pool = call_pool(locals())
     make_ontology(runs_dir / scenario, model, provider, pool, out, as_json=as_json)
 
 
@@ -61,9 +66,10 @@ def make_ontology(
     folder, version = scenario_folder / ONTOLOGY_FOLDER, f"{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}"
     if out and (out.exists() or not out.parent.is_dir()):
         raise InputError(f"--out: {out}: expected a new file in a folder that exists.")
-    folder.mkdir(exist_ok=True)
+    if pool.planned is None:
+        folder.mkdir(exist_ok=True)
     calls = Calls(folder, pool, judge)
-    if not (ontology := finish_calls(consolidate(codings, calls), calls)):
+    if not (ontology := finish_calls(consolidate(codings, calls), calls, as_json=as_json)):
         raise InputError(f"{scenario_folder}: open coding gave its runs no labels.")
     runs = [path.parent.name for path in codings]
     content = {"version": version, "judge": judge.model_dump(), "source_runs": runs, **ontology.model_dump()}

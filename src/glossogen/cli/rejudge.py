@@ -9,8 +9,11 @@ from typer import Option
 
 from glossogen.cli.shared.flags import (
     Concurrency,
+    DryRun,
     Json,
     JudgeModel,
+    MaxCost,
+    MaxTokens,
     Patience,
     Prices,
     RequestTimeout,
@@ -39,14 +42,16 @@ def rejudge(
     instructions: Annotated[
         Path | None, Option(metavar="FILE", help="Text for the judge to follow. [default: as recorded]")
     ] = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
     price: Prices = None,
+    dry_run: DryRun = False,
     concurrency: Concurrency = 8,
     patience: Patience = None,
     request_timeout: RequestTimeout = None,
     as_json: Json = False,
 ) -> None:
-
-    pool = call_pool(model, price, concurrency, patience, request_timeout)
+    pool = call_pool(locals())
     compare_judges(run_dir, model, provider, pool, instructions, as_json=as_json)
 
 
@@ -66,7 +71,9 @@ def compare_judges(
     )
     run, calls = read_run(run_dir), Calls(find_log(run_dir).parent, pool, judge)
     comparisons = finish_calls(
-        rejudging.rejudge(run, calls, read_prompt(instructions) if instructions else None), calls
+        rejudging.rejudge(run, calls, read_prompt(instructions) if instructions else None),
+        calls,
+        as_json=as_json,
     )
     judged = [each for each in comparisons if each.again is not None]
     disagreements = [each for each in judged if each.differs_on]

@@ -15,19 +15,19 @@ from glossogen.cli.shared.selection import (
     Plot,
     indexed,
 )
-from glossogen.cli.shared.signals import until_signalled
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import short_name
-from glossogen.experiments.sweep.estimate import price_sweep, total
+from glossogen.experiments.sweep.estimate import price_sweep
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest, plan_sweep
 from glossogen.experiments.sweep.results import conclude
 from glossogen.experiments.sweep.running import Progress, run_sweep, runs_by_key
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
 from glossogen.providers.prices import has_price
-from glossogen.runs.estimate import Projection
+from glossogen.providers.projection import Projection, total
 from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
+from glossogen.support.interrupts import until_signalled
 from glossogen.support.text import counted, dollars
 
 
@@ -40,6 +40,9 @@ def sweep(
     max_cost: Annotated[
         float | None, Option(metavar="USD", help="Pause once the whole sweep has spent this much.")
     ] = None,
+    max_tokens: Annotated[
+        int | None, Option(metavar="N", help="Pause once the whole sweep has used this many.")
+    ] = None,
     price: Prices = None,
     scheduler: Annotated[
         str | None,
@@ -49,7 +52,7 @@ def sweep(
     as_json: Json = False,
 ) -> None:
 
-    request = SweepRequest(file, runs_dir, max_cost, price or ())
+    request = SweepRequest(file, runs_dir, max_cost, price or (), max_tokens)
     if dry_run:
         _estimate(request, as_json=as_json)
     else:
@@ -70,8 +73,7 @@ class _ProgressView:
         self._is_terminal = sys.stderr.isatty()
         self._said: set[str] = set()
         self._last_line, self._next_line_at = "", 0.0
-        prices = plan.runs[0].job.scoring.limits.prices
-        self._is_priced = all(has_price(ref, prices) for ref in plan.models)
+        self._is_priced = all(has_price(ref, plan.limits.prices) for ref in plan.models)
 
     def show(self, progress: Progress) -> None:
         # A closed pipe or terminal must not end a paid sweep.

@@ -13,13 +13,16 @@ from pydantic_core import to_json
 
 from glossogen.evaluation.metric import Unavailable
 from glossogen.models.conversation import Completion, Prompt
-from glossogen.models.event import Billed
 from glossogen.models.spend import Spend
-from glossogen.models.values import BUILTIN, ModelRef, RunLimits
+from glossogen.models.values import BUILTIN, Bill, ModelRef, RunLimits
 from glossogen.providers.endpoints import read_environment
-from glossogen.providers.failures import CallFailed, Fault
-from glossogen.providers.model import Answered, FailedAttempt, Models, Watcher
+from glossogen.providers.failures import REFUSALS, CallFailed, Fault
+from glossogen.providers.gate import Gate
+from glossogen.providers.model import FailedAttempt, Models, Watcher
+from glossogen.providers.prices import missing_prices
+from glossogen.providers.projection import CostEstimate, estimate_requests
 from glossogen.providers.verdicts import judge_max_tokens, read_verdict, verdict_prompt
+from glossogen.support.errors import InputError
 from glossogen.support.storage import append_rows, read_rows
 
 T = TypeVar("T")
@@ -28,8 +31,8 @@ Effort = Literal["low", "medium", "high"]
 
 CALLS_FILE = "evaluation_calls.jsonl"
 NEEDS_JUDGE = "needs a judge: give --model and --provider."
-OUTAGES = (Fault.TRANSIENT, Fault.QUOTA, Fault.CREDENTIALS, Fault.UNKNOWN_MODEL)
-"""Faults of the server or the account: once one is final, no other call to that model would fare better."""
+_FINAL = (*REFUSALS, Fault.TRANSIENT)
+"""Once a call has given up on one of these, no other call to that model would fare better."""
 
 
 class JudgeMessage(NamedTuple):
@@ -51,16 +54,20 @@ ProbeModel = Callable[[ModelRef, Prompt], Awaitable[str]]
 
 @dataclass
 class CallPool:
-    """The connections, and the limit on calls in flight, that many runs share. Use it with `async with`."""
+    """What the evaluations of many runs share. `async with` closes its connections at the end.
 
-    limits: RunLimits = field(default_factory=RunLimits)
-    concurrency: int = 8
+    If `planned` is a list, nothing is sent: each request that is not cached is added to it, and refused.
+    """
+
+    models: Models
+    limits: RunLimits
     on_failure: Callable[[FailedAttempt], None] = lambda attempt: None
+    planned: list[tuple[ModelRef, int]] | None = None
 
-    def __post_init__(self) -> None:
-        self.models = Models(read_environment())
-        self._slots = asyncio.Semaphore(self.concurrency)
-        self._outages: dict[ModelRef, CallFailed] = {}
+    @classmethod
+    def under(cls, limits: RunLimits, concurrency: int = 8, *, dry_run: bool = False) -> Self:
+        gate = Gate(limits, default_in_flight=concurrency, outages=_FINAL)
+        return cls(Models(read_environment(), gate), limits, planned=[] if dry_run else None)
 
     async def __aenter__(self) -> Self:
         return self
@@ -68,19 +75,12 @@ class CallPool:
     async def __aexit__(self, *exception: object) -> None:
         await self.models.__aexit__()
 
-    async def call(
-        self, ref: ModelRef, prompt: Prompt, read: Callable[[Completion], T], watcher: Watcher
-    ) -> Answered[T]:
-        model = self.models.get(ref)
-        async with self._slots:
-            if ref in self._outages:
-                raise self._outages[ref]
-            try:
-                return await model.call(prompt, read, self.limits, watcher)
-            except CallFailed as failure:
-                if failure.fault in OUTAGES:
-                    self._outages.setdefault(ref, failure)
-                raise
+    def estimate(self) -> CostEstimate:
+        return estimate_requests(self.planned or (), self.limits.prices)
+
+    def require_prices(self, models: Iterable[ModelRef]) -> None:
+        if problems := list(missing_prices(models, self.limits)):
+            raise InputError(*problems)
 
 
 @dataclass
@@ -156,10 +156,16 @@ class Calls:
             self.pool.on_failure(attempt)
 
         async with self._asking.setdefault(key, asyncio.Lock()):
+            if self.pool.planned is not None:
+                if key not in self._answers:
+                    self.pool.planned.append((ref, prompt.tokens))
+                raise CallFailed(Fault.HALTED, "This is a dry run.")
             if key in self._answers:
                 self.reused += 1
             else:
-                answered = await self.pool.call(ref, prompt, read, _FailureWatcher(note_failure))
+                answered = await self.pool.models.get(ref).call(
+                    prompt, read, self.pool.limits, _FailureWatcher(note_failure)
+                )
                 self._answers[key] = answered.value
                 self._keep(
                     answered.bill, key=key, **about, text=answered.completion.text, answer=answered.value
@@ -170,9 +176,9 @@ class Calls:
     def _answers(self) -> dict[str, object]:
         return {row["key"]: row["answer"] for row in read_rows(self.folder / CALLS_FILE) if "answer" in row}
 
-    def _keep(self, bill: dict[str, Any], **fields: object) -> None:
-        self.spend.add(Billed(event_type="evaluation_call", **bill))
-        append_rows(self.folder / CALLS_FILE, [fields | bill])
+    def _keep(self, bill: Bill, **fields: object) -> None:
+        self.spend.add(bill)
+        append_rows(self.folder / CALLS_FILE, [fields | bill.model_dump(exclude_none=True)])
 
 
 async def each_answer(asking: Iterable[Awaitable[T]]) -> list[T | None]:
@@ -183,7 +189,7 @@ async def each_answer(asking: Iterable[Awaitable[T]]) -> list[T | None]:
     results = await asyncio.gather(*asking, return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]
     for error in errors:
-        if len(errors) == len(results) or not isinstance(error, CallFailed) or error.fault in OUTAGES:
+        if len(errors) == len(results) or not isinstance(error, CallFailed) or error.fault in _FINAL:
             raise error
     return [None if isinstance(result, BaseException) else result for result in results]
 

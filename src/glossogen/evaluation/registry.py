@@ -82,6 +82,15 @@ def find_metric(name: str) -> Metric | ContextMetric:
     return _BUILT_IN.get(name) or load_metric(name)
 
 
+def may_call_models(name: str) -> bool:
+    """Another package's metric may."""
+    return name not in _COMPUTED and name not in READ_PROBE_ANSWERS
+
+
+def probes_seats(names: Sequence[str], options: MetricRunOptions) -> bool:
+    return any(name in _PROBES or (name == ALL and options.probe_replicas is not None) for name in names)
+
+
 def why_not_in_all(name: str, options: MetricRunOptions, has_judge: bool) -> str | None:
     """`all` pays for no kind of call that the flags did not ask for."""
     if name in _JUDGED and not has_judge:

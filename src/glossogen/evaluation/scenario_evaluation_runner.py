@@ -20,7 +20,7 @@ from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.values import BUILTIN, MODEL_PROVIDERS, ModelRef
+from glossogen.models.values import BUILTIN, MODEL_PROVIDERS, ModelRef, RunLimits
 from glossogen.support.errors import GlossogenError, InputError, NoVerdictError, unknown_name
 from glossogen.support.storage import write_atomically
 
@@ -99,18 +99,21 @@ async def run_scenario_evaluation(
     run = read_run(log_path)
     report_path = report_path or report_path_of(log_path, run)
     # Nothing is paid for that could not be written.
-    open_report(report_path, run)
+    report = open_report(report_path, run)
     if not os.access(report_path.parent, os.W_OK):
         raise InputError(
             f"{report_path.parent}: not a folder that a report can be written in. Score a copy of the run."
         )
-    async with nullcontext(pool) if pool else CallPool() as open_pool:
+    async with nullcontext(pool) if pool else CallPool.under(RunLimits()) as open_pool:
         calls = Calls(log_path.parent, open_pool, judge_ref, reasoning_effort, judge, probe_model)
         done = Evaluated(run, report_path, calls.spend)
+        context = MetricContext(run, log_path.parent, options, calls, scenario)
+        open_pool.require_prices(models_called(run, metric_names, options, judge_ref))
+        if open_pool.planned is not None:
+            await _measure_all(metric_names, context, done, registry.may_call_models)
+            return report
         try:
-            await _measure_all(
-                metric_names, MetricContext(run, log_path.parent, options, calls, scenario), done
-            )
+            await _measure_all(metric_names, context, done)
         finally:
             # Also when interrupted. It is read again because another evaluation may have added to it.
             report = open_report(report_path, run)
@@ -125,9 +128,19 @@ async def run_scenario_evaluation(
     return report
 
 
-async def _measure_all(requested: Sequence[str], context: MetricContext, done: Evaluated) -> None:
+def models_called(
+    run: Recording, metric_names: Sequence[str], options: MetricRunOptions, judge: ModelRef | None
+) -> list[ModelRef]:
+    cutoff = options.probe_round and options.probe_round - 1
+    seats = run.players(cutoff).values() if registry.probes_seats(metric_names, options) else ()
+    return [ref for ref in (judge, *seats) if ref and ref.is_model]
+
+
+async def _measure_all(
+    requested: Sequence[str], context: MetricContext, done: Evaluated, wanted: Callable[[str], bool] = bool
+) -> None:
     groups = (registry.known_metrics() if name == registry.ALL else [name] for name in requested)
-    names = list(dict.fromkeys(name for group in groups for name in group))
+    names = list(dict.fromkeys(name for group in groups for name in group if wanted(name)))
     calls = context.calls
 
     async def attempt(name: str) -> None:

@@ -171,9 +171,14 @@ def _rules_judge(run: Recording, first_round: int) -> Iterator[str]:
 
 
 def _gaps_in_cost(run: Recording, spend: Spend) -> Iterator[str]:
-    if unpriced := spend.unpriced_models - run.settings.limits.prices.keys():
+    if unpriced := spend.unpriced.keys() - run.settings.limits.prices.keys():
         yield f"No price is known for {', '.join(sorted(unpriced))}; --price gives one."
-    elif spend.unpriced_models:
+    elif spend.unpriced:
         yield "The calls made before --price was given have no logged cost."
     if spend.calls_without_usage:
         yield f"Replies that reported no usage: {spend.calls_without_usage}. The totals leave them out."
+    if spend.calls_cut_off:
+        yield (
+            f"Requests that timed out or were cancelled: {spend.calls_cut_off}. "
+            "The cost and the caps count their prompts, by estimate."
+        )

@@ -5,6 +5,8 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from random import Random
 from time import monotonic
 
@@ -58,6 +60,17 @@ class Batch:
     def size(self) -> int:
         return len(self.scenarios) * self.trials * len(self.lineup.targets)
 
+    @property
+    def stopped_because(self) -> str | None:
+        """The cap, if it kept any trial from its verdict."""
+        is_whole = len(self.finished) == self.size and all(trial.has_verdict for trial in self.finished)
+        return None if is_whole else self.lineup.models.gate.cap_reached
+
+    @property
+    def exit_code(self) -> int:
+        outcomes = {trial.outcome for trial in self.finished}
+        return 3 if self.stopped_because else 0 if outcomes == {"pass"} else 1 if "fail" in outcomes else 3
+
     async def run(self, on_trial: Callable[[Trial], None] = lambda trial: None) -> list[Trial]:
         """The lineup must be connected, and the results prepared."""
         if self.lineup.system_prompt:
@@ -65,9 +78,11 @@ class Batch:
 
         async def work_through(cases: Iterator[tuple[GymScenario, int]], target: Target) -> None:
             for scenario, seed in cases:
+                if self.lineup.models.gate.cap_reached:
+                    return
                 on_trial(await self._try(scenario, seed, target))
 
-        queues = {target: self._cases() for target in self.lineup.targets}
+        queues = {target: self.cases() for target in self.lineup.targets}
         try:
             async with asyncio.TaskGroup() as workers:
                 for target, cases in queues.items():
@@ -77,7 +92,7 @@ class Batch:
             raise failures.exceptions[0] from None
         return self.finished
 
-    def _cases(self) -> Iterator[tuple[GymScenario, int]]:
+    def cases(self) -> Iterator[tuple[GymScenario, int]]:
         """One of each scenario before a second of any, so that an interrupted batch is still even."""
         for number in range(self.trials):
             for scenario in self.scenarios:
@@ -130,11 +145,15 @@ class Batch:
     async def _play(self, game: Simulation, seed: int, trial: Trial, target: Target) -> Verdict:
         models = self.lineup.models
         plan = simulation.plan_game(game, seed, self.reader.judge, models.environment)
-        with new_run(plan, self.results.folder / "runs") as run:
-            trial.run_dir = run.folder.relative_to(self.results.folder).as_posix()
-            return await simulation.play(
-                run, game, trial.task, lambda text: self._ask(text, trial, target), models, trial.charges
-            )
+
+        def note_folder(folder: Path) -> None:
+            trial.run_dir = folder.relative_to(self.results.folder).as_posix()
+
+        opening, ask = (
+            new_run(plan, self.results.folder / "runs"),
+            partial(self._ask, trial=trial, target=target),
+        )
+        return await simulation.play_game(opening, game, trial.task, ask, models, trial.charges, note_folder)
 
     def _record(self, trial: Trial, verdict: Verdict) -> Trial:
         trial.outcome, trial.reason, trial.findings = verdict.outcome, verdict.reason, list(verdict.findings)
@@ -148,8 +167,3 @@ def _unverified(stop: BaseException, *, can_be_reviewed: bool) -> Verdict:
     return Verdict(
         "error", reason, [Finding(criterion="the scenario", passed=None, reason=reason)] * can_be_reviewed
     )
-
-
-def exit_code(trials: Sequence[Trial]) -> int:
-    outcomes = {trial.outcome for trial in trials}
-    return 0 if outcomes == {"pass"} else 1 if "fail" in outcomes else 3

@@ -2,25 +2,28 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, asynccontextmanager
 from pathlib import Path
 
 from glossogen.authoring.knobs import JudgeKnobs
 from glossogen.authoring.templates import render
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.gym.scenario import PROMPTS, Simulation
-from glossogen.gym.trial import Charge, Finding
+from glossogen.gym.trial import Finding
 from glossogen.gym.verify.reply import Verdict
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentRegistered, Billed, RoundResultRecorded
 from glossogen.models.event_base import EventBase
 from glossogen.models.tool_names import WAIT
-from glossogen.models.values import BUILTIN, EXTERNAL, ModelRef
+from glossogen.models.values import BUILTIN, EXTERNAL, Bill, ModelRef
 from glossogen.players.external import ExternalSeat
 from glossogen.providers.model import Models
+from glossogen.runs.driver import Observer
 from glossogen.runs.opening import OpenRun
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.runs.play import play
 from glossogen.support.errors import InputError
 from glossogen.support.text import json_objects_in
 
@@ -41,9 +44,8 @@ def plan_game(
     """Unless `seated`, the reference team plays the target's seat too. Raises `InputError`."""
     cast = {f"agents.{game.seat}.provider": EXTERNAL if seated else BUILTIN}
     knobs = {"seed": seed, **_NO_ROUND_CLOCK, **_judge_knobs(game, judge), **game.knobs, **cast}
-    overrides = [f"{name}={json.dumps(value)}" for name, value in knobs.items()]
     options = RunOptions(
-        scenario=game.scenario, config=game.config_source, overrides=overrides, max_agent_turns=game.max_turns
+        scenario=game.scenario, config=game.config_source, knobs=knobs, max_agent_turns=game.max_turns
     )
     try:
         return plan_run(options, environment)
@@ -61,23 +63,34 @@ def _judge_knobs(game: Simulation, judge: ModelRef | None) -> dict[str, str]:
     return {} if knobs.keys() & game.knobs.keys() else knobs
 
 
-async def play(
-    run: OpenRun, game: Simulation, task: str, ask: Ask, models: Models, charges: list[Charge]
+async def play_game(
+    opening: AbstractContextManager[OpenRun],
+    game: Simulation,
+    task: str,
+    ask: Ask,
+    models: Models,
+    charges: list[Bill],
+    on_opened: Callable[[Path], None] = lambda folder: None,
 ) -> Verdict:
     """Whatever `ask` raises pauses the run, and is raised again. The game's own calls go in `charges`."""
 
     def charge(event: EventBase) -> None:
-        if isinstance(event, Billed) and (event.usage or event.estimate):
-            charges.append(Charge(model=event.model, usage=event.usage, cost_usd=event.cost_usd))
+        if isinstance(event, Billed) and event.is_charged:
+            charges.append(Bill(**{name: getattr(event, name) for name in Bill.model_fields}))
 
-    tasks = [asyncio.create_task(run.play(models, charge))]
-    tasks += [asyncio.create_task(_sit(seat, task, ask)) for seat in run.external_seats.values()]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for each in tasks:
-            each.cancel()
-        await asyncio.wait(tasks)
+    @asynccontextmanager
+    async def seated(run: OpenRun) -> AsyncIterator[Observer]:
+        on_opened(run.folder)
+        run.settings.limits.prices = models.limits.prices
+        try:
+            async with asyncio.TaskGroup() as group:
+                for seat in run.external_seats.values():
+                    group.create_task(_sit(seat, task, ask))
+                yield charge
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    run = await play(opening, seated, shared_models=models)
     return _verdict(game, run.folder)
 
 

@@ -6,7 +6,8 @@ from typing import Literal
 
 from glossogen.gym.tiers import Tier
 from glossogen.models.event_base import Record
-from glossogen.models.values import Usage
+from glossogen.models.spend import Spend
+from glossogen.models.values import Bill
 
 FORMAT_VERSION = 1
 BY_RULE = "rule"
@@ -31,14 +32,6 @@ class Profile(Record):
     is_program: bool = False
     system_prompt: str | None = None
     context: str | None = None
-
-
-class Charge(Record):
-    """One answered model call. `usage` and `cost_usd` are None when unknown."""
-
-    model: str
-    usage: Usage | None = None
-    cost_usd: float | None = None
 
 
 class GateTerms(Record):
@@ -76,7 +69,7 @@ class Trial(Record):
     outcome: Outcome = "error"
     reason: str = ""
     findings: list[Finding] = []
-    charges: list[Charge] = []
+    charges: list[Bill] = []
     run_dir: str | None = None
     review: Review | None = None
 
@@ -92,5 +85,6 @@ class Trial(Record):
 
 def total_cost(trials: Iterable[Trial]) -> float | None:
     """Of the calls that the gym made to targets and its judge. None if any part is unknown."""
-    costs = [charge.cost_usd for trial in trials for charge in trial.charges]
-    return None if None in costs else round(sum(filter(None, costs), 0.0), 8)
+    charges = [charge for trial in trials for charge in trial.charges]
+    cost = Spend.of(charges).cost if all(charge.is_charged for charge in charges) else None
+    return cost and round(cost, 8)

@@ -88,6 +88,8 @@ async def _games(
 
     for tried in (_EMPTY, _REFERENCE):
         plan = simulation.plan_game(game, 0, reader.judge, models.environment, seated=tried == _EMPTY)
-        with TemporaryDirectory() as folder, new_run(plan, Path(folder)) as run:
-            verdict = await simulation.play(run, game, task, say_nothing, models, [])
+        with TemporaryDirectory() as folder:
+            verdict = await simulation.play_game(
+                new_run(plan, Path(folder)), game, task, say_nothing, models, []
+            )
         yield tried, verdict

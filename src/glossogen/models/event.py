@@ -11,8 +11,8 @@ from pydantic import Field
 from glossogen.models.conversation import ChatTurn
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import (
+    Bill,
     ChannelInfo,
-    Estimate,
     Message,
     ModelRef,
     ProviderBlock,
@@ -21,7 +21,6 @@ from glossogen.models.values import (
     SweepPlace,
     ToolCall,
     ToolSpec,
-    Usage,
     Visibility,
 )
 
@@ -38,8 +37,6 @@ LIMIT_TRIGGERS = {
 }
 """The triggers of a round that a limit ended, each with that limit in words."""
 
-_NO_USAGE = Usage()
-
 
 class Input(EventBase):
     pass
@@ -49,18 +46,8 @@ class Note(EventBase):
     pass
 
 
-class Billed(EventBase):
-    """The record of one call. `usage` and `cost_usd` are null when unknown, never zero."""
-
-    model: str = ""
-    provider: str = ""
-    usage: Usage | None = None
-    cost_usd: float | None = None
-    estimate: Estimate | None = None
-
-    @property
-    def best_known_usage(self) -> Usage:
-        return self.usage or (self.estimate.usage if self.estimate else _NO_USAGE)
+class Billed(Bill, EventBase):
+    """An event that records one call."""
 
 
 # Inputs

@@ -52,10 +52,36 @@ class Usage(Record):
 
 
 class Estimate(Record):
-    """Our own count of a call whose server reported none. It stands in wherever a limit needs a number."""
+    """Our own count of a call whose server reported none, or that was `cut_off` by a timeout or a cancel."""
 
     usage: Usage
     cost_usd: float | None
+    cut_off: bool = False
+
+
+_NO_USAGE = Usage()
+
+
+class Bill(Record):
+    """What one call cost. `usage` and `cost_usd` are null when unknown, never zero."""
+
+    model: str = ""
+    provider: str = ""
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    estimate: Estimate | None = None
+
+    @property
+    def is_charged(self) -> bool:
+        return bool(self.usage or self.estimate)
+
+    @property
+    def best_known_usage(self) -> Usage:
+        return self.usage or (self.estimate.usage if self.estimate else _NO_USAGE)
+
+    @property
+    def best_known_cost(self) -> float | None:
+        return self.estimate.cost_usd if self.estimate else self.cost_usd
 
 
 class Price(Record):
@@ -63,6 +89,9 @@ class Price(Record):
 
     input: float
     output: float
+
+    def of(self, usage: Usage) -> float:
+        return (usage.input_tokens * self.input + usage.output_tokens * self.output) / 1e6
 
 
 class RunLimits(Record):

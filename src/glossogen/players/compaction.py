@@ -7,7 +7,7 @@ from glossogen.authoring.requests import TurnRequest
 from glossogen.authoring.templates import render
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
 from glossogen.models.event import ContextCompacted
-from glossogen.players.host import Host, LoggingWatcher
+from glossogen.players.host import Host
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Model
 
@@ -23,11 +23,11 @@ async def compact(host: Host, model: Model, prompt: Prompt, request: TurnRequest
     """Summarise all but the last exchange; if even that is too long to ask about, the older half of it."""
     cuts = cut_points(prompt)
     question = ChatTurn("user", render(_PROMPTS, ["ask_for_summary.jinja"], {}))
-    watcher = LoggingWatcher(host, request.seat.id, request.round_number)
+    host.hold_others()
     while True:
         asking = replace(prompt, turns=[*prompt.turns[: cuts[-1]], question], calls_allowed="none")
         try:
-            answered = await model.call(asking, _read_summary, host.limits, watcher)
+            answered = await model.call(asking, _read_summary, host.limits, host)
             break
         except CallFailed as failure:
             cuts = cuts[: len(cuts) // 2]
@@ -43,7 +43,7 @@ async def compact(host: Host, model: Model, prompt: Prompt, request: TurnRequest
             summary_char_count=len(answered.value),
             replacement=render(_PROMPTS, ["after_summary.jinja"], variables),
             turns_replaced=cuts[-1],
-            **answered.bill,
+            **vars(answered.bill),
         )
     )
 

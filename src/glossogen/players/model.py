@@ -1,4 +1,4 @@
-"""A model in a seat, or on the bench."""
+"""A model as a seat's player, or as the judge."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +9,7 @@ from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import Completion, Prompt
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, RunFlagged
 from glossogen.players.compaction import compact, cut_points
-from glossogen.players.host import Host, LoggingWatcher
+from glossogen.players.host import Host
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Answered, Model
 from glossogen.providers.verdicts import read_verdict, verdict_prompt
@@ -29,16 +29,14 @@ class _TokenGauge:
 
 
 class ModelPlayer:
-    def __init__(self, host: Host, model: Model, conversation: Conversation) -> None:
-        self._host = host
+    def __init__(self, model: Model, conversation: Conversation) -> None:
         self._model = model
         self._conversation = conversation
         self._gauge = _TokenGauge()
 
-    async def reply(self, request: TurnRequest) -> LlmResponseReceived:
-        host = self._host
+    async def reply(self, request: TurnRequest, host: Host) -> LlmResponseReceived:
         try:
-            prompt, answered = await self._ask(request)
+            prompt, answered = await self._ask(request, host)
         except CallFailed as failure:
             if failure.fault is not Fault.CONTEXT_LENGTH:
                 raise
@@ -47,6 +45,8 @@ class ModelPlayer:
                 failure.fault, f"{failure} Resume with {advice}a lower agent_max_tokens."
             ) from failure
         completion = answered.value
+        if not host.knobs.virtual_clock:
+            host.on_queued(answered.queued_behind)
         if completion.usage and self._gauge.seems_cut(prompt.tokens, completion.usage.input_tokens):
             host.note(
                 RunFlagged(
@@ -67,12 +67,11 @@ class ModelPlayer:
             stop_reason=completion.stop_reason,
             blocks=list(completion.blocks),
             latency_seconds=round(answered.latency, 3),
-            **answered.bill,
+            **vars(answered.bill),
         )
 
-    async def _ask(self, request: TurnRequest) -> tuple[Prompt, Answered[Completion]]:
-        host, conversation = self._host, self._conversation
-        watcher = LoggingWatcher(host, request.seat.id, request.round_number)
+    async def _ask(self, request: TurnRequest, host: Host) -> tuple[Prompt, Answered[Completion]]:
+        conversation = self._conversation
         compaction = host.knobs.compaction
         if compaction.enabled and conversation.has_outgrown(compaction.token_threshold):
             prompt = conversation.prompt(host.knobs.agent_max_tokens)
@@ -81,7 +80,7 @@ class ModelPlayer:
         while True:
             prompt = conversation.prompt(host.knobs.agent_max_tokens)
             try:
-                return prompt, await self._model.call(prompt, lambda reply: reply, host.limits, watcher)
+                return prompt, await self._model.call(prompt, lambda reply: reply, host.limits, host)
             except CallFailed as failure:
                 if not (failure.fault is Fault.CONTEXT_LENGTH and compaction.enabled and cut_points(prompt)):
                     raise
@@ -102,11 +101,11 @@ async def model_verdict(
         verdict_prompt(question.instructions, question.shown, verdict, max_tokens),
         partial(read_verdict, verdict),
         host.limits,
-        LoggingWatcher(host, None, question.round_number),
+        host,
     )
     return JudgeVerdictReceived(
         round_number=question.round_number,
         verdict=answered.value.model_dump(mode="json"),
         text=answered.completion.text,
-        **answered.bill,
+        **vars(answered.bill),
     )

@@ -21,10 +21,16 @@ class Fault(StrEnum):
     CONTENT_FILTER = "ContentFilterError"
     REJECTED = "RequestRejectedError"
     UNUSABLE_REPLY = "UnusableReplyError"
+    CANCELLED = "RequestCancelled"
+    CAP = "CapReached"
+    HALTED = "Halted"
 
 
 OUTAGES = (Fault.QUOTA, Fault.CREDENTIALS, Fault.UNKNOWN_MODEL)
 """Every other request to that model would meet these too."""
+
+REFUSALS = (*OUTAGES, Fault.CAP, Fault.HALTED)
+"""After one of these, the gate sends that model nothing more."""
 
 
 class CallFailed(NoVerdictError):

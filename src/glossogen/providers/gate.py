@@ -1,44 +1,49 @@
-"""What many runs share: each provider's limit on requests in flight, and one cap on their cost."""
+"""The gate that every paid request passes. It keeps caps, limits on requests in flight, and outages."""
 
 import asyncio
-from collections.abc import Mapping
+import sys
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from glossogen.models.values import ModelRef
-from glossogen.support.errors import NoVerdictError
+from glossogen.models.spend import Spend
+from glossogen.models.values import ModelRef, RunLimits
+from glossogen.providers.failures import OUTAGES, Fault
 
-DEFAULT_IN_FLIGHT = 16
+UNLIMITED = sys.maxsize
 
 
-class Halted(NoVerdictError):
-    """A gate lets no more requests through to a model."""
+@dataclass(frozen=True)
+class Admission:
+    """The gate's answer to one request. With a `fault`, the request must not be sent, for that `reason`."""
+
+    requests_ahead: int = 0
+    fault: Fault | None = None
+    reason: str = ""
 
 
 @dataclass
 class Passage:
-    """How a request went. `outage` words a fault that every other request to that model would meet."""
+    """How a request went. `fault` and `reason` are set when its call has given up."""
 
     answered: bool = False
     throttled: bool = False
     cost: float = 0.0
-    outage: str | None = None
+    tokens: int = 0
+    fault: Fault | None = None
+    reason: str = ""
 
 
-class Gate(Protocol):
-    async def enter(self, ticket: str, ref: ModelRef) -> str | None:
-        """Wait for a turn. Returns the reason if the request must not be sent."""
+class AnyGate(Protocol):
+    """A `Gate`, or a worker's way to one on another machine."""
+
+    @property
+    def cap_reached(self) -> str | None: ...
+
+    async def enter(self, ticket: str, ref: ModelRef) -> Admission: ...
 
     def leave(self, ticket: str, passage: Passage) -> None:
         """Follows every `enter`, even a cancelled one. It cannot wait: a paid reply is not yet logged."""
-
-
-class OpenGate:
-    async def enter(self, ticket: str, ref: ModelRef) -> str | None:
-        return None
-
-    def leave(self, ticket: str, passage: Passage) -> None:
-        pass
 
 
 @dataclass
@@ -69,40 +74,71 @@ class _Lane:
         self.admit()
 
 
-class Traffic:
-    """A gate. Requests in flight when `max_cost` is reached are finished, so it is passed by their cost."""
+class Gate:
+    """Requests in flight at a cap are finished, so a cap is passed by at most their cost.
 
-    def __init__(self, limits: Mapping[str, int], max_cost: float | None = None, spent: float = 0.0) -> None:
-        self.spent = spent
+    `spent` is what the caps of `limits` count already. Each server gets the `in_flight` of its provider, or
+    else `default_in_flight`. After a call gives up on one of `outages`, no more are sent to that model.
+    """
+
+    def __init__(
+        self,
+        limits: RunLimits | None = None,
+        spent: Collection[Spend] = (),
+        *,
+        in_flight: Mapping[str, int] | None = None,
+        default_in_flight: int = UNLIMITED,
+        outages: Collection[Fault] = OUTAGES,
+    ) -> None:
+        self._limits = limits = limits or RunLimits()
+        self.cost = sum(each.counted_cost(limits.prices) for each in spent)
+        self.tokens = sum(each.counted_tokens for each in spent)
         self.closed_because: str | None = None
         self.tickets: dict[str, ModelRef] = {}
-        self._limits = limits
-        self._max_cost = max_cost
+        self._in_flight = in_flight or {}
+        self._default_in_flight = default_in_flight
+        self._outage_faults = outages
         self._lanes: dict[tuple[str, str], _Lane] = {}
-        self._outages: dict[ModelRef, str] = {}
+        self._outages: dict[ModelRef, Admission] = {}
 
-    def refusal(self, ref: ModelRef) -> str | None:
-        if self._max_cost is not None and self.spent >= self._max_cost:
-            return f"The sweep has reached --max-cost {self._max_cost:g}. Raise it to go on."
-        return self.closed_because or self._outages.get(ref)
+    @property
+    def cap_reached(self) -> str | None:
+        """The cap in words, once one is reached."""
+        max_cost, max_tokens = self._limits.max_cost, self._limits.max_tokens
+        if max_cost is not None and self.cost >= max_cost:
+            return f"${self.cost:.4f} is spent, reaching --max-cost {max_cost:g}. Raise it to go on."
+        if max_tokens is not None and self.tokens >= max_tokens:
+            return f"{self.tokens:,} tokens are used, reaching --max-tokens {max_tokens}. Raise it to go on."
+        return None
 
-    async def enter(self, ticket: str, ref: ModelRef) -> str | None:
+    def refusal(self, ref: ModelRef) -> Admission | None:
+        if reason := self.cap_reached:
+            return Admission(fault=Fault.CAP, reason=reason)
+        if self.closed_because:
+            return Admission(fault=Fault.HALTED, reason=self.closed_because)
+        return self._outages.get(ref)
+
+    async def enter(self, ticket: str, ref: ModelRef) -> Admission:
+        """Wait for a turn."""
         self.tickets[ticket], lane = ref, self._lane(ref)
         turn = lane.waiting[ticket] = asyncio.Event()
         lane.admit()
         await turn.wait()
-        return self.refusal(ref)
+        return self.refusal(ref) or Admission(requests_ahead=len(lane.in_flight) - 1)
 
     def leave(self, ticket: str, passage: Passage) -> None:
-        self.spent += passage.cost
+        self.cost += passage.cost
+        self.tokens += passage.tokens
         if ref := self.tickets.pop(ticket, None):
-            if passage.outage:
-                self._outages.setdefault(ref, passage.outage)
+            if passage.fault in self._outage_faults:
+                self._outages.setdefault(ref, Admission(fault=passage.fault, reason=passage.reason))
             self._lane(ref).release(ticket, passage)
 
     def _lane(self, ref: ModelRef) -> _Lane:
-        ceiling = self._limits.get(ref.provider, DEFAULT_IN_FLIGHT)
-        return self._lanes.setdefault(server_of(ref), _Lane(ceiling, ceiling))
+        if (server := server_of(ref)) not in self._lanes:
+            ceiling = self._in_flight.get(ref.provider, self._default_in_flight)
+            self._lanes[server] = _Lane(ceiling, ceiling)
+        return self._lanes[server]
 
 
 def server_of(ref: ModelRef) -> tuple[str, str]:

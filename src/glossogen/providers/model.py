@@ -4,52 +4,59 @@ import asyncio
 import random
 from asyncio import sleep
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from math import inf
 from time import monotonic
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 from uuid import uuid4
 
-from glossogen.models.conversation import ChatTurn, Completion, Prompt
-from glossogen.models.values import Estimate, ModelRef, RunLimits, Usage
+from glossogen.models.conversation import Completion, Prompt
+from glossogen.models.values import Bill, ModelRef, RunLimits
+from glossogen.providers.bills import estimated_bill, reported_bill, usage_in
 from glossogen.providers.clients import client_for
-from glossogen.providers.endpoints import URL_VARIABLES, Endpoint, find_endpoint
-from glossogen.providers.failures import OUTAGES, CallFailed, Fault
-from glossogen.providers.gate import Gate, Halted, OpenGate, Passage
-from glossogen.providers.prices import cost_of
-from glossogen.providers.transport import as_failure
-from glossogen.support.text import count_tokens
+from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, URL_VARIABLES, Endpoint, find_endpoint
+from glossogen.providers.failures import CallFailed, Fault
+from glossogen.providers.gate import AnyGate, Gate, Passage
+from glossogen.providers.prices import has_price, missing_prices
+from glossogen.providers.request_clock import RequestClock
+from glossogen.providers.transport import as_failure, bodies_received
+from glossogen.support.errors import InputError
 
 T = TypeVar("T")
 
 TRIES_FOR_A_USABLE_REPLY = 3
 _LONGEST_BACKOFF = 30.0
+_SLOWED = 1.5
 
 
 @dataclass(frozen=True)
 class FailedAttempt:
-    """`bill` holds the fields of a `Billed` event. `retry_in` is None when this was the last attempt."""
+    """`retry_in` is None when this was the last attempt."""
 
     number: int
     failure: CallFailed
-    bill: dict[str, Any]
+    bill: Bill
     retry_in: float | None
 
 
 @dataclass(frozen=True)
 class Answered(Generic[T]):
+    """`queued_behind` counts our own earlier requests, if they seem to have slowed this one at its server."""
+
     value: T
     completion: Completion
-    bill: dict[str, Any]
+    bill: Bill
     latency: float
+    queued_behind: int
 
 
 class Watcher:
-    """Override these to record failures, or to stop a call between attempts by raising."""
+    """Override these to record a call's attempts, or to stop it between two of them by raising."""
 
     def before_attempt(self) -> None:
-        pass
+        """The gate has let the request through, or refused it."""
 
     def on_failure(self, attempt: FailedAttempt) -> None:
         pass
@@ -58,45 +65,53 @@ class Watcher:
         await sleep(seconds)
 
 
+@dataclass
+class _Attempt:
+    bill: Bill
+    passage: Passage
+    requests_ahead: int = 0
+
+
 class Model:
-    def __init__(self, endpoint: Endpoint, gate: Gate) -> None:
+    def __init__(self, endpoint: Endpoint, gate: AnyGate, clock: RequestClock) -> None:
         self.ref = endpoint.ref
         self._endpoint = endpoint
         self._client = client_for(endpoint)
         self._gate = gate
+        self._clock = clock
+        self._least_seconds_a_token = inf
 
     async def call(
         self, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits, watcher: Watcher
     ) -> Answered[T]:
         """Ask until `read` accepts a completion; it turns one down by raising `CallFailed`.
 
-        Raises `CallFailed`, worded for the user, once trying again is of no use.
+        Raises `CallFailed`, worded for the user, once trying again is of no use or the gate refuses.
         """
         failures: Counter[Fault] = Counter()
         time_lost = 0.0
         while True:
             # Every clock starts after the wait for a turn, which is ours and not the model's.
-            async with self._turn(watcher) as passage:
+            async with self._turn(watcher) as attempt:
                 started = monotonic()
-                bill: dict[str, Any] = {"model": self.ref.model, "provider": self.ref.provider}
                 try:
-                    completion = await self._attempt(prompt, limits.request_timeout)
-                    latency = monotonic() - started
-                    bill |= self._charges(prompt, completion, limits)
-                    passage.answered, passage.cost = True, _counted_cost(bill)
-                    if completion.stop_reason == "content_filter":
-                        raise CallFailed(Fault.CONTENT_FILTER, "the reply was withheld")
-                    return Answered(read(completion), completion, bill, latency)
+                    return await self._try(attempt, prompt, read, limits)
+                except asyncio.CancelledError:
+                    attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
+                    cancelled = CallFailed(Fault.CANCELLED, "the request was cancelled, and may be charged")
+                    watcher.on_failure(FailedAttempt(failures.total() + 1, cancelled, attempt.bill, None))
+                    raise
                 except CallFailed as raw:
                     failure = CallFailed(raw.fault, self._endpoint.redact(str(raw)), raw.retry_after)
-                    passage.throttled = raw.throttled
-                passage.outage = self._explain(failure.fault, limits) if failure.fault in OUTAGES else None
-            failures[failure.fault] += 1
-            time_lost += monotonic() - started
-            delay = _delay(failure, failures[failure.fault], limits.patience - time_lost)
-            watcher.on_failure(FailedAttempt(failures.total(), failure, bill, delay))
-            if delay is None:
-                raise CallFailed(failure.fault, f"{self._explain(failure.fault, limits)} ({failure})")
+                    attempt.passage.throttled = raw.throttled
+                failures[failure.fault] += 1
+                time_lost += monotonic() - started
+                delay = _delay(failure, failures[failure.fault], limits.patience - time_lost)
+                watcher.on_failure(FailedAttempt(failures.total(), failure, attempt.bill, delay))
+                if delay is None:
+                    reason = f"{self._explain(failure.fault, limits)} ({failure})"
+                    attempt.passage.fault, attempt.passage.reason = failure.fault, reason
+                    raise CallFailed(failure.fault, reason)
             await watcher.back_off(delay)
             time_lost += delay
 
@@ -104,36 +119,59 @@ class Model:
         await self._client.close()
 
     @asynccontextmanager
-    async def _turn(self, watcher: Watcher) -> AsyncIterator[Passage]:
-        ticket, passage = uuid4().hex, Passage()
+    async def _turn(self, watcher: Watcher) -> AsyncIterator[_Attempt]:
+        ticket = uuid4().hex
+        attempt = _Attempt(Bill(model=self.ref.model, provider=self.ref.provider), Passage())
         try:
-            refusal = await self._gate.enter(ticket, self.ref)
+            admission = await self._gate.enter(ticket, self.ref)
             watcher.before_attempt()
-            if refusal:
-                raise Halted(refusal)
-            yield passage
+            if admission.fault:
+                raise CallFailed(admission.fault, admission.reason)
+            attempt.requests_ahead = admission.requests_ahead
+            yield attempt
         finally:
-            self._gate.leave(ticket, passage)
+            attempt.passage.cost = attempt.bill.best_known_cost or 0.0
+            attempt.passage.tokens = attempt.bill.best_known_usage.total
+            self._gate.leave(ticket, attempt.passage)
 
-    async def _attempt(self, prompt: Prompt, timeout: float) -> Completion:
+    async def _try(
+        self, attempt: _Attempt, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits
+    ) -> Answered[T]:
+        """Whether it returns or raises `CallFailed`, `attempt` then has its bill."""
+        timeout = asyncio.timeout(limits.request_timeout)
         try:
-            async with asyncio.timeout(timeout) as limit:
-                return await self._client.complete(prompt)
+            with self._clock.stopwatch() as seconds, bodies_received() as bodies:
+                async with timeout:
+                    completion = await self._client.complete(prompt)
+                latency = seconds()
         except Exception as error:
-            if limit.expired():
-                raise CallFailed(
-                    Fault.TRANSIENT, f"no answer within --request-timeout, {timeout:g} s"
-                ) from error
-            raise as_failure(error) from error
-
-    def _charges(self, prompt: Prompt, completion: Completion, limits: RunLimits) -> dict[str, Any]:
-        if completion.usage:
-            return {"usage": completion.usage, "cost_usd": cost_of(self.ref, completion.usage, limits.prices)}
-        written = ChatTurn("model", completion.text or "", completion.calls).tokens
-        usage = Usage(
-            input_tokens=prompt.tokens, output_tokens=written + count_tokens(completion.thinking or "")
+            if timeout.expired():
+                attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
+                silence = f"no answer within --request-timeout, {limits.request_timeout:g} s"
+                raise CallFailed(Fault.TRANSIENT, silence) from error
+            failure = as_failure(error)
+            if bodies and (usage := usage_in(bodies[-1])):
+                attempt.bill = reported_bill(self.ref, usage, limits.prices)
+                if failure.fault is Fault.TRANSIENT:  # It is no outage, and each try costs money.
+                    failure = CallFailed(Fault.UNUSABLE_REPLY, f"the answer could not be read: {failure}")
+            raise failure from error
+        attempt.passage.answered = True
+        attempt.bill = (
+            reported_bill(self.ref, completion.usage, limits.prices)
+            if completion.usage
+            else estimated_bill(self.ref, prompt, completion, limits.prices)
         )
-        return {"estimate": Estimate(usage=usage, cost_usd=cost_of(self.ref, usage, limits.prices))}
+        if completion.stop_reason == "content_filter":
+            raise CallFailed(Fault.CONTENT_FILTER, "the reply was withheld")
+        queued_behind = attempt.requests_ahead if self._was_slowed(latency, attempt.bill) else 0
+        return Answered(read(completion), completion, attempt.bill, latency, queued_behind)
+
+    def _was_slowed(self, latency: float, bill: Bill) -> bool:
+        """A server of one's own queues what it cannot serve at once, where a hosted one answers 429."""
+        seconds_a_token = latency / max(bill.best_known_usage.output_tokens, 1)
+        self._least_seconds_a_token = min(self._least_seconds_a_token, seconds_a_token)
+        is_slow = seconds_a_token > _SLOWED * self._least_seconds_a_token
+        return is_slow and self.ref.provider in CHAT_COMPLETIONS_PROVIDERS
 
     def _explain(self, fault: Fault, limits: RunLimits) -> str:
         ref, tries = self.ref, TRIES_FOR_A_USABLE_REPLY
@@ -150,11 +188,6 @@ class Model:
         }[fault]
 
 
-def _counted_cost(bill: dict[str, Any]) -> float:
-    cost: float | None = bill["estimate"].cost_usd if "estimate" in bill else bill["cost_usd"]
-    return cost or 0.0
-
-
 def _delay(failure: CallFailed, count: int, patience_left: float) -> float | None:
     if failure.fault in (Fault.CONTENT_FILTER, Fault.UNUSABLE_REPLY):
         return 0.0 if count < TRIES_FOR_A_USABLE_REPLY else None
@@ -165,11 +198,16 @@ def _delay(failure: CallFailed, count: int, patience_left: float) -> float | Non
 
 
 class Models:
-    """Models by reference, sharing their connections. Use it with `async with`."""
+    """Models by reference, sharing their connections and one gate. Use it with `async with`."""
 
-    def __init__(self, environment: Mapping[str, str], gate: Gate | None = None) -> None:
+    def __init__(
+        self, environment: Mapping[str, str], gate: AnyGate | None = None, limits: RunLimits | None = None
+    ) -> None:
         self.environment = environment
-        self._gate = gate or OpenGate()
+        self.limits = limits or RunLimits()
+        """For calls that are not a run's own. With no `gate`, their caps hold."""
+        self.gate = gate or Gate(self.limits)
+        self._clock = RequestClock()
         self._models: dict[ModelRef, Model] = {}
 
     async def __aenter__(self) -> Self:
@@ -181,5 +219,13 @@ class Models:
 
     def get(self, ref: ModelRef) -> Model:
         if ref not in self._models:
-            self._models[ref] = Model(find_endpoint(ref, self.environment), self._gate)
+            if problems := list(missing_prices([ref], self.limits)):
+                raise InputError(*problems)
+            self._models[ref] = Model(find_endpoint(ref, self.environment), self.gate, self._clock)
         return self._models[ref]
+
+    def preload(self, refs: Iterable[ModelRef]) -> None:
+        """Import the models' libraries and prices now, which takes seconds, and not in mid-round."""
+        for ref in refs:
+            self.get(ref)
+            has_price(ref, {})

@@ -1,8 +1,8 @@
 """What tokens cost. An unknown price gives an unknown cost, never zero."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from glossogen.models.values import ModelRef, Price, Usage
+from glossogen.models.values import ModelRef, Price, RunLimits, Usage
 
 _LISTED_AS = {"anthropic": "anthropic", "openai": "openai", "google-gla": "google"}
 
@@ -10,7 +10,7 @@ _LISTED_AS = {"anthropic": "anthropic", "openai": "openai", "google-gla": "googl
 def cost_of(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> float | None:
     """A price that the user gave comes first, and makes no allowance for caching."""
     if price := prices.get(ref.model):
-        return (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
+        return price.of(usage)
     if ref.provider not in _LISTED_AS:
         return None
     import genai_prices
@@ -32,3 +32,10 @@ def cost_of(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> float |
 
 def has_price(ref: ModelRef, prices: Mapping[str, Price]) -> bool:
     return cost_of(ref, Usage(), prices) is not None
+
+
+def missing_prices(models: Iterable[ModelRef], limits: RunLimits) -> Iterator[str]:
+    """A cap on cost cannot count a model whose price is unknown."""
+    for ref in dict.fromkeys(models) if limits.max_cost is not None else ():
+        if not has_price(ref, limits.prices):
+            yield f"--max-cost needs a price: add --price {ref.model}=IN/OUT (USD per million tokens)."

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 import httpx2
@@ -18,6 +20,8 @@ _ESCAPE = re.compile(
 )
 
 
+_received: ContextVar[list[str] | None] = ContextVar("received", default=None)
+
 tls_context = cache(httpx2.create_ssl_context)
 
 
@@ -30,6 +34,17 @@ def new_http_client() -> httpx2.AsyncClient:
     )
 
 
+@contextmanager
+def bodies_received() -> Iterator[list[str]]:
+    """Collects the good responses within the block. One that no client can read must still be billed."""
+    bodies: list[str] = []
+    token = _received.set(bodies)
+    try:
+        yield bodies
+    finally:
+        _received.reset(token)
+
+
 def vetted(status: int, content: bytes, headers: Mapping[str, str]) -> bytes:
     """The body of a good response, as valid UTF-8. Raises `CallFailed` for any other."""
     body = content.decode(errors="replace")
@@ -37,6 +52,8 @@ def vetted(status: int, content: bytes, headers: Mapping[str, str]) -> bytes:
         raise http_failure(status, body, headers)
     if not body.lstrip().startswith("{"):
         raise CallFailed(Fault.TRANSIENT, f"the answer was not JSON: {' '.join(body.split())[:80]!r}")
+    if (bodies := _received.get()) is not None:
+        bodies.append(body)
     return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], body.encode())
 
 

@@ -1,14 +1,16 @@
-"""Playing a run: ask whoever the engine waits for, log the answer, and only then apply it."""
+"""Plays one run: asks players for replies, logs each, and feeds it to the engine."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import version
+from typing import Any
 
-from glossogen.authoring.knobs import BaseKnobs
+from glossogen.authoring.requests import TurnRequest
 from glossogen.journal.conversation import Conversation
-from glossogen.journal.writer import LogWriteError, LogWriter
+from glossogen.journal.writer import LogWriteError
 from glossogen.models.event import (
     AgentSwappedMidRun,
     BaselineRecorded,
@@ -17,88 +19,68 @@ from glossogen.models.event import (
     Note,
     RoundResultRecorded,
     RunFlagged,
+    RunForked,
     RunPaused,
+    RunResumed,
     SimulationEnded,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.values import RunLimits
-from glossogen.players.external import ExternalSeat, SeatTaken
-from glossogen.players.host import RemotePlayer
+from glossogen.players.external import SeatTaken
 from glossogen.players.model import ModelPlayer, model_verdict
 from glossogen.players.program import rules_verdict
 from glossogen.providers.failures import CallFailed
-from glossogen.providers.model import Models, Watcher
+from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
 from glossogen.runs.baselines import Baselines
-from glossogen.runs.scenario_errors import ScenarioBug, scenario_code
-from glossogen.runs.state import RunState
+from glossogen.runs.disturbances import Disturbances
+from glossogen.runs.opening import OpenRun
+from glossogen.runs.pending_call import PendingCall, Unwanted
+from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import NoVerdictError
 
 Observer = Callable[[EventBase], None]
 
-_JUDGE = None
+_VERDICT = None
 _LOCAL_STEPS_BETWEEN_YIELDS = 20
 
 
-class CapReached(NoVerdictError):
-    pass
-
-
-class _Stopping(Exception):
-    """Ends a call between two attempts, when its answer is no longer wanted."""
+class Stopped(NoVerdictError):
+    """Someone asked the run to pause."""
 
 
 class Driver:
-    """It is also the `Host` of its players."""
-
-    def __init__(
-        self,
-        game: RunState,
-        log: LogWriter,
-        models: Models,
-        external_seats: Mapping[str, ExternalSeat],
-        observer: Observer,
-    ) -> None:
-        self.game = game
-        self._external_seats = external_seats
-        self._model_players: dict[Conversation, ModelPlayer] = {}
-        self._log = log
+    def __init__(self, run: OpenRun, models: Models, observer: Observer) -> None:
+        self.game = run.game
+        self.disturbances = Disturbances()
+        self.requests_started = 0
+        self._run = run
+        self._log = run.log
         self._models = models
         self._observer = observer
-        self._calls: dict[str | None, asyncio.Task[None]] = {}
-        self._obstacle: NoVerdictError | None = None
+        self._model_players: dict[Conversation, ModelPlayer] = {}
+        # Both are keyed by the request's number. Only the calls to models are pending ones.
+        self._tasks: dict[int | None, asyncio.Task[None]] = {}
+        self._pending: dict[int | None, PendingCall] = {}
+        self._obstacle: Exception | None = None
         self._stopping = asyncio.Event()
+        self._stirred = asyncio.Event()
         self._feeding = asyncio.Lock()  # Inputs must be applied in the order in which they were logged.
         self._engine_broke = False
-        self._awaiting_baselines: list[RoundResultRecorded] = []
-        self._noted: set[tuple[object, ...]] = set()
-
-    @property
-    def knobs(self) -> BaseKnobs:
-        knobs: BaseKnobs = self.game.engine.scenario.knobs
-        return knobs
-
-    @property
-    def limits(self) -> RunLimits:
-        return self.game.limits
+        earlier = run.recorded.events
+        self._noted = {key for event in earlier if (key := _once_only(event))}
+        self._awaiting_baselines = [event for event in earlier if isinstance(event, RoundResultRecorded)]
 
     # The log
 
-    def remember(self, events: Sequence[EventBase]) -> None:
-        """Take over a log that already holds these events."""
-        self._log.continue_after(len(events))
-        self._noted = {key for event in events if (key := _once_only(event))}
-        self._awaiting_baselines = [event for event in events if isinstance(event, RoundResultRecorded)]
-
-    def record(self, events: Iterable[EventBase], *, durable: bool = False) -> None:
+    def _record(self, events: Iterable[EventBase], *, durable: bool = False) -> None:
         events = list(events)
         for event in events:
             self._log.append(event)
             self.game.observe(event)
             if isinstance(event, RoundResultRecorded):
                 self._awaiting_baselines.append(event)
-            elif isinstance(event, AgentSwappedMidRun) and event.agent_id in self._external_seats:
-                self._external_seats[event.agent_id].hand_over()
+            elif isinstance(event, AgentSwappedMidRun) and event.agent_id in self._run.external_seats:
+                self._run.external_seats[event.agent_id].hand_over()
         self._log.flush(durable=durable)
         for event in events:
             self._observer(event)
@@ -110,47 +92,57 @@ class Driver:
             self._noted.add(key)
         event.round_number = event.round_number or self.game.engine.scenario.round_number
         event.timestamp = datetime.now(UTC)
-        self.record([event], durable=_was_paid_for(event))
+        self._record([event], durable=_was_paid_for(event))
 
-    def feed(self, event: Input) -> None:
+    def _feed(self, event: Input) -> None:
         """An input that cost nothing."""
         self._log_input(event)
         self._apply(event)
 
     async def _feed_answer(self, event: Input) -> None:
-        async with self._feeding:
+        try:
+            await self._feeding.acquire()
+        except asyncio.CancelledError:
+            self._log_input(event)  # It is paid for. A resume will apply it.
+            raise
+        try:
             self._log_input(event)
             if _was_paid_for(event):
                 await self._log.sync()
             self._apply(event)
+        finally:
+            self._feeding.release()
 
     def _log_input(self, event: Input) -> None:
         event.timestamp = datetime.now(UTC)
-        self.record([event])
+        self._record([event])
 
     def _apply(self, event: Input) -> None:
         if not self._engine_broke:
-            self.record(self.game.step(event))
+            self._record(outputs := self.game.step(event))
+            for flag in self.disturbances.flags(outputs):
+                self.note(flag)
 
     # Playing
 
     async def play(self) -> None:
         """Returns when the run is complete. Raises `NoVerdictError` when it has paused."""
+        self._take_over_the_log()
+        listening = asyncio.create_task(self._stop_when_asked())
         try:
             await self._play_until_stopped()
             self._stopping.set()
-            await self._collect_what_is_paid_for()
-        except asyncio.CancelledError:
+            if paid_for := [self._tasks[number] for number in self._pending]:
+                await asyncio.wait(paid_for)
+        except BaseException:
+            await self._cancel_calls()
             self._pause("interrupted", "Interrupted.")
             raise
         finally:
-            for call in self._calls.values():
-                call.cancel()
+            listening.cancel()
+        await self._cancel_calls()
         if obstacle := self._obstacle:
-            self._pause(
-                obstacle.fault.value if isinstance(obstacle, CallFailed) else type(obstacle).__name__,
-                str(obstacle),
-            )
+            self._pause(_cause_of(obstacle), str(obstacle))
             raise obstacle
         self.note(
             SimulationEnded(
@@ -161,24 +153,37 @@ class Driver:
         )
         self._log.flush(durable=True)
 
+    def _take_over_the_log(self) -> None:
+        run = self._run
+        self._log.continue_after(len(run.recorded.events))
+        self._record(run.unlogged)
+        if run.recorded.events and not isinstance(run.first_input, RunForked):
+            self.note(RunResumed(package_version=version("glossogen")))
+        if run.first_input:
+            self._feed(run.first_input)
+
     async def _play_until_stopped(self) -> None:
         engine = self.game.engine
         baselines = Baselines(engine.scenario, self.game.builtin_team)
         try:
             while True:
+                self._stirred.clear()
                 async with self._feeding:
                     is_stalled = not self._obstacle and self._play_locally(baselines)
                 if self._obstacle or engine.finished:
                     return
                 if is_stalled:
                     self._start_calls()
-                    done, _ = await asyncio.wait(self._calls.values(), return_when=asyncio.FIRST_COMPLETED)
-                    for call in done:
-                        call.result()
+                    await self._stirred.wait()
                 else:
                     await asyncio.sleep(0)  # Lets Ctrl-C and other runs in.
         except NoVerdictError as obstacle:
+            self._engine_broke = True
             self._stop_for(obstacle)
+
+    def stir(self) -> None:
+        """Have the main loop look again at what can be asked."""
+        self._stirred.set()
 
     def _play_locally(self, baselines: Baselines) -> bool:
         """Feed some inputs that need no call. True if there are none left."""
@@ -186,7 +191,7 @@ class Driver:
         for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
             if self.game.engine.finished or not (event := self._local_input()):
                 return True
-            self.feed(event)
+            self._feed(event)
             self._record_baselines(baselines)
         return False
 
@@ -209,74 +214,76 @@ class Driver:
 
     def _start_calls(self) -> None:
         game = self.game
-        for seat_id, request in game.engine.turn_requests.items():
-            if seat_id not in self._calls and seat_id not in game.programs:
-                self._start(seat_id, partial(self._occupant(seat_id).reply, request))
-        if game.engine.verdict_request and game.judge and _JUDGE not in self._calls:
+        # A seat that played on while another is held up would spend time and turns waiting for it.
+        if not any(call.holds_others for call in self._pending.values()):
+            for seat_id, request in game.engine.turn_requests.items():
+                if request.number not in self._tasks and seat_id not in game.programs:
+                    self._ask_seat(request)
+        if (question := game.engine.verdict_request) and game.judge and _VERDICT not in self._tasks:
+            call = self._pending[_VERDICT] = PendingCall(self, None, question.question.round_number)
             judge, max_tokens = self._models.get(game.judge), judge_max_tokens(self._models.environment)
-            self._start(_JUDGE, partial(model_verdict, self, judge, game.engine.verdict_request, max_tokens))
+            self._start(_VERDICT, partial(model_verdict, call, judge, question, max_tokens))
 
-    def _occupant(self, seat_id: str) -> RemotePlayer:
-        player, conversation = self.game.players[seat_id], self.game.conversations[seat_id]
+    def _ask_seat(self, request: TurnRequest) -> None:
+        self.requests_started += 1
+        player, conversation = self.game.players[request.seat.id], self.game.conversations[request.seat.id]
         if not player.is_model:
-            return self._external_seats[seat_id]
+            self._start(request.number, partial(self._run.external_seats[request.seat.id].reply, request))
+            return
         if conversation not in self._model_players:
-            self._model_players[conversation] = ModelPlayer(self, self._models.get(player), conversation)
-        return self._model_players[conversation]
+            self._model_players[conversation] = ModelPlayer(self._models.get(player), conversation)
+        call = self._pending[request.number] = PendingCall(self, request, request.round_number)
+        self._start(request.number, partial(self._model_players[conversation].reply, request, call))
 
-    def _start(self, caller: str | None, ask: Callable[[], Awaitable[Input]]) -> None:
-        self._calls[caller] = asyncio.create_task(self._call(caller, ask))
+    def _start(self, number: int | None, ask: Callable[[], Awaitable[Input]]) -> None:
+        self._tasks[number] = asyncio.create_task(self._call(number, ask))
 
-    async def _call(self, caller: str | None, ask: Callable[[], Awaitable[Input]]) -> None:
+    async def _call(self, number: int | None, ask: Callable[[], Awaitable[Input]]) -> None:
         try:
             await self._feed_answer(await ask())
-        except (_Stopping, SeatTaken):
+        except (Unwanted, SeatTaken):
             pass
-        except NoVerdictError as obstacle:
-            # Once every round is scored, a straggler's failure takes nothing away.
-            if not (self.game.engine.finished and isinstance(obstacle, CallFailed | CapReached)):
-                self._stop_for(obstacle)
-        del self._calls[caller]  # After any other error it stays, so that the next wait raises that.
+        except CallFailed as failure:
+            if self._pending[number].is_wanted:  # The failure of a straggler takes nothing away.
+                self._stop_for(failure)
+        except Exception as error:
+            self._engine_broke = True  # It may be out of step with the log, so replies are now only logged.
+            self._stop_for(error)
+        del self._tasks[number]
+        self._pending.pop(number, None)
+        self.stir()
 
     # Stopping
 
-    def before_spending(self) -> None:
-        spend, limits = self.game.spend, self.limits
-        if self._stopping.is_set() or self.game.engine.finished:
-            raise _Stopping
-        if (
-            limits.max_cost is not None
-            and (cost := spend.known_cost + spend.estimated_cost) >= limits.max_cost
-        ):
-            raise CapReached(
-                f"${cost:.4f} is spent, reaching --max-cost {limits.max_cost:g}. Raise it to go on."
-            )
-        if (
-            limits.max_tokens is not None
-            and (used := spend.usage.total + spend.estimated_tokens) >= limits.max_tokens
-        ):
-            raise CapReached(
-                f"{used:,} tokens are used, reaching --max-tokens {limits.max_tokens}. Raise it to go on."
-            )
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopping.is_set()
 
-    async def rest(self, seconds: float) -> None:
-        waits = [asyncio.create_task(each) for each in (Watcher().back_off(seconds), self._stopping.wait())]
+    async def unless_stopped(self, waiting: Coroutine[Any, Any, None]) -> None:
+        waits = [asyncio.create_task(each) for each in (waiting, self._stopping.wait())]
         try:
             await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for each in waits:
                 each.cancel()
 
-    def _stop_for(self, obstacle: NoVerdictError) -> None:
-        self._obstacle = self._obstacle or obstacle
-        # After either of these the engine may be out of step with the log, so replies are only logged.
-        self._engine_broke |= isinstance(obstacle, ScenarioBug | LogWriteError)
-        self._stopping.set()
+    async def _stop_when_asked(self) -> None:
+        await self._run.stop_requested.wait()
+        if not self.game.engine.finished:
+            self._stop_for(Stopped("It was asked to stop."))
 
-    async def _collect_what_is_paid_for(self) -> None:
-        players = self.game.players
-        paid = [call for caller, call in self._calls.items() if caller is _JUDGE or players[caller].is_model]
-        await asyncio.gather(*paid)
+    def _stop_for(self, obstacle: Exception) -> None:
+        """Send nothing more. The replies that are in flight are still collected."""
+        self._obstacle = self._obstacle or obstacle
+        self._stopping.set()
+        self.stir()
+
+    async def _cancel_calls(self) -> None:
+        """It waits for them, so that each can log what it may be charged."""
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     def _pause(self, cause: str, detail: str) -> None:
         with suppress(LogWriteError):
@@ -284,8 +291,14 @@ class Driver:
             self._log.flush(durable=True)
 
 
+def _cause_of(obstacle: Exception) -> str:
+    if isinstance(obstacle, CallFailed):
+        return obstacle.fault.value
+    return "interrupted" if isinstance(obstacle, Stopped) else type(obstacle).__name__
+
+
 def _was_paid_for(event: EventBase) -> bool:
-    return isinstance(event, Billed) and bool(event.usage or event.estimate)
+    return isinstance(event, Billed) and event.is_charged
 
 
 def _once_only(event: EventBase) -> tuple[object, ...] | None:

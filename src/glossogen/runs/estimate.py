@@ -12,7 +12,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ModelRef, Usage
-from glossogen.providers.prices import cost_of
+from glossogen.providers.projection import CostEstimate, Projection, project, total
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.rehearsal import has_programs, rehearse
 from glossogen.support.text import count_tokens, to_json
@@ -29,20 +29,6 @@ class _Habits:
 
 
 _LOW, _HIGH = _Habits(1, 60, 1.0), _Habits(3, 300, 0.9)
-
-
-@dataclass(frozen=True)
-class Projection:
-    calls: int
-    tokens: int
-    cost_usd: float | None
-
-
-@dataclass(frozen=True)
-class CostEstimate:
-    low: Projection
-    high: Projection
-    assumptions: list[str]
 
 
 @dataclass
@@ -109,10 +95,4 @@ def _project(plan: RunPlan, workload: _Workload, habits: _Habits) -> Projection:
         size = sum(workload.questions) // len(workload.questions)
         mean_call = Usage(input_tokens=size, output_tokens=_VERDICT_TOKENS)
         batches.append((started.judge, len(workload.questions) * habits.call_factor, mean_call))
-    costs = [(calls, cost_of(ref, usage, started.limits.prices)) for ref, calls, usage in batches]
-    known = [calls * cost for calls, cost in costs if cost is not None]
-    return Projection(
-        calls=sum(calls for _, calls, _ in batches),
-        tokens=sum(calls * usage.total for _, calls, usage in batches),
-        cost_usd=sum(known) if len(known) == len(costs) else None,
-    )
+    return total(project(ref, calls, usage, started.limits.prices) for ref, calls, usage in batches)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.catalog.config import Config, apply_overrides, load_config, overlay
+from glossogen.catalog.config import Config, load_config, overlay
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.conversation import conversation_of, events_before, visible_history
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
@@ -35,7 +35,7 @@ from glossogen.models.values import MODEL_PROVIDERS, ModelRef, Swap, Visibility
 from glossogen.runs.opening import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
-from glossogen.runs.resume_changes import differences, with_defaults
+from glossogen.runs.resume_changes import differences, require_playable, with_defaults
 from glossogen.runs.seat_assignment import access_problems, newcomer_problems, scheduled_players
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
@@ -71,6 +71,8 @@ def forked_run(
     copied = Recording(_copy(source, fork.round_start))
     forked = _describe_fork(fork, source, copied, options, environment)
     copied.started.fork_rounds = [event.round_start for event in (*copied.of_type(RunForked), forked)]
+    if forked.scenario_config["round_count"] > copied.settings.scenario_config["round_count"]:
+        require_playable(restore(copied)[0], forked)
     game, unlogged = restore(copied)
     with LogWriter(new_log_path(runs_dir, source.started.scenario_name)) as log:
         copied.started.run_id = run_id_of(log.path)
@@ -180,7 +182,7 @@ def _new_config(fork: Fork, source: Recording, before: dict[str, object], option
         overlay(config, load_config(load_scenario(source.started.scenario_name), options.config, "--knobs"))
         if fork.rounds_after is not None:
             config.values["round_count"] = last
-    apply_overrides(config, options.overrides)
+    options.apply_to(config)
     if fork.rounds_after is not None and config.values["round_count"] != last:
         config.problems.append(
             f"round_count contradicts the number of rounds after the fork, which makes it {last}. Give one."

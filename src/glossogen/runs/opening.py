@@ -1,5 +1,6 @@
-"""Opening a run to play it, new or resumed, and replaying one."""
+"""Opening a run for `play`, new or resumed, and replaying one."""
 
+import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,23 +8,23 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
-from glossogen.models.event import Input, RunForked, RunResumed
+from glossogen.models.event import Input, Reconfigured, RunForked, SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.values import EXTERNAL
+from glossogen.models.spend import Spend
+from glossogen.models.values import EXTERNAL, ModelRef
 from glossogen.players.external import ExternalSeat
 from glossogen.players.host import LocalPlayer
-from glossogen.providers.model import Models
-from glossogen.runs.driver import Driver, Observer
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
-from glossogen.runs.resume_changes import requested_changes
+from glossogen.runs.resume_changes import requested_changes, require_playable, with_defaults
+from glossogen.runs.seat_assignment import everyone_in
 from glossogen.runs.state import Diverged, RunState
-from glossogen.runs.tracing import traced
 from glossogen.support.errors import InputError
 
 
@@ -37,6 +38,8 @@ class OpenRun:
     unlogged: list[EventBase]
     first_input: Input | None
     external_seats: dict[str, ExternalSeat] = field(init=False)
+    stop_requested: asyncio.Event = field(init=False, default_factory=asyncio.Event)
+    """Set it to pause the run once the replies in flight are in."""
 
     def __post_init__(self) -> None:
         self.external_seats = {
@@ -53,30 +56,29 @@ class OpenRun:
     def is_complete(self) -> bool:
         return self.recorded.status == "scenario_complete" and not self.first_input
 
-    async def play(self, models: Models, observer: Observer = lambda event: None) -> None:
-        """Raises `NoVerdictError` if the run pauses."""
-        if self.is_complete:
-            return
-        with traced(observer, self.game.started, models.environment) as tracing_observer:
-            await self._play(models, tracing_observer)
+    @property
+    def settings(self) -> SimulationStarted | Reconfigured:
+        """The knobs and limits that it is about to be played under."""
+        first = self.first_input
+        return first if isinstance(first, SimulationStarted | Reconfigured) else self.recorded.settings
 
-    async def _play(self, models: Models, observer: Observer) -> None:
-        driver = Driver(self.game, self.log, models, self.external_seats, observer)
-        driver.remember(self.recorded.events)
-        driver.record(self.unlogged)
-        if self.recorded.events and not isinstance(self.first_input, RunForked):
-            driver.note(RunResumed(package_version=version("glossogen")))
-        if self.first_input:
-            driver.feed(self.first_input)
-        try:
-            await driver.play()
-        finally:
-            engine = self.game.engine
-            for seat_id, seat in self.external_seats.items():
-                if not seat.over:
-                    reason = "the run is complete" if engine.finished else "the run has paused"
-                    unread = engine.undelivered(seat_id) if engine.finished else []
-                    seat.close({"type": "done", "reason": reason, "notifications": unread})
+    @property
+    def own_spend(self) -> Spend:
+        return Spend() if isinstance(self.first_input, RunForked) else self.game.spend
+
+    def scenario_to_come(self) -> AnyScenario:
+        played = self.game.engine.scenario
+        return type(played)(played.knobs_class().model_validate(self.settings.scenario_config))
+
+    def models_to_call(self) -> list[ModelRef]:
+        if self.is_complete:
+            return []
+        game = self.game
+        players = {seat_id: ref for seat_id, ref in game.players.items() if seat_id not in game.programs}
+        if isinstance(self.first_input, RunForked) and (swap := self.first_input.swap):
+            players[swap.agent_id] = swap.player
+        everyone = everyone_in(self.scenario_to_come(), players, game.engine.scenario.round_number + 1)
+        return [ref for ref in everyone if ref.is_model]
 
 
 @contextmanager
@@ -89,7 +91,7 @@ def new_run(
 
 
 @contextmanager
-def resumed_run(run_dir: Path, options: RunOptions, models: Models) -> Iterator[OpenRun]:
+def resumed_run(run_dir: Path, options: RunOptions, environment: Mapping[str, str]) -> Iterator[OpenRun]:
     path = find_log(run_dir)
     as_read, recorded = _state_of(path), read_run(path)
     require_replayable(recorded)  # Before the lock, whose file would be a change to the folder.
@@ -97,9 +99,11 @@ def resumed_run(run_dir: Path, options: RunOptions, models: Models) -> Iterator[
         if _state_of(path) != as_read:
             recorded = read_run(path)
         scenario_class = load_scenario(recorded.started.scenario_name)
-        changes = requested_changes(recorded, scenario_class, options, models.environment)
+        changes = requested_changes(recorded, scenario_class, options, environment)
         game, unlogged = restore(recorded)
         if changes:
+            if changes.scenario_config != with_defaults(scenario_class, recorded.settings.scenario_config):
+                require_playable(restore(recorded)[0], changes)
             changes.round_number = game.engine.scenario.round_number
         yield OpenRun(log, game, recorded, unlogged, changes)
 

@@ -1,9 +1,10 @@
 """What a user asks for when starting or resuming a run. None means "not said"."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from glossogen.catalog.config import Config, apply_overrides, set_knobs
 from glossogen.models.values import Price, RunLimits
 
 _ABOVE_ZERO = ("max_agent_turns", "max_cost", "max_tokens", "request_timeout")
@@ -23,6 +24,12 @@ class RunOptions:
     patience: float | None = None
     request_timeout: float | None = None
     prices: Sequence[str] = ()
+    knobs: Mapping[str, object] = field(default_factory=dict)
+    """Overrides as data, where `overrides` are as typed. Dots in a name nest."""
+
+    def apply_to(self, config: Config) -> None:
+        apply_overrides(config, self.overrides)
+        set_knobs(config, self.knobs)
 
     def limits(self, base: RunLimits, own_model: str, problems: list[str]) -> RunLimits:
         """`base`, changed as asked. A price that names no model is for `own_model`."""

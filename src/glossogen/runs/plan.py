@@ -8,7 +8,7 @@ from importlib.metadata import version
 from glossogen.authoring.knobs import SetPostmortem, SwapAgent
 from glossogen.authoring.random_draws import Unplayable
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.catalog.config import Config, apply_overrides, load_config, preset_knobs, validate_knobs
+from glossogen.catalog.config import Config, load_config, preset_knobs, validate_knobs
 from glossogen.catalog.scenarios import load_scenario, presets_of, scenario_entry_points
 from glossogen.engine.engine import Engine
 from glossogen.engine.phases import deal
@@ -23,6 +23,7 @@ from glossogen.runs.seat_assignment import (
     access_problems,
     cast_seats,
     default_player,
+    everyone_in,
     half_named_judge,
     newcomer_problems,
     scheduled_players,
@@ -41,6 +42,9 @@ class RunPlan:
     def new_scenario(self) -> AnyScenario:
         return self.scenario(self.scenario.knobs_class().model_validate(self.started.scenario_config))
 
+    def everyone(self) -> list[ModelRef]:
+        return everyone_in(self.new_scenario(), self.started.players)
+
     def opening_events(self) -> list[EventBase]:
         """What the run would log before its first request."""
         with scenario_code(self.started.scenario_name):
@@ -58,7 +62,7 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
             f"--config is required: a file, or one of the presets of {options.scenario}: {presets}."
         )
     config = load_config(scenario_class, options.config)
-    apply_overrides(config, options.overrides)
+    options.apply_to(config)
     problems = config.problems
     try:
         default = default_player(options.provider, options.model)
@@ -72,7 +76,7 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
         problems += access_problems(
             [*players.values(), *scheduled_players(scenario)], judge, limits, environment
         )
-        cast = {each.model for each in (*players.values(), *scheduled_players(scenario), judge) if each}
+        cast = {each.model for each in everyone_in(scenario, players)}
         problems += [
             "--price: " + unknown_name("model", name, cast) for name in limits.prices if name not in cast
         ]

@@ -5,22 +5,27 @@ from copy import deepcopy
 from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.catalog.config import Config, apply_overrides, load_config
-from glossogen.models.event import SettingsChanged
+from glossogen.catalog.config import Config, load_config
+from glossogen.models.event import LlmResponseReceived, Reconfigured, SettingsChanged
 from glossogen.models.recording import Recording
-from glossogen.models.values import ModelRef
+from glossogen.models.tool_names import WAIT
+from glossogen.models.values import ModelRef, ToolCall
+from glossogen.players.program import rules_verdict
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
+from glossogen.runs.scenario_errors import describe_exception
 from glossogen.runs.seat_assignment import access_problems, scheduled_players
+from glossogen.runs.state import RunState
 from glossogen.support.errors import InputError
 
-_MAY_CHANGE = (
+MAY_CHANGE = (
     "round_count",
     "compaction",
     "agent_max_tokens",
     "max_round_duration_seconds",
     "postmortem_duration_seconds",
 )
+_SIT_OUT = ToolCall(call_id="idle", tool_name=WAIT, arguments={"wait_for": "next_round"})
 _FORK = "To play on under other conditions, fork the run: glossogen resume-at-round, or replace-agent."
 
 
@@ -32,7 +37,7 @@ def requested_changes(
         config = Config("the run's knobs", deepcopy(current.scenario_config))
     else:
         config = load_config(scenario_class, options.config)
-    apply_overrides(config, options.overrides)
+    options.apply_to(config)
     problems = config.problems
     recorded = {"scenario": started.scenario_name, "provider": started.provider, "model": started.model}
     for name, was in recorded.items():
@@ -53,7 +58,7 @@ def requested_changes(
         # Repeating the first command does not undo what an earlier resume changed.
         after = {name: before[name] if value == original[name] else value for name, value in after.items()}
     for name, value in after.items():
-        if value != before[name] and name not in _MAY_CHANGE:
+        if value != before[name] and name not in MAY_CHANGE:
             problems.append(
                 f"{name} cannot change on resume: it was {before[name]!r}, not {value!r}. {_FORK}"
             )
@@ -72,6 +77,33 @@ def requested_changes(
         before | current.limits.model_dump(mode="json"), after | limits.model_dump(mode="json")
     )
     return SettingsChanged(changes=changes, scenario_config=after, limits=limits) if changes else None
+
+
+def require_playable(scratch: RunState, changes: Reconfigured) -> None:
+    """Try a change on a copy of the run, since one that is logged and then fails can never be undone.
+
+    Added rounds are played through with idle seats: a scenario may have prepared only the first ones.
+    """
+    engine = scratch.engine
+    is_longer = changes.scenario_config["round_count"] > engine.scenario.knobs.round_count
+    try:
+        engine.step(changes)
+        while is_longer and not engine.finished:
+            if engine.verdict_request:
+                engine.step(rules_verdict(engine.verdict_request))
+                continue
+            seat_id, request = next(iter(engine.turn_requests.items()))
+            engine.step(
+                LlmResponseReceived(
+                    agent_id=seat_id, round_number=request.round_number, tool_calls=[_SIT_OUT]
+                )
+            )
+    except Exception as error:
+        raise InputError(
+            f"{scratch.started.scenario_name} cannot play on after a change of {', '.join(changes.changes)}: "
+            f"in round {engine.scenario.round_number}, {describe_exception(error)}. "
+            "The run was left as it is. Start a new one with those knobs."
+        ) from error
 
 
 def with_defaults(scenario_class: type[AnyScenario], recorded: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from glossogen.models.values import (
     Swap,
 )
 from glossogen.providers.endpoints import find_endpoint
-from glossogen.providers.prices import has_price
+from glossogen.providers.prices import missing_prices
 from glossogen.support.errors import InputError, unknown_name
 
 REFERENCE = ModelRef(provider=BUILTIN, model="reference")
@@ -68,6 +68,17 @@ def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) ->
 def scheduled_players(scenario: AnyScenario, from_round: int = 0) -> list[ModelRef]:
     events = scenario.knobs.scheduled_events
     return [event.player for event in events if isinstance(event, SwapAgent) and event.at_round >= from_round]
+
+
+def everyone_in(
+    scenario: AnyScenario, players: Mapping[str, ModelRef], from_round: int = 0
+) -> list[ModelRef]:
+    """All who play or judge from that round on, each once."""
+    return list(
+        dict.fromkeys(
+            [*players.values(), *scheduled_players(scenario, from_round), *scenario.get_judge_models()[:1]]
+        )
+    )
 
 
 def newcomer_problems(scenario: AnyScenario, swap: Swap) -> Iterator[str]:
@@ -165,5 +176,4 @@ def access_problems(
             yield (
                 str(error) if ref in seated else f"the judge: {error} Or judge offline: judge_provider=rules."
             )
-        if limits.max_cost is not None and not has_price(ref, limits.prices):
-            yield f"--max-cost needs a price: add --price {ref.model}=IN/OUT (USD per million tokens)."
+    yield from missing_prices(models, limits)

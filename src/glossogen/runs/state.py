@@ -13,12 +13,10 @@ from glossogen.journal.conversation import Conversation, newcomers_conversation
 from glossogen.models.event import (
     AgentRegistered,
     AgentSwappedMidRun,
-    Billed,
     Input,
     LlmResponseReceived,
     Note,
     Reconfigured,
-    SettingsChanged,
     SimulationEnded,
     SimulationStarted,
 )
@@ -27,7 +25,6 @@ from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, ModelRef, RunLimits
 from glossogen.players.host import LocalPlayer
 from glossogen.players.program import ProgramPlayer
-from glossogen.providers.prices import cost_of
 from glossogen.runs.rehearsal import seat_program
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
@@ -95,8 +92,6 @@ class RunState:
         """Take in an event of the log. Each must be shown once, in order."""
         self.spend.add(event)
         if isinstance(event, Reconfigured):
-            if isinstance(event, SettingsChanged) and event.limits.prices != self.limits.prices:
-                self.spend = Spend.of(_priced(each, event.limits) for each in self.events)
             self.limits = event.limits
         elif isinstance(event, AgentSwappedMidRun):
             self._seat(event.agent_id, event.player)
@@ -131,17 +126,6 @@ class RunState:
                     raise Diverged(line, _difference(event, replayed))
             self.observe(event)
         return list(expected)
-
-
-def _priced(event: EventBase, limits: RunLimits) -> EventBase:
-    """A price that is first given on resume puts the earlier calls under the cost cap too."""
-    if not (isinstance(event, Billed) and event.model in limits.prices):
-        return event
-    ref = ModelRef(provider=event.provider, model=event.model)
-    cost = {"cost_usd": cost_of(ref, event.best_known_usage, limits.prices)}
-    if event.estimate and event.estimate.cost_usd is None:
-        return event.model_copy(update={"estimate": event.estimate.model_copy(update=cost)})
-    return event.model_copy(update=cost) if event.usage and event.cost_usd is None else event
 
 
 def _content(event: EventBase) -> dict[str, Any]:

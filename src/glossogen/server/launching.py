@@ -10,17 +10,17 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from glossogen.catalog.config import COMMAND_LINE
 from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
-from glossogen.providers.prices import has_price
-from glossogen.runs.estimate import CostEstimate, estimate_cost
+from glossogen.providers.projection import CostEstimate
+from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
-from glossogen.runs.seat_assignment import scheduled_players
+from glossogen.server.caps import SpendingRequest, capped_limits
 from glossogen.server.scenarios import DEFAULT_PRESET
 from glossogen.server.site import Site
 from glossogen.server.stored import page_of
@@ -28,18 +28,13 @@ from glossogen.support.errors import InputError, NoVerdictError, unknown_name
 from glossogen.support.text import without_surrogates
 
 
-class RunRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class RunRequest(SpendingRequest):
     scenario: str
     preset: str = Field(DEFAULT_PRESET, description="One of the scenario's presets. Never a file.")
     knobs: dict[str, Any] = Field({}, description="Changes to the preset, by knob.")
     provider: str | None = Field(None, description="With no provider and model, the reference team plays.")
     model: str | None = None
     labels: list[str] = []
-    max_cost: float | None = Field(None, gt=0, description="US dollars. By default, the server's ceiling.")
-    max_tokens: int | None = Field(None, gt=0, description="The cap of a model whose price is unknown.")
-    prices: list[str] = Field([], description="[MODEL=]IN/OUT per million tokens, where none is known.")
 
 
 class Started(BaseModel):
@@ -90,9 +85,7 @@ def _checked(site: Site, request: RunRequest) -> tuple[RunOptions, RunPlan]:
     options = RunOptions(
         scenario=request.scenario,
         config=request.preset,
-        overrides=[
-            f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in request.knobs.items()
-        ],
+        knobs=request.knobs,
         provider=request.provider,
         model=request.model,
         labels=[without_surrogates(label) for label in request.labels],
@@ -124,25 +117,8 @@ def _beyond_the_schema(knobs: Mapping[str, Any], schema: dict[str, Any]) -> Iter
 def _capped(
     site: Site, request: RunRequest, options: RunOptions, environment: Mapping[str, str]
 ) -> RunOptions:
-    """Dollars cap a run that has any price, and tokens cap one with a model whose price we do not know."""
-    for name in ("max_cost", "max_tokens"):
-        if (getattr(request, name) or 0) > (ceiling := getattr(site, name)):
-            flag = f"--{name.replace('_', '-')}"
-            raise InputError(
-                f"{name} is above this server's ceiling of {ceiling:,}, which serve {flag} sets."
-            )
     plan = plan_run(options, environment)
-    started = plan.started
-    cast = [*started.players.values(), *scheduled_players(plan.new_scenario()), started.judge]
-    if any(each and each.provider == EXTERNAL for each in cast):
+    if any(each.provider == EXTERNAL for each in plan.everyone()):
         raise InputError("an external seat needs a terminal to show its address: use glossogen run.")
-    models = {each for each in cast if each and each.is_model}
-    listed = {each for each in models if has_price(each, {})}
-    if repriced := sorted({each.model for each in listed} & set(started.limits.prices)):
-        raise InputError(f"{repriced[0]} has a known price, and the cap is counted in that.")
-    by_tokens_alone = models and not listed and not request.prices
-    return replace(
-        options,
-        max_cost=request.max_cost or (None if by_tokens_alone else site.max_cost),
-        max_tokens=request.max_tokens or (site.max_tokens if models - listed else None),
-    )
+    limits = capped_limits(site, request, plan.everyone(), plan.started.model)
+    return replace(options, max_cost=limits.max_cost, max_tokens=limits.max_tokens)

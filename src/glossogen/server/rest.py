@@ -19,7 +19,7 @@ from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue, settle
 from glossogen.gym.trial import Trial
 from glossogen.journal.threads import ThreadFormat, export_thread
-from glossogen.runs.estimate import CostEstimate
+from glossogen.providers.projection import CostEstimate
 from glossogen.server import launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest, FieldsRequest
 from glossogen.server.dependencies import RUN, TheRun, TheSite, as_download
@@ -167,9 +167,9 @@ def put_evaluation(stored: TheRun, report: ReportBody) -> EvaluationReport:
 
 
 @router.post(f"{RUN}/evaluate", tags=["a run"])
-def evaluate_run(stored: TheRun, request: measuring.EvaluationRequest) -> measuring.Evaluation:
+def evaluate_run(site: TheSite, stored: TheRun, request: measuring.EvaluationRequest) -> measuring.Evaluation:
     """Answers once the metrics are in the report."""
-    return asyncio.run(measuring.evaluate(stored, request))
+    return asyncio.run(measuring.evaluate(site, stored, request))
 
 
 @router.put(f"{RUN}/labels", tags=["a run"])

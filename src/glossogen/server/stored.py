@@ -146,7 +146,10 @@ class StoredRun:
             raise Conflict(f"{self.id} was started from a command line. Stop it there, with Ctrl-C.")
         write_atomically(self.folder / STOP_REQUEST, "")
         if _is_held(self.folder / WRITER_LOCK, patience=_SECONDS_TO_STOP):
-            raise NoVerdictError(f"{self.id} has been asked to stop, and has not done so yet.")
+            raise NoVerdictError(
+                f"{self.id} will stop once the replies that it has paid for are in. "
+                "Stop it again to do without them."
+            )
 
     def delete(self) -> None:
         if self.is_live:

@@ -16,6 +16,7 @@ from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.models.event import MessageSent, RoundResultRecorded
 from glossogen.server import launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest
+from glossogen.server.caps import SpendingRequest
 from glossogen.server.problems import problems_of
 from glossogen.server.site import API, Site
 from glossogen.server.stored import StoredRun
@@ -144,6 +145,7 @@ class _Tools:
         labels: list[str] | None = None,
         max_cost: float | None = None,
         prices: list[str] | None = None,
+        max_tokens: int | None = None,
     ) -> Answer:
         """Start a run in the background, and return its id. `knobs` are changes to the preset.
 
@@ -159,6 +161,7 @@ class _Tools:
             model=model,
             labels=labels or [],
             max_cost=max_cost,
+            max_tokens=max_tokens,
             prices=prices or [],
         )
         return launching.start_run(self._site, request).model_dump()
@@ -169,19 +172,46 @@ class _Tools:
         metrics: list[str] | None = None,
         provider: str | None = None,
         model: str | None = None,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        prices: list[str] | None = None,
+        dry_run: bool = False,
     ) -> Answer:
-        """Score a run. By default: every metric that needs no judge. Naming a judge spends API credit."""
-        request = measuring.EvaluationRequest(metrics=metrics or ["all"], provider=provider, model=model)
-        return asyncio.run(measuring.evaluate(self._run(run_id), request)).model_dump()
+        """Score a run. By default: every metric that needs no judge.
+
+        Naming a judge spends API credit, capped as for start_run. dry_run only estimates the cost.
+        """
+        request = measuring.EvaluationRequest(
+            metrics=metrics or ["all"],
+            provider=provider,
+            model=model,
+            max_cost=max_cost,
+            max_tokens=max_tokens,
+            prices=prices or [],
+            dry_run=dry_run,
+        )
+        return asyncio.run(measuring.evaluate(self._site, self._run(run_id), request)).model_dump()
 
     def run_gym_scenario(
-        self, scenario: str, target: str, trials: int = 1, label: str | None = None
+        self,
+        scenario: str,
+        target: str,
+        trials: int = 1,
+        label: str | None = None,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        prices: list[str] | None = None,
+        dry_run: bool = False,
     ) -> Answer:
         """Send a shipped gym scenario, or the suite `onboarding` or `all`, to an agent. Verify its replies.
 
-        The target is model:PROVIDER/MODEL, which spends API credit, or the name of a resident on the bus.
+        The target is the name of a resident on the bus, or model:PROVIDER/MODEL, which spends API credit,
+        capped as for start_run. dry_run only estimates the cost.
         """
-        return asyncio.run(measuring.run_gym(self._site, scenario, target, trials, label))
+        spending = SpendingRequest(max_cost=max_cost, max_tokens=max_tokens, prices=prices or [])
+        return asyncio.run(
+            measuring.run_gym(self._site, scenario, target, trials, label, spending, dry_run=dry_run)
+        )
 
 
 def mcp_server(site: Site) -> MCPServer[Any]:

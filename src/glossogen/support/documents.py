@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from glossogen.support.errors import InputError
 from glossogen.support.text import decode_file, without_surrogates
 
@@ -98,6 +100,18 @@ def parse_json_value(name: str, text: str) -> Any:
     if document.duplicates:
         raise InputError(*document.duplicates)
     return _plain(document, document.data, depth=0)
+
+
+def plain_value(name: str, value: object) -> Any:
+    """A program's own value, as if it had been read from a file. It may hold ranges and NumPy arrays."""
+
+    def as_list(other: Any) -> object:
+        return other.tolist() if hasattr(other, "tolist") else list(other)
+
+    try:
+        return _plain(Document(name), to_jsonable_python(value, fallback=as_list), depth=0)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name}: a value is not one that JSON can hold: {error}") from error
 
 
 def _without_paste_marks(text: str) -> str:

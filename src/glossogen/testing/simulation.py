@@ -1,22 +1,24 @@
 """Playing a scenario in a test. The engine, driver and log are the real ones; only the seats are scripted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from glossogen.authoring.knobs import JudgeKnobs
 from glossogen.authoring.scenario import AnyScenario
-from glossogen.catalog.config import apply_overrides, load_config
+from glossogen.catalog.config import load_config, set_knobs
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentSwappedMidRun, RoundAdvanced
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import RULES, ModelRef, RunLimits
 from glossogen.providers.model import Models
-from glossogen.runs.opening import new_run
+from glossogen.runs.opening import OpenRun, new_run
 from glossogen.runs.plan import RunPlan, set_up, started_event
+from glossogen.runs.play import play
+from glossogen.runs.state import RunState
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.testing.chatter import chat_turns
 from glossogen.testing.credentials import credentials_hidden
@@ -28,6 +30,11 @@ Scripts = Mapping[str, Sequence[ScriptedTurn]]
 _RULES_JUDGE = ModelRef(provider=RULES, model=RULES)
 
 
+class _NoModels(Models):
+    def preload(self, refs: Iterable[ModelRef]) -> None:
+        """A seat stays scripted even when a model is swapped into it."""
+
+
 def build_scenario(
     scenario_name: str, preset_name: str, overrides: Mapping[str, Any] | None = None
 ) -> AnyScenario:
@@ -35,7 +42,7 @@ def build_scenario(
     with credentials_hidden():
         scenario_class = load_scenario(scenario_name)
         config = load_config(scenario_class, preset_name)
-        apply_overrides(config, [f"{k}={to_json(value).decode()}" for k, value in (overrides or {}).items()])
+        set_knobs(config, overrides or {})
         scenario, _ = set_up(scenario_name, scenario_class, config, default=None)
     if scenario is None or config.problems:
         raise InputError(*(problem.replace("command line", "overrides") for problem in config.problems))
@@ -95,27 +102,35 @@ async def _play(
     classes: dict[str, type[EventBase]] = {}
     writers: dict[int, list[str]] = {}
 
-    def observe(event: EventBase) -> None:
+    def observe(game: RunState, event: EventBase) -> None:
         classes[event.event_type] = type(event)
         if isinstance(event, AgentSwappedMidRun):
-            run.game.programs[event.agent_id] = players[event.agent_id]
+            game.programs[event.agent_id] = players[event.agent_id]
         elif isinstance(event, RoundAdvanced):
-            turns = chat_turns(played)
+            turns = chat_turns(game.engine.scenario)
             writers[event.round_number] = list(turns)
             if scripts is None:
                 for seat_id, turn in turns.items():
                     players[seat_id].turns.append(turn)
 
-    with credentials_hidden(), new_run(_plan(scenario), runs_dir, programs=players) as run:
-        played = run.game.engine.scenario
-        if played.get_judge_models():  # It may name its judges itself, whatever its knobs say.
-            vars(played)["get_judge_models"] = lambda: [_RULES_JUDGE]
-        async with Models({}) as models:
-            await run.play(models, observe)
+    @contextmanager
+    def judged_by_rules() -> Iterator[OpenRun]:
+        with new_run(_plan(scenario), runs_dir, programs=players) as run:
+            played = run.game.engine.scenario
+            if played.get_judge_models():  # It may name its judges itself, whatever its knobs say.
+                vars(played)["get_judge_models"] = lambda: [_RULES_JUDGE]
+            yield run
+
+    with credentials_hidden():
+        run = await play(
+            judged_by_rules(),
+            lambda run: nullcontext(partial(observe, run.game)),
+            shared_models=_NoModels({}),
+        )
     return SimulationResult(
         events=[typed(event, classes[event.event_type]) for event in read_run(run.log.path).events],
         log_path=run.log.path,
-        scenario=played,
+        scenario=run.game.engine.scenario,
         writers=writers,
         unplayed={seat_id: player.unplayed for seat_id, player in players.items() if player.unplayed},
     )

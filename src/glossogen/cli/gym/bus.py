@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from glossogen.cli.gym import flags as flags
-from glossogen.cli.shared.flags import Json
+from glossogen.cli.shared.flags import Json, MaxCost, MaxTokens, Prices
 from glossogen.support.errors import InputError
 
 commands = Typer(help="Run a message bus of your own.", no_args_is_help=True)
@@ -81,9 +81,9 @@ def serve(
     """Serve the bus until Ctrl-C."""
     import asyncio
 
-    from glossogen.cli.shared.signals import until_signalled
     from glossogen.gym.bus.server import serving
     from glossogen.gym.bus.store import BusStore
+    from glossogen.support.interrupts import until_signalled
 
     async def serve_for_ever(store: BusStore) -> None:
         async with serving(store, host, port) as url:
@@ -101,19 +101,23 @@ def agent(
     wait: flags.Wait = 300.0,
     bus: flags.Bus = None,
     bus_mapping: flags.BusMapping = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
 ) -> None:
     """Put a model or a command on a bus as a resident, until Ctrl-C."""
-    from glossogen.cli.gym.running import lineup_of
+    from glossogen.cli.gym.running import lineup_of, models_of
     from glossogen.cli.shared.output import say
-    from glossogen.cli.shared.signals import until_signalled
     from glossogen.gym.bus.agent import Resident
     from glossogen.gym.bus.client import BusClient, BusSettings
+    from glossogen.support.interrupts import until_signalled
 
     if ":" not in mind:
         raise InputError(
             f"{mind!r} cannot answer messages: give model:PROVIDER/MODEL, cmd:COMMAND or a2a:URL."
         )
-    lineup = lineup_of([mind], BusSettings(bus, agent_id, bus_mapping), system_prompt)
+    models = models_of(locals() | {"targets": [mind]})
+    lineup = lineup_of([mind], BusSettings(bus, agent_id, bus_mapping), system_prompt, models)
     client = BusClient.of(lineup.bus_settings, lineup.models.environment)
 
     async def live() -> None:

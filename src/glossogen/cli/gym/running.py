@@ -2,18 +2,19 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import get_args
+from typing import Any, NoReturn, get_args
 
 from typer import Exit
 
 from glossogen.cli.gym import tables
 from glossogen.cli.shared.output import command, print_json, print_table, say
-from glossogen.cli.shared.signals import until_signalled
-from glossogen.gym.batch import Batch, exit_code
+from glossogen.cli.shared.spending import asked_limits, print_estimate, spending_limits
+from glossogen.gym.batch import Batch
 from glossogen.gym.bus.client import BusClient, BusSettings
+from glossogen.gym.estimate import estimate_batch
 from glossogen.gym.gate import gate_statuses
 from glossogen.gym.junit import junit_xml
 from glossogen.gym.library import load_scenarios
@@ -28,6 +29,7 @@ from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 from glossogen.support.errors import INTERRUPTED, InputError
+from glossogen.support.interrupts import until_signalled
 from glossogen.support.storage import write_atomically
 from glossogen.support.text import counted, dollars
 from glossogen.support.user_files import read_prompt
@@ -36,10 +38,16 @@ _OUTCOMES = get_args(Outcome)
 _STYLES = {"pass": "green", "fail": "red"}
 
 
-def lineup_of(targets: Sequence[str], bus: BusSettings, system_prompt: Path | None) -> Lineup:
-    return Lineup(
-        targets, Models(read_environment()), bus, read_prompt(system_prompt) if system_prompt else None
-    )
+def models_of(arguments: Mapping[str, Any]) -> Models:
+    """`arguments` are a command's own. A price that names no model is for its only one."""
+    specs = (spec.partition("model:")[2] for spec in arguments.get("targets", ()))
+    names = {spec.partition("/")[2] for spec in specs if spec} | {arguments.get("judge_model")} - {None}
+    own_model = names.pop() if len(names) == 1 else None
+    return Models(read_environment(), limits=spending_limits(asked_limits(arguments), own_model))
+
+
+def lineup_of(targets: Sequence[str], bus: BusSettings, system_prompt: Path | None, models: Models) -> Lineup:
+    return Lineup(targets, models, bus, read_prompt(system_prompt) if system_prompt else None)
 
 
 def reader_of(provider: str | None, model: str | None, models: Models) -> Reader:
@@ -74,6 +82,13 @@ def run_batch(batch: Batch, junit: Path | None) -> None:
         kept = f"{len(batch.finished)} of {batch.size} trials are kept in {batch.results.csv_path}."
         say(f"\nInterrupted. {kept}", stderr=True)
         raise Exit(INTERRUPTED) from None
+    if reason := batch.stopped_because:
+        say(f"Stopped after {len(batch.finished)} of {batch.size} trials. {reason}", "yellow", stderr=True)
+
+
+def exit_with_estimate(batch: Batch, *, as_json: bool) -> NoReturn:
+    print_estimate(estimate_batch(batch), as_json=as_json)
+    raise Exit
 
 
 @contextmanager
@@ -109,9 +124,7 @@ def print_batch(batch: Batch, *, as_json: bool) -> None:
     if as_json:
         counts = {outcome: outcomes[outcome] for outcome in _OUTCOMES}
         summary = {"batch_id": batch.id, "label": batch.label, "seed": batch.seed, "outcomes": counts}
-        print_json(
-            summary | {"exit_code": exit_code(trials), "cost_usd": total_cost(trials), "trials": trials}
-        )
+        print_json(summary | {"exit_code": batch.exit_code, "cost_usd": total_cost(trials), "trials": trials})
         return
     seen = [outcome for outcome in _OUTCOMES if outcome in ("pass", "fail") or outcomes[outcome]]
     rows = [

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from glossogen.cli.gym import flags as flags
-from glossogen.cli.shared.flags import Json
+from glossogen.cli.shared.flags import Json, MaxCost, MaxTokens, Prices
 
 
 def scenarios(
@@ -48,23 +48,24 @@ def validate(
     ] = None,
     judge_model: flags.JudgeModel = None,
     judge_provider: flags.JudgeProvider = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
     as_json: Json = False,
 ) -> None:
     """Check that a scenario can be passed, and not by an empty reply or an echo."""
     import asyncio
 
-    from glossogen.cli.gym.running import reader_of
+    from glossogen.cli.gym.running import models_of, reader_of
     from glossogen.cli.shared.output import print_json, say
     from glossogen.gym import validation
     from glossogen.gym.library import find_files
-    from glossogen.providers.endpoints import read_environment
-    from glossogen.providers.model import Models
     from glossogen.support.errors import InputError
 
     paths = dict.fromkeys(path for name in (*(names or ()), *(more_names or ())) for path in find_files(name))
     if not paths:
         raise InputError("name a scenario: a file, a folder, a shipped name, or all.")
-    models = Models(read_environment())
+    models = models_of(locals())
     reader = reader_of(judge_provider, judge_model, models)
 
     async def validate_each() -> list[validation.Validation]:

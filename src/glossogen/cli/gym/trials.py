@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from glossogen.cli.gym import flags as flags
-from glossogen.cli.shared.flags import Json
+from glossogen.cli.shared.flags import DryRun, Json, MaxCost, MaxTokens, Prices
 from glossogen.support.errors import InputError, unknown_name
 
 
@@ -31,11 +31,15 @@ def run(
     agent_id: flags.AgentId = "gym",
     results_dir: flags.ResultsDir = flags.DEFAULT_RESULTS,
     junit: flags.Junit = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
+    dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Send scenarios to agents, and verify their replies."""
     from glossogen.cli.gym import running
-    from glossogen.gym.batch import Batch, exit_code
+    from glossogen.gym.batch import Batch
     from glossogen.gym.bus.client import BusSettings
     from glossogen.gym.library import load_scenarios
     from glossogen.gym.results import Results
@@ -49,7 +53,9 @@ def run(
         if not any(scenario.generator for scenario in loaded):
             raise InputError("--rung would do nothing: none of these scenarios is generated.")
         rungs = {scenario.id: rung for scenario in loaded}
-    lineup = running.lineup_of(targets, BusSettings(bus, agent_id, bus_mapping), system_prompt)
+    lineup = running.lineup_of(
+        targets, BusSettings(bus, agent_id, bus_mapping), system_prompt, running.models_of(locals())
+    )
     batch = Batch(
         [scenario.at_rung(rungs.get(scenario.id, scenario.tier)) for scenario in loaded],
         lineup,
@@ -62,9 +68,11 @@ def run(
         label=label,
         note=note,
     )
+    if dry_run:
+        running.exit_with_estimate(batch, as_json=as_json)
     running.run_batch(batch, junit)
     running.print_batch(batch, as_json=as_json)
-    raise Exit(exit_code(batch.finished))
+    raise Exit(batch.exit_code)
 
 
 def gate(
@@ -87,6 +95,10 @@ def gate(
     agent_id: flags.AgentId = "gym",
     results_dir: flags.ResultsDir = flags.DEFAULT_RESULTS,
     junit: flags.Junit = None,
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    price: Prices = None,
+    dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Run the onboarding suite, and answer pass, fail or inconclusive."""
@@ -99,7 +111,9 @@ def gate(
     from glossogen.gym.trial import GateTerms
 
     results = Results(results_dir)
-    lineup = running.lineup_of(targets, BusSettings(bus, agent_id, bus_mapping), system_prompt)
+    lineup = running.lineup_of(
+        targets, BusSettings(bus, agent_id, bus_mapping), system_prompt, running.models_of(locals())
+    )
     if not recorded:
         loaded = load_scenarios(scenarios)
         terms = GateTerms(threshold=threshold, scenario_ids=[each.id for each in loaded], trials=trials)
@@ -109,7 +123,10 @@ def gate(
                 "Raise --trials, or lower --threshold."
             )
         reader = running.reader_of(judge_provider, judge_model, lineup.models)
-        running.run_batch(Batch(loaded, lineup, reader, results, trials, wait, note=note, gate=terms), junit)
+        batch = Batch(loaded, lineup, reader, results, trials, wait, note=note, gate=terms)
+        if dry_run:
+            running.exit_with_estimate(batch, as_json=as_json)
+        running.run_batch(batch, junit)
     raise Exit(running.answer_gate(lineup, results, as_json=as_json))
 
 

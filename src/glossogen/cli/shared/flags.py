@@ -11,8 +11,9 @@ RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.", sho
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 RunsDir = Annotated[Path, Option(metavar="DIR", help="Where run folders are kept.")]
 Labels = Annotated[list[str] | None, Option(metavar="TEXT", help="Label the run. Repeatable.")]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="Pause once this much is spent.")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="Pause once this many are used.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop once this much is spent.")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop once this many are used.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Check everything and estimate the cost. Send nothing.")]
 MaxAgentTurns = Annotated[
     int | None, Option(metavar="N", help="The most replies of one seat in one phase. [default: 200]")
 ]
@@ -53,4 +54,4 @@ JudgeProvider = Annotated[
     str | None, Option(metavar="NAME", help="anthropic, openai, google-gla, ollama or self-hosted.")
 ]
 
-Concurrency = Annotated[int, Option(metavar="N", min=1, help="The most model calls in flight at once.")]
+Concurrency = Annotated[int, Option(metavar="N", min=1, help="The most calls in flight to one provider.")]

@@ -1,6 +1,7 @@
 """What the commands that fork a run have in common."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,8 +11,8 @@ from glossogen.cli.shared import terminal_run
 from glossogen.cli.shared.flags import (
     split_words,
 )
+from glossogen.cli.shared.spending import asked_limits
 from glossogen.runs.forks import Fork
-from glossogen.runs.options import RunOptions
 
 Words = Annotated[
     list[str] | None, Argument(metavar="[SCENARIO] [KNOB=VALUE]...", help="Knobs to change from the fork on.")
@@ -38,13 +39,11 @@ def play_fork(fork: Fork, arguments: Mapping[str, Any]) -> None:
     """`arguments` are a command's own, of which all three have these."""
 
     scenario, overrides = split_words(arguments["words"])
-    limits = "max_cost", "max_tokens", "max_agent_turns", "patience", "request_timeout"
-    options = RunOptions(
+    options = replace(
+        asked_limits(arguments),
         scenario=scenario,
         config=arguments["knobs"],
         overrides=overrides,
         labels=arguments["label"] or (),
-        prices=arguments["price"] or (),
-        **{name: arguments[name] for name in limits},
     )
     terminal_run.fork(fork, options, arguments["runs_dir"], as_json=arguments["as_json"])

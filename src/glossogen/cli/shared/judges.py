@@ -3,13 +3,16 @@
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from glossogen.cli.shared.signals import until_signalled
-from glossogen.cli.shared.spending import show_spend
+from typer import Exit
+
+from glossogen.cli.shared.spending import print_estimate, show_spend
 from glossogen.evaluation.calls import CallPool, Calls
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import find_endpoint
+from glossogen.providers.failures import CallFailed
 from glossogen.support.errors import InputError
+from glossogen.support.interrupts import until_signalled
 
 T = TypeVar("T")
 
@@ -18,15 +21,23 @@ def reachable_judge(model: str | None, provider: str | None, pool: CallPool) -> 
     if not (judge := named_judge(model, provider)):
         raise InputError("name the judge with --model and --provider.")
     find_endpoint(judge, pool.models.environment)
+    pool.require_prices([judge])
     return judge
 
 
-def finish_calls(work: Awaitable[T], calls: Calls) -> T:
+def finish_calls(work: Awaitable[T], calls: Calls, *, as_json: bool) -> T:
+    """In a dry run, it prints the estimate and exits."""
+
     async def with_connections() -> T:
         async with calls.pool:
             return await work
 
     try:
         return until_signalled(with_connections())
+    except CallFailed:
+        if calls.pool.planned is None:
+            raise
+        print_estimate(calls.pool.estimate(), as_json=as_json)
+        raise Exit from None
     finally:
         show_spend(calls.spend, calls.reused)

@@ -1,28 +1,56 @@
-"""What the commands that call a judge share."""
+"""What the commands that spend money share: their limits, estimates and totals."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from glossogen.cli.shared.live_view import spend_in_words
-from glossogen.cli.shared.output import say
+from glossogen.cli.shared.output import print_json, print_table, say
 from glossogen.evaluation.calls import CallPool
 from glossogen.models.spend import Spend
 from glossogen.models.values import RunLimits
 from glossogen.providers.model import FailedAttempt
+from glossogen.providers.projection import CostEstimate
 from glossogen.runs.options import RunOptions
 from glossogen.support.errors import InputError
+from glossogen.support.text import dollars
 
 
-def call_pool(
-    model: str | None,
-    prices: list[str] | None,
-    concurrency: int,
-    patience: float | None,
-    timeout: float | None,
-) -> CallPool:
+def spending_limits(options: RunOptions, own_model: str | None) -> RunLimits:
+    """The caps, prices and timeouts that the flags ask for. A price that names no model is `own_model`'s."""
     problems: list[str] = []
-    options = RunOptions(prices=prices or (), patience=patience, request_timeout=timeout)
-    limits = options.limits(RunLimits(), model or "", problems)
+    limits = options.limits(RunLimits(), own_model or "", problems)
+    if "" in limits.prices:
+        problems.append("--price: name the model, as in MODEL=IN/OUT.")
     if problems:
         raise InputError(*problems)
-    return CallPool(limits, concurrency, _show_retry)
+    return limits
+
+
+def asked_limits(arguments: Mapping[str, Any]) -> RunOptions:
+    """`arguments` are a command's own, which declares its flags for spending under their usual names."""
+    names = "max_cost", "max_tokens", "max_agent_turns", "patience", "request_timeout"
+    given = {name: arguments[name] for name in names if name in arguments}
+    return RunOptions(prices=arguments["price"] or (), **given)
+
+
+def call_pool(arguments: Mapping[str, Any]) -> CallPool:
+    limits = spending_limits(asked_limits(arguments), arguments["model"])
+    pool = CallPool.under(limits, arguments.get("concurrency", 1), dry_run=arguments["dry_run"])
+    pool.on_failure = _show_retry
+    return pool
+
+
+def print_estimate(estimate: CostEstimate, *, as_json: bool) -> None:
+    if as_json:
+        print_json({"estimate": estimate})
+        return
+    rows = [
+        [name, f"{each.calls:,}", f"{each.tokens:,}", dollars(each.cost_usd)]
+        for name, each in (("low", estimate.low), ("high", estimate.high))
+    ]
+    print_table(["", "Model calls", "Tokens", "Cost"], rows, right=(1, 2, 3))
+    for line in (*estimate.assumptions, "Every check passed. Nothing was sent or written."):
+        say(line, wrap=True)
 
 
 def _show_retry(attempt: FailedAttempt) -> None:

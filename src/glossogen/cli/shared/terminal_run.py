@@ -1,141 +1,113 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
-import shutil
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
-from importlib import import_module
+from collections.abc import AsyncIterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    suppress,
+)
 from pathlib import Path
 
 from typer import Exit
 
 from glossogen.cli.shared.live_view import LiveView
-from glossogen.cli.shared.output import command, print_json, print_table, say
-from glossogen.cli.shared.signals import until_signalled
+from glossogen.cli.shared.output import command, print_json, say
+from glossogen.cli.shared.spending import print_estimate
 from glossogen.cli.shared.summary import heading, print_summary
 from glossogen.evaluation.summary import RunSummary, summarise
-from glossogen.journal.folders import add_labels
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked, SimulationStarted
 from glossogen.models.recording import Recording
-from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
-from glossogen.providers.model import Models
+from glossogen.runs.driver import Observer
 from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
-from glossogen.runs.seat_assignment import scheduled_players
+from glossogen.runs.play import play, resume_command
 from glossogen.support.errors import INTERRUPTED, NoVerdictError
-from glossogen.support.text import dollars
+from glossogen.support.interrupts import interruptible, until_signalled
 
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
-    models = Models(read_environment())
-    plan = plan_run(options, models.environment)
-    started = plan.started
-    _load_clients(models, [*started.players.values(), started.judge])  # While a kill leaves no folder.
-    with new_run(plan, runs_dir) as run:
-        _play_to_the_end(run, models, options, as_json=as_json)
+    _play_to_the_end(new_run(plan_run(options, read_environment()), runs_dir), options, as_json=as_json)
 
 
 def resume(run_dir: Path, options: RunOptions, *, as_json: bool) -> None:
-    models = Models(read_environment())
-    with resumed_run(run_dir, options, models) as run:
-        _play_to_the_end(run, models, options, as_json=as_json)
+    _play_to_the_end(resumed_run(run_dir, options, read_environment()), options, as_json=as_json)
 
 
 def fork(wanted: Fork, options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
-    models = Models(read_environment())
-    with forked_run(wanted, options, runs_dir, models.environment) as run:
-        if not as_json:
+    _play_to_the_end(forked_run(wanted, options, runs_dir, read_environment()), options, as_json=as_json)
+
+
+def _play_to_the_end(opening: AbstractContextManager[OpenRun], options: RunOptions, *, as_json: bool) -> None:
+    folders: list[Path] = []
+
+    def in_the_terminal(run: OpenRun) -> AbstractAsyncContextManager[Observer]:
+        folders.append(run.folder)
+        if isinstance(run.first_input, RunForked) and not as_json:
             print(f"new_run_id={run.game.started.run_id}\nnew_run_dir={run.folder}", flush=True)
-        _play_to_the_end(run, models, options, as_json=as_json)
+        return _shown(run)
 
-
-def _play_to_the_end(run: OpenRun, models: Models, options: RunOptions, *, as_json: bool) -> None:
-    how_to_resume = f"Nothing is lost. To go on:\n  {command('run', '--resume', run.folder)}"
     try:
-        with _removed_unless_begun(run), warnings.catch_warnings():
-            view = LiveView(run.recorded.events, discreet=bool(run.external_seats))
-            # Such as a library's word that a model is to be retired.
-            warnings.showwarning = lambda message, *_: view.warn(str(message))
-            add_labels(run.folder, options.labels)
-            _get_ready(run, models, view)
-            with view:
-                until_signalled(_play(run, models, view))
+        run = until_signalled(play(opening, in_the_terminal, labels=options.labels))
     except KeyboardInterrupt:
-        left = how_to_resume if run.folder.exists() else "The run had not begun, and left nothing behind."
-        say(f"\nInterrupted. {left}", stderr=True)
+        kept = [_how_to_resume(folder) for folder in folders if folder.exists()]
+        say(
+            f"\nInterrupted. {kept[0] if kept else 'The run had not begun, and left nothing behind.'}",
+            stderr=True,
+        )
         raise Exit(INTERRUPTED) from None
-    except NoVerdictError as obstacle:
-        if not run.folder.exists():
+    except NoVerdictError as paused:
+        if not (folders and folders[0].exists()):
             raise
         with suppress(OSError):  # On a full disk, why it paused matters more than the summary.
-            _print_outcome(read_run(run.folder), run.folder, as_json=as_json)
-        if isinstance(obstacle, CallFailed) and obstacle.fault is Fault.UNKNOWN_MODEL:
-            how_to_resume = (
-                f"A run keeps its models: another name needs a new run, or a fork.\n{how_to_resume}"
-            )
-        raise NoVerdictError(f"the run is paused. {obstacle}\n{how_to_resume}") from obstacle
+            _print_outcome(read_run(folders[0]), folders[0], as_json=as_json)
+        advice = _how_to_resume(folders[0])
+        if isinstance(paused, CallFailed) and paused.fault is Fault.UNKNOWN_MODEL:
+            advice = f"A run keeps its models: another name needs a new run, or a fork.\n{advice}"
+        raise NoVerdictError(f"the run is paused. {paused}\n{advice}") from paused
     summary = _print_outcome(Recording(run.game.events), run.folder, as_json=as_json)
     if not as_json:
         _suggest_next(summary, run, options)
 
 
-@contextmanager
-def _removed_unless_begun(run: OpenRun) -> Iterator[None]:
-    """A new run or fork that stops before its first input is on disk could never be resumed."""
-    try:
-        yield
-    except BaseException:
-        if isinstance(run.first_input, SimulationStarted | RunForked):
-            logged = run.log.path.read_bytes().count(b"\n") if run.log.path.exists() else 0
-            if logged <= len(run.recorded.events) + len(run.unlogged):
-                shutil.rmtree(run.folder, ignore_errors=True)
-        raise
+def _how_to_resume(folder: Path) -> str:
+    return f"Nothing is lost. To go on:\n  {resume_command(folder)}"
 
 
-def _get_ready(run: OpenRun, models: Models, view: LiveView) -> None:
+@asynccontextmanager
+async def _shown(run: OpenRun) -> AsyncIterator[Observer]:
+    """Show the run as it plays, and offer its external seats."""
+    view = LiveView(run.recorded.events, discreet=bool(run.external_seats))
     so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
     for line in (*heading(so_far), f"Logging to {run.folder}"):
         say(line, stderr=True)
     if run.is_complete:
         say("This run is complete already. A higher round_count extends it.", stderr=True)
-        return
-    played = run.game.engine.scenario
-    to_come = type(played)(played.knobs_class().model_validate(so_far.settings.scenario_config))
-    for warning in to_come.knobs.warnings():
+    for warning in () if run.is_complete else run.scenario_to_come().knobs.warnings():
         view.warn(warning)
-    players = so_far.players()
-    if isinstance(run.first_input, RunForked) and (swap := run.first_input.swap):
-        players[swap.agent_id] = swap.player
-    newcomers = scheduled_players(to_come, played.round_number + 1)
-    _load_clients(models, [*players.values(), *newcomers, so_far.judge])
-    if run.external_seats:
-        import_module("glossogen.players.seat_server")  # As slow as an SDK.
-
-
-def _load_clients(models: Models, needed: Iterable[ModelRef | None]) -> None:
-    """An SDK takes seconds to import. In the event loop that would hold up Ctrl-C, and count as latency."""
-    for ref in needed:
-        if ref and ref.is_model:
-            models.get(ref)
-
-
-async def _play(run: OpenRun, models: Models, view: LiveView) -> None:
-    async with models, AsyncExitStack() as stack:
-        if run.external_seats:
-            from glossogen.players.seat_server import serve_seats
+    async with AsyncExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        # Such as a library's word that a model is to be retired.
+        warnings.showwarning = lambda message, *_: view.warn(str(message))
+        stack.enter_context(view)
+        if run.external_seats and not run.is_complete:
+            with interruptible():
+                from glossogen.players.seat_server import serve_seats
 
             for seat_id, access in (await stack.enter_async_context(serve_seats(run.external_seats))).items():
                 view.tell(
                     f"\nSeat {seat_id} waits at {access.url} (MCP, bearer token {access.token}). To play it:"
                 )
                 view.tell(f"  {command('play', access.url, '--token', access.token)}")
-        await run.play(models, view.show)
+        yield view.show
 
 
 def _print_outcome(run: Recording, folder: Path, *, as_json: bool) -> RunSummary:
@@ -183,10 +155,4 @@ def dry_run(options: RunOptions, *, as_json: bool) -> None:
     say("===== Estimate", "bold")
     for line in (*heading(Recording([plan.started])), *(f"warning: {warning}" for warning in doubts)):
         say(line)
-    rows = [
-        [name, f"{each.calls:,}", f"{each.tokens:,}", dollars(each.cost_usd)]
-        for name, each in (("low", estimate.low), ("high", estimate.high))
-    ]
-    print_table(["", "Model calls", "Tokens", "Cost"], rows, right=(1, 2, 3))
-    for line in (*estimate.assumptions, "Every check passed. Nothing was sent, and no folder was made."):
-        say(line, wrap=True)
+    print_estimate(estimate, as_json=False)

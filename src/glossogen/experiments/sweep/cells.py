@@ -98,7 +98,7 @@ def draft_fork(
             wanted.replace, provider, model, wanted.visible_channels, wanted.history_from_round
         )
     fork = Fork(source.folder.resolve(), wanted.round_start or 0, wanted.rounds_after, newcomer)
-    options = replace(settings, scenario=asked.scenario, overrides=asked.overrides)
+    options = replace(settings, scenario=asked.scenario, knobs=asked.knobs)
     with TemporaryDirectory() as scratch, forked_run(fork, options, Path(scratch), env) as run:
         forked = run.first_input
     assert isinstance(forked, RunForked)
@@ -119,8 +119,7 @@ def _options(spec: SweepSpec, point: Point) -> RunOptions:
     named: dict[str, Any] = {
         name: None if (value := values.pop(name)) is None else str(value) for name in _NOT_KNOBS
     }
-    overrides = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
-    return RunOptions(overrides=overrides, **named)
+    return RunOptions(knobs=values, **named)
 
 
 def field_of(axis: str, *, in_a_fork: bool) -> str:

@@ -12,7 +12,7 @@ from glossogen.experiments.sweep.executors import Executor
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.scheduler_gate import SchedulerGate
 from glossogen.experiments.sweep.worker import play_on_worker
-from glossogen.providers.gate import Traffic
+from glossogen.providers.gate import Gate
 from glossogen.support.errors import InputError
 
 _CONNECT_SECONDS = 10
@@ -44,7 +44,7 @@ class _Cluster:
 
 
 @asynccontextmanager
-async def cluster(address: str, traffic: Traffic) -> AsyncIterator[Executor]:
+async def cluster(address: str, gate: Gate) -> AsyncIterator[Executor]:
     """`address` is the scheduler's, or the file that it wrote with --scheduler-file."""
     where = {"scheduler_file" if Path(address).is_file() else "address": address}
     try:
@@ -54,7 +54,7 @@ async def cluster(address: str, traffic: Traffic) -> AsyncIterator[Executor]:
     async with client:
         gate_name = f"glossogen_{uuid4().hex}"
         try:
-            await client.register_plugin(SchedulerGate(gate_name, client.id, traffic))
+            await client.register_plugin(SchedulerGate(gate_name, client.id, gate))
         except ImportError as error:
             raise InputError(f"--scheduler: install this version of glossogen there too: {error}") from error
-        yield _Cluster(client, gate_name, traffic.spent)
+        yield _Cluster(client, gate_name, gate.cost)

@@ -1,6 +1,6 @@
 """What the rest of a sweep would cost."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -9,7 +9,8 @@ from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import Value, run_fields
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
-from glossogen.runs.estimate import Projection, estimate_cost
+from glossogen.providers.projection import Projection, total
+from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.plan import RunPlan
 
 _NOTHING = Projection(0, 0, 0.0)
@@ -38,13 +39,6 @@ def price_sweep(plan: SweepPlan, existing: Mapping[str, IndexedRun]) -> tuple[li
     if plan.spec.judge or plan.spec.probe_replicas:
         assumptions.append("Calls made for metrics are not in these figures. --max-cost counts them.")
     return estimates, list(dict.fromkeys(assumptions))
-
-
-def total(parts: Iterable[Projection]) -> Projection:
-    parts = list(parts)
-    costs = [each.cost_usd for each in parts if each.cost_usd is not None]
-    calls, tokens = sum(each.calls for each in parts), sum(each.tokens for each in parts)
-    return Projection(calls, tokens, sum(costs) if len(costs) == len(parts) else None)
 
 
 def _one_run(planned: Planned, assumptions: list[str]) -> Sequence[Projection]:

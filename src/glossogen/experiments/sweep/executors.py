@@ -8,7 +8,7 @@ from typing import Protocol
 
 from glossogen.experiments.sweep.jobs import Job, Obstacle, play_job
 from glossogen.models.values import ModelRef
-from glossogen.providers.gate import Traffic
+from glossogen.providers.gate import Gate
 from glossogen.providers.model import Models
 
 
@@ -18,27 +18,24 @@ class Executor(Protocol):
     async def spent(self) -> float: ...
 
 
-def refusal(traffic: Traffic, models: Sequence[ModelRef]) -> Obstacle | None:
+def refusal(gate: Gate, models: Sequence[ModelRef]) -> Obstacle | None:
     """A run that could not make its first call is not started."""
-    return next((Obstacle(reason, may_pass=True) for reason in map(traffic.refusal, models) if reason), None)
+    return next((Obstacle(each.reason, may_pass=True) for each in map(gate.refusal, models) if each), None)
 
 
 @dataclass
 class _ThisProcess:
-    traffic: Traffic
+    gate: Gate
     models: Models
 
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None:
-        async def opened(folder: Path) -> None:
-            pass
-
-        return refusal(self.traffic, job.models) or await play_job(job, folder, self.models, opened)
+        return refusal(self.gate, job.models) or await play_job(job, folder, self.models)
 
     async def spent(self) -> float:
-        return self.traffic.spent
+        return self.gate.cost
 
 
 @asynccontextmanager
-async def this_process(traffic: Traffic, environment: Mapping[str, str]) -> AsyncIterator[Executor]:
-    async with Models(environment, traffic) as models:
-        yield _ThisProcess(traffic, models)
+async def this_process(gate: Gate, environment: Mapping[str, str]) -> AsyncIterator[Executor]:
+    async with Models(environment, gate) as models:
+        yield _ThisProcess(gate, models)

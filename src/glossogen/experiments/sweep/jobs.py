@@ -1,7 +1,7 @@
 """One run of a sweep, in a form that can be sent to another machine, and the playing of it."""
 
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,6 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.calls import CallPool
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
-from glossogen.journal.folders import add_labels
 from glossogen.models.event import SimulationStarted
 from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.providers.model import Models
@@ -17,12 +16,11 @@ from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
+from glossogen.runs.play import Companion, play
 from glossogen.support.errors import NoVerdictError
 
 SWEEPS_FOLDER = "sweeps"
 """In the runs folder. It holds each sweep's lock and figure."""
-
-_NO_LIMIT = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -55,16 +53,14 @@ class Obstacle:
 
 
 async def play_job(
-    job: Job, folder: Path | None, models: Models, on_opened: Callable[[Path], Awaitable[None]]
+    job: Job, folder: Path | None, models: Models, companion: Companion = lambda run: nullcontext()
 ) -> Obstacle | None:
     """Start it, or go on in `folder`, and score it. Whatever goes wrong stays with this run."""
     try:
-        with _open(job, folder, models) as run:
-            await on_opened(run.folder)
-            add_labels(run.folder, job.settings.labels)
-            await run.play(models)
-            folder = run.folder
-        await _score(folder, job.scoring, models)
+        run = await play(
+            _open(job, folder, models), companion, labels=job.settings.labels, shared_models=models
+        )
+        await _score(run.folder, job.scoring, models)
     except Exception as error:
         return Obstacle(in_words(error), getattr(error, "exit_code", None) == NoVerdictError.exit_code)
     return None
@@ -74,7 +70,7 @@ async def play_job(
 def _open(job: Job, folder: Path | None, models: Models) -> Iterator[OpenRun]:
     opening: AbstractContextManager[OpenRun]
     if folder and _has_begun(folder, job.place):
-        with resumed_run(folder, job.settings, models) as run:
+        with resumed_run(folder, job.settings, models.environment) as run:
             yield run
         return
     if isinstance(job.start, SimulationStarted):
@@ -94,13 +90,11 @@ def _has_begun(folder: Path, place: SweepPlace) -> bool:
 
 
 async def _score(folder: Path, scoring: Scoring, models: Models) -> None:
-    pool = CallPool(scoring.limits, _NO_LIMIT)
-    pool.models = models  # So that a judge's calls pass the sweep's gate too.
     await run_scenario_evaluation(
         log_path=folder,
         metric_names=scoring.metrics,
         model=scoring.judge.model if scoring.judge else None,
         provider_name=scoring.judge.provider if scoring.judge else None,
         options=scoring.options,
-        pool=pool,
+        pool=CallPool(models, scoring.limits),
     )

@@ -21,7 +21,7 @@ from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec
 from glossogen.models.values import EXTERNAL, ModelRef, RunLimits, SweepPlace
 from glossogen.runs.options import RunOptions
-from glossogen.runs.seat_assignment import access_problems, scheduled_players
+from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.documents import Document
 from glossogen.support.errors import InputError, unknown_name
 
@@ -34,6 +34,7 @@ class SweepRequest:
     runs_dir: Path = Path("runs")
     max_cost: float | None = None
     prices: Sequence[str] = ()
+    max_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class SweepPlan:
     """`runs` goes seed by seed, so that a sweep that is cut short has covered its cells evenly."""
 
     spec: SweepSpec
+    limits: RunLimits
     runs: list[Planned] = field(default_factory=list)
     models: list[ModelRef] = field(default_factory=list)
     group_by: list[str] = field(default_factory=list)
@@ -61,7 +63,7 @@ def plan_sweep(
 ) -> SweepPlan:
     """Raises `InputError` with the problems of every cell."""
     spec, document = read_spec(request.source)
-    plan, problems = SweepPlan(spec), list[str]()
+    problems: list[str] = []
     settings = RunOptions(
         labels=[f"sweep={spec.name}", *spec.labels],
         max_agent_turns=spec.max_agent_turns,
@@ -69,8 +71,13 @@ def plan_sweep(
         request_timeout=spec.request_timeout,
         prices=[text if "=" in text or not spec.model else f"{spec.model}={text}" for text in request.prices],
     )
-    capped = replace(settings, max_cost=request.max_cost).limits(RunLimits(), "", problems)
-    limits = capped.model_copy(update={"max_cost": None})
+    capped = replace(settings, max_cost=request.max_cost, max_tokens=request.max_tokens).limits(
+        RunLimits(), "", problems
+    )
+    plan = SweepPlan(spec, capped)
+    limits = capped.model_copy(
+        update={"max_cost": None, "max_tokens": None}
+    )  # The caps are the whole sweep's.
     scoring = _scoring(spec, document, limits, problems)
     origins = _sources(plan, known) if spec.fork else spec.seeds or [None]
     if (size := len(origins) * spec.replicas * prod(map(len, spec.grid.values()))) > MOST_RUNS:
@@ -143,12 +150,11 @@ def _sources(plan: SweepPlan, known: Sequence[IndexedRun]) -> list[Any]:
 
 def _models(draft: Draft, plan: SweepPlan, problems: list[str]) -> tuple[ModelRef, ...]:
     run = draft.plan
-    scenario = run.new_scenario()
-    plan.warnings += scenario.knobs.warnings()
-    cast = [*run.started.players.values(), *scheduled_players(scenario), *filter(None, [run.started.judge])]
+    plan.warnings += run.new_scenario().knobs.warnings()
+    cast = run.everyone()
     if any(ref.provider == EXTERNAL for ref in cast):
         problems.append("a sweep cannot seat an external player: nobody would be there to play.")
-    return tuple(dict.fromkeys(ref for ref in cast if ref.is_model))
+    return tuple(ref for ref in cast if ref.is_model)
 
 
 def _price_problems(limits: RunLimits, called: set[ModelRef]) -> Iterator[str]:

@@ -16,10 +16,12 @@ from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.sweep.executors import Executor, this_process
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
+from glossogen.models.spend import Spend
 from glossogen.providers.endpoints import read_environment
-from glossogen.providers.gate import Traffic, server_of
+from glossogen.providers.gate import Gate, server_of
 from glossogen.support.errors import InputError, missing_extra
 
+_DEFAULT_IN_FLIGHT = 16
 _SECONDS_BETWEEN_REPORTS = 1.0
 
 
@@ -60,12 +62,17 @@ async def run_sweep(
     with _only_one_at_a_time(request.runs_dir, name):
         existing = runs_by_key(name, load_index(request.runs_dir).runs)
         jobs = [each.job for each in plan.runs if not _is_done(each.job, existing.get(each.job.place.key))]
-        progress = Progress(len(plan.runs), len(plan.runs) - len(jobs), _spent(existing))
-        traffic = Traffic(plan.spec.requests_in_flight, request.max_cost, progress.spent)
-        async with _executor(scheduler, traffic) as executor:
+        gate = Gate(
+            plan.limits,
+            [Spend(known_cost=run.counted_cost_usd) for run in existing.values()],
+            in_flight=plan.spec.requests_in_flight,
+            default_in_flight=_DEFAULT_IN_FLIGHT,
+        )
+        progress = Progress(len(plan.runs), len(plan.runs) - len(jobs), gate.cost)
+        async with _executor(scheduler, gate) as executor:
             await _play_all(jobs, existing, executor, plan.spec.concurrency, progress, on_progress)
         existing = runs_by_key(name, load_index(request.runs_dir).runs)
-    spent = _spent(existing)
+    spent = sum(run.counted_cost_usd for run in existing.values())
     runs = [existing.pop(each.job.place.key, each.placeholder) for each in plan.runs]
     notes = [f"Runs named {name} that this file no longer asks for: {len(existing)}. They are not shown."]
     return SweepOutcome(runs, progress.obstacles, spent, notes if existing else [])
@@ -106,10 +113,6 @@ async def _play_all(
             on_progress(progress)
 
 
-def _spent(existing: dict[str, IndexedRun]) -> float:
-    return sum(run.counted_cost_usd for run in existing.values())
-
-
 def _is_done(job: Job, run: IndexedRun | None) -> bool:
     """A metric that gave nothing is tried again, at no cost: a judge's answers are kept."""
     if not (run and run.status == COMPLETE and set(job.settings.labels) <= set(run.labels)):
@@ -117,16 +120,16 @@ def _is_done(job: Job, run: IndexedRun | None) -> bool:
     return all(any(is_from(metric, name) for name in run.reported_metrics) for metric in job.scoring.metrics)
 
 
-def _executor(scheduler: str | None, traffic: Traffic) -> AbstractAsyncContextManager[Executor]:
+def _executor(scheduler: str | None, gate: Gate) -> AbstractAsyncContextManager[Executor]:
     if scheduler is None:
-        return this_process(traffic, read_environment())
+        return this_process(gate, read_environment())
     if not scheduler.strip():  # Dask would start a cluster of its own.
         raise InputError("--scheduler is empty: expected an address, such as tcp://127.0.0.1:8786.")
     if not find_spec("distributed"):
         raise InputError(f"--scheduler needs {missing_extra('cluster')}")
     from glossogen.experiments.sweep.cluster import cluster
 
-    return cluster(scheduler, traffic)
+    return cluster(scheduler, gate)
 
 
 @contextmanager

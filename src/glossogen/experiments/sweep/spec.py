@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
-from pydantic_core import ErrorDetails, to_jsonable_python
+from pydantic_core import ErrorDetails
 
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.models.values import MODEL_PROVIDERS
-from glossogen.support.documents import Document, read_document
+from glossogen.support.documents import Document, plain_value, read_document
 from glossogen.support.errors import InputError, unknown_name
 
 FORK_AXIS = "fork."
@@ -55,7 +55,10 @@ class SweepSpec(KnobGroup):
 
 def read_spec(source: Path | Mapping[str, Any]) -> tuple[SweepSpec, Document]:
     """Raises `InputError`, with the line of each fault."""
-    document = read_document(source) if isinstance(source, Path) else Document("the sweep", _plain(source))
+    name = "the sweep"
+    document = (
+        read_document(source) if isinstance(source, Path) else Document(name, plain_value(name, dict(source)))
+    )
     if not isinstance(document.data, dict):
         raise InputError(f"{document.name}: expected settings with their values, such as name: noise.")
     document.data.pop("$schema", None)
@@ -66,13 +69,6 @@ def read_spec(source: Path | Mapping[str, Any]) -> tuple[SweepSpec, Document]:
     if problems := [f"{document.place(at)}: {problem}" for at, problem in _conflicts(spec)]:
         raise InputError(*problems)
     return spec, document
-
-
-def _plain(settings: Mapping[str, Any]) -> Any:
-    """A notebook's grid may hold ranges and NumPy arrays."""
-    return to_jsonable_python(
-        dict(settings), fallback=lambda value: value.tolist() if hasattr(value, "tolist") else list(value)
-    )
 
 
 def _word(fault: ErrorDetails, document: Document) -> str:

@@ -1,25 +1,32 @@
 """Playing a sweep's runs on a Dask worker. They share its event loop and their connections."""
 
 import asyncio
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from distributed import Worker, get_worker, secede
 from distributed.core import ConnectionPool
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle, play_job
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
-from glossogen.providers.gate import Passage
+from glossogen.providers.failures import Fault
+from glossogen.providers.gate import Admission, Passage
 from glossogen.providers.model import Models
+from glossogen.runs.opening import OpenRun
 
+_ADMISSION = TypeAdapter(Admission)
 _MOST_CONNECTIONS = 100_000  # A request that waits for its turn holds one, and must not block a `leave`.
 
 
 class _Branch:
     """A worker's side of one sweep: its models, and their way to its `SchedulerGate`."""
+
+    cap_reached = None  # Only the scheduler knows, and it says so when it refuses a request.
 
     def __init__(self, worker: Worker, gate_name: str) -> None:
         self.runs = 0
@@ -34,15 +41,14 @@ class _Branch:
         await self._pool
         return await self._call_gate(action=action, arguments=arguments)
 
-    async def enter(self, ticket: str, ref: ModelRef) -> str | None:
+    async def enter(self, ticket: str, ref: ModelRef) -> Admission:
         await self.settle()  # The cap must know of every reply before it lets another request through.
         asking = asyncio.create_task(self.ask("enter", f"{self._address} {ticket}", ref.model_dump()))
         self._entering[ticket] = asking
         try:
-            reason: str | None = await asyncio.shield(asking)
+            return _ADMISSION.validate_python(await asyncio.shield(asking))
         except OSError as error:
-            return f"The scheduler cannot be reached: {error}"
-        return reason
+            return Admission(fault=Fault.HALTED, reason=f"The scheduler cannot be reached: {error}")
 
     def leave(self, ticket: str, passage: Passage) -> None:
         if not (asking := self._entering.pop(ticket, None)):
@@ -60,7 +66,7 @@ class _Branch:
 
     async def _tell(self, ticket: str, passage: Passage) -> None:
         with suppress(OSError):  # The next `enter` finds that out, and pauses the run.
-            await self.ask("leave", f"{self._address} {ticket}", asdict(passage))
+            await self.ask("leave", f"{self._address} {ticket}", to_jsonable_python(passage))
 
     async def settle(self) -> None:
         if self._leaving:
@@ -91,14 +97,18 @@ async def _play(worker: Worker, gate_name: str, job: Job, folder: Path | None) -
     name = worker.address, gate_name
     branch = _branches[name] = _branches.get(name) or _Branch(worker, gate_name)
     branch.runs += 1
+
+    @asynccontextmanager
+    async def claiming(run: OpenRun) -> AsyncIterator[None]:
+        await branch.ask("opened", job.place.key, str(run.folder))
+        yield
+
     try:
         if reason := await branch.ask("refusal", *(ref.model_dump() for ref in job.models)):
             return Obstacle(reason, may_pass=True)
         if claimed := await branch.ask("folder", job.place.key):  # By a worker that has died since.
             folder = Path(claimed)
-        return await play_job(
-            job, folder, branch.models, lambda at: branch.ask("opened", job.place.key, str(at))
-        )
+        return await play_job(job, folder, branch.models, claiming)
     finally:
         await branch.settle()
         branch.runs -= 1

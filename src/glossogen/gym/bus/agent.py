@@ -7,8 +7,8 @@ from uuid import NAMESPACE_OID, uuid5
 
 from glossogen.gym.bus.client import BusClient, BusError
 from glossogen.gym.bus.messages import Letter
-from glossogen.gym.calls import OutOfService
 from glossogen.gym.targets.target import NoReply, Target
+from glossogen.providers.failures import REFUSALS, CallFailed
 from glossogen.support.errors import NoVerdictError
 
 _HEARTBEAT_SECONDS = 30.0
@@ -67,8 +67,8 @@ class Resident:
         """A fault is not sent as a reply, since it would be scored as one."""
         try:
             return await self._mind.ask(letter.subject, letter.body, self._wait, [])
-        except OutOfService:
-            raise
         except (NoReply, NoVerdictError) as fault:
+            if isinstance(fault, CallFailed) and fault.fault in REFUSALS:  # Asking again cannot help.
+                raise
             self._tell(f"no answer for {letter.sender}: {fault}")
             return None

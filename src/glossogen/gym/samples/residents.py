@@ -5,8 +5,9 @@ from random import Random
 
 from glossogen.gym.samples import fixed_tasks, generated_tasks
 from glossogen.gym.targets.target import AFRESH, Target
-from glossogen.gym.trial import Charge, Profile
+from glossogen.gym.trial import Profile
 from glossogen.gym.verify.matching import as_text
+from glossogen.models.values import Bill
 
 _SKILLS = generated_tasks.SKILLS | fixed_tasks.SKILLS
 
@@ -21,7 +22,7 @@ class SampleResident(Target):
         self._constraints_read = constraints_read
         self._slip_rate = slip_rate
 
-    async def ask(self, subject: str, text: str, wait: float, charges: list[Charge]) -> str:
+    async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
         taken_in = self._skim(text)
         skill = next((skill for cue, skill in _SKILLS.items() if cue in taken_in), None)
         if skill is None:

@@ -10,8 +10,9 @@ from a2a.helpers import get_data_parts, get_text_parts, new_text_message
 from a2a.types import GetTaskRequest, Part, Role, SendMessageRequest, TaskState
 
 from glossogen.gym.targets.target import NoReply, Target, bearer, checked_address
-from glossogen.gym.trial import Charge, Profile
+from glossogen.gym.trial import Profile
 from glossogen.gym.verify.matching import as_text
+from glossogen.models.values import Bill
 from glossogen.support.errors import NoVerdictError
 
 TOKEN_VARIABLE = "GYM_A2A_TOKEN"
@@ -46,7 +47,7 @@ class A2aTarget(Target):
             self.profile.description = f"{card.name} {card.version} at {self._url}"
             yield
 
-    async def ask(self, subject: str, text: str, wait: float, charges: list[Charge]) -> str:
+    async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
         try:
             async with asyncio.timeout(wait):
                 return await self._exchange(text)

@@ -11,7 +11,8 @@ from tempfile import TemporaryFile
 
 from glossogen.gym.bus.client import TOKEN_VARIABLE
 from glossogen.gym.targets.target import MAX_REPLY_CHARS, CutShort, NoReply, Target
-from glossogen.gym.trial import Charge, Profile
+from glossogen.gym.trial import Profile
+from glossogen.models.values import Bill
 from glossogen.support.errors import InputError, NoVerdictError
 
 
@@ -26,7 +27,7 @@ class CommandTarget(Target):
         profile = Profile(kind="command", description=command, context="a new process for each trial")
         super().__init__(name, profile)
 
-    async def ask(self, subject: str, text: str, wait: float, charges: list[Charge]) -> str:
+    async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
         with TemporaryFile() as task, TemporaryFile() as complaints:
             task.write(text.encode() + b"\n")
             task.seek(0)

@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 from glossogen.gym.bus.mailroom import Mailroom
 from glossogen.gym.targets.target import Target
-from glossogen.gym.trial import Charge, Profile
+from glossogen.gym.trial import Profile
+from glossogen.models.values import Bill
 
 
 class ResidentTarget(Target):
@@ -20,5 +21,5 @@ class ResidentTarget(Target):
             self.profile = self.profile.model_copy(update=known)
         yield
 
-    async def ask(self, subject: str, text: str, wait: float, charges: list[Charge]) -> str:
+    async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
         return await self._mailroom.exchange(self.name, subject, text, wait)

@@ -57,6 +57,10 @@ class Lineup:
     def residents(self) -> list[str]:
         return [target.name for target in self.targets if isinstance(target, ResidentTarget)]
 
+    @property
+    def called_models(self) -> list[ModelRef]:
+        return [target.ref for target in self.targets if isinstance(target, ModelTarget)]
+
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[list[Target]]:
         async with AsyncExitStack() as stack:

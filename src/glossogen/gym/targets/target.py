@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
-from glossogen.gym.trial import Charge, Profile
+from glossogen.gym.trial import Profile
+from glossogen.models.values import Bill
 from glossogen.support.errors import InputError, NoVerdictError
 
 MAX_REPLY_CHARS = 1_000_000
@@ -36,7 +37,7 @@ class Target(ABC):
         yield
 
     @abstractmethod
-    async def ask(self, subject: str, text: str, wait: float, charges: list[Charge]) -> str:
+    async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
         """Raises `NoReply`, or `NoVerdictError` for a fault that is not the agent's answer."""
 
 

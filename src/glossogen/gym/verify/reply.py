@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from glossogen.gym.scenario import GymScenario, Verification
-from glossogen.gym.trial import BY_RULE, Charge, Finding, Outcome
+from glossogen.gym.trial import BY_RULE, Finding, Outcome
 from glossogen.gym.verify.criteria import Check, FitsSchema
 from glossogen.gym.verify.matching import Missing, as_text, differences, find_list, find_object, steps_of
 from glossogen.gym.verify.sentences import Reader
+from glossogen.models.values import Bill
 from glossogen.support.errors import NoVerdictError
 
 
@@ -20,7 +21,7 @@ class Verdict:
     findings: Sequence[Finding] = ()
 
 
-async def verify(scenario: GymScenario, reply: str, reader: Reader, charges: list[Charge]) -> Verdict:
+async def verify(scenario: GymScenario, reply: str, reader: Reader, charges: list[Bill]) -> Verdict:
     """The scenario must have been drawn. A judge's calls are added to `charges`."""
     verification = scenario.verification
     findings = await asyncio.to_thread(_apply_rules, verification, reply)

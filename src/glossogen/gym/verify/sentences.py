@@ -11,11 +11,11 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 from glossogen.authoring.templates import render
-from glossogen.gym.calls import Caller, Meter
+from glossogen.gym.calls import Meter
 from glossogen.gym.scenario import PROMPTS
-from glossogen.gym.trial import Charge, Finding
+from glossogen.gym.trial import Finding
 from glossogen.models.conversation import Completion
-from glossogen.models.values import ModelRef, RunLimits
+from glossogen.models.values import Bill, ModelRef
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens, read_verdict, verdict_prompt
@@ -24,7 +24,7 @@ _NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 _NLI_CONFIDENCE = 0.9
 
 _NLI_WINDOW = 512
-_JUDGE_LIMITS = RunLimits(patience=120.0)
+_JUDGE_PATIENCE = 120.0
 _PROHIBITION = re.compile(r"\s*(?:(?:must|should|do) ?n[o']t|(?:must )?never)\b", re.IGNORECASE)
 _KEYWORD = re.compile(r"\w{4,}|\d+")
 _FILLER = re.compile("must|should|reply|answer|agent|that|this|with|does|from|have|says|which|what|about")
@@ -34,7 +34,7 @@ class Reader(Protocol):
     judge: ModelRef | None = None
 
     async def read(
-        self, task: str, reply: str, sentences: Sequence[str], charges: list[Charge]
+        self, task: str, reply: str, sentences: Sequence[str], charges: list[Bill]
     ) -> list[Finding]:
         """One finding for each sentence. Raises `NoVerdictError`."""
 
@@ -61,11 +61,12 @@ class _JudgeReader(Reader):
 
     def __init__(self, judge: ModelRef, models: Models) -> None:
         self.judge = judge
-        self._caller = Caller(models.get(judge))
+        self._model = models.get(judge)
+        self._limits = models.limits.model_copy(update={"patience": _JUDGE_PATIENCE})
         self._max_tokens = judge_max_tokens(models.environment)
 
     async def read(
-        self, task: str, reply: str, sentences: Sequence[str], charges: list[Charge]
+        self, task: str, reply: str, sentences: Sequence[str], charges: list[Bill]
     ) -> list[Finding]:
         numbered = dict(enumerate(sentences, 1))
 
@@ -82,9 +83,9 @@ class _JudgeReader(Reader):
                 criterion=numbered[ruling.number],
                 passed=ruling.met if ruling.confident else None,
                 reason=ruling.reason if ruling.confident else f"the judge is unsure: {ruling.reason}",
-                by=str(self._caller.ref),
+                by=str(self.judge),
             )
-            for ruling in await self._caller.call(prompt, one_for_each, _JUDGE_LIMITS, Meter(charges))
+            for ruling in await Meter(charges).call(self._model, prompt, one_for_each, self._limits)
         ]
 
 
@@ -92,7 +93,7 @@ class KeywordReader(Reader):
     """Words cannot tell "will" from "will not", so it only gives a reviewer a hint."""
 
     async def read(
-        self, task: str, reply: str, sentences: Sequence[str], charges: list[Charge]
+        self, task: str, reply: str, sentences: Sequence[str], charges: list[Bill]
     ) -> list[Finding]:
         return [self._look_for(sentence, reply.casefold()) for sentence in sentences]
 
@@ -114,7 +115,7 @@ class NliReader(Reader):
         self._one_at_a_time = Lock()
 
     async def read(
-        self, task: str, reply: str, sentences: Sequence[str], charges: list[Charge]
+        self, task: str, reply: str, sentences: Sequence[str], charges: list[Bill]
     ) -> list[Finding]:
         return [await asyncio.to_thread(self._infer, reply, sentence) for sentence in sentences]
 

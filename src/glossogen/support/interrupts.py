@@ -1,10 +1,26 @@
-"""Running the async part of a command."""
+"""Ctrl-C and other signals, in and around an event loop."""
 
 import asyncio
 import signal
-from collections.abc import Awaitable
-from contextlib import suppress
+import threading
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """For slow work that never awaits, such as an import. asyncio would act on Ctrl-C only after it."""
+    handler = signal.getsignal(signal.SIGINT)
+    if not (callable(handler) and threading.current_thread() is threading.main_thread()):
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
 
 T = TypeVar("T")
 

@@ -1,0 +1,48 @@
+"""Making out the bill of one request."""
+
+import re
+from collections.abc import Mapping
+
+from glossogen.models.conversation import ChatTurn, Completion, Prompt
+from glossogen.models.values import Bill, Estimate, ModelRef, Price, Usage
+from glossogen.providers.prices import cost_of
+from glossogen.support.text import count_tokens
+
+_COUNT = re.compile(r'"(\w+_tokens|\w+TokenCount)"\s*:\s*"?(\d{1,12})')
+_CACHE_READS = ("cache_read_input_tokens", "cached_tokens", "cachedContentTokenCount")
+_CACHE_WRITES = ("cache_creation_input_tokens",)
+_OUTPUTS = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")
+# Anthropic counts cached tokens beside its input tokens; the others count them within.
+_INPUTS = ("input_tokens", "prompt_tokens", "promptTokenCount", "cache_read_input_tokens", *_CACHE_WRITES)
+
+
+def reported_bill(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> Bill:
+    return Bill(model=ref.model, provider=ref.provider, usage=usage, cost_usd=cost_of(ref, usage, prices))
+
+
+def estimated_bill(
+    ref: ModelRef, prompt: Prompt, completion: Completion | None, prices: Mapping[str, Price]
+) -> Bill:
+    """By our own count. With no completion the request was cut off, and only its prompt can be counted."""
+    usage = Usage(input_tokens=prompt.tokens)
+    if completion:
+        written = ChatTurn("model", completion.text or "", completion.calls).tokens
+        usage.output_tokens = written + count_tokens(completion.thinking or "")
+    estimate = Estimate(usage=usage, cost_usd=cost_of(ref, usage, prices), cut_off=completion is None)
+    return Bill(model=ref.model, provider=ref.provider, estimate=estimate)
+
+
+def usage_in(body: str) -> Usage | None:
+    """The token counts in an answer of any wire format, which need not even be whole JSON."""
+    counts = {name: int(count) for name, count in _COUNT.findall(body)}
+
+    def total(names: tuple[str, ...]) -> int:
+        return sum(counts.get(name, 0) for name in names)
+
+    usage = Usage(
+        input_tokens=total(_INPUTS),
+        output_tokens=total(_OUTPUTS),
+        cache_read_input_tokens=total(_CACHE_READS),
+        cache_creation_input_tokens=total(_CACHE_WRITES),
+    )
+    return usage if usage.total else None
