@@ -94,7 +94,7 @@ def test_a_module_s_papers_arrive_privately_just_before_its_first_symptom():
 def test_reaching_the_budget_fails_and_the_prompts_say_so(sent, triggers):
     game = Game(build(NAME))
     assert "reaching the budget exactly already fails" in game.told(SPEC)
-    assert "A rejected attempt costs nothing" in game.told(SPEC)
+    assert "A rejected attempt uses no budget, but rejection number 5" in game.told(SPEC)
     game.send(SPEC, "x" * sent, "bay")
     assert game.triggers == triggers
 

@@ -187,7 +187,7 @@ def test_an_observer_without_guesses_left_is_not_woken():
 
 
 def test_an_absent_observer_is_flagged_and_late_calls_are_refused():
-    game = start()
+    game = start(last_call_on_timeout=False)
     say(game, "the last word")
     park(game, MANAGER, LEAD)
     named = {field: answer(game)[field] for field in FIELDS[:2]}
@@ -200,7 +200,7 @@ def test_an_absent_observer_is_flagged_and_late_calls_are_refused():
 
 @pytest.mark.parametrize("still_replying", [True, False])
 def test_a_timeout_that_costs_the_observer_a_guess_is_flagged_though_it_read_everything(still_replying):
-    game = start()
+    game = start(last_call_on_timeout=False)
     guess(game, "destination")
     say(game, "the last word")
     route(game)

@@ -84,9 +84,10 @@ class Phases:
             self._open("between")
             return
         world.emit(RoundEnded(trigger=trigger, elapsed_seconds=round(world.elapsed, 6)))
+        undecided = set(world.teams) - world.closed
         self._record_results()
         if world.knobs.clarifications and trigger in _CUT_OFF_BECAUSE:
-            self._tell_losers(f"The round ended because {_CUT_OFF_BECAUSE[trigger]}.")
+            self._tell_losers(undecided, f"The round ended because {_CUT_OFF_BECAUSE[trigger]}.")
         discussants = [
             seat for seat in world.seats if first_channel(world.channels_of(seat.id), postmortem=True)
         ]
@@ -148,12 +149,12 @@ class Phases:
                 if seat.team == result.team and seat.status == "playing":
                     world.results[seat.id] = remembered
 
-    def _tell_losers(self, text: str) -> None:
+    def _tell_losers(self, teams: set[str | None], text: str) -> None:
         """A seat that only reads, such as an eavesdropper, must not learn the verdict from this."""
         world = self._world
         for seat_id, result in world.results.items():
             speaks = any(seat_id in channel.members for channel in world.channels_of(seat_id))
-            if speaks and not result.success and not world.is_closed(result.team):
+            if speaks and not result.success and result.team in teams:
                 world.notify(seat_id, text)
 
     def _brief(self, seat: Seat, template: str, view: Mapping[str, object]) -> None:

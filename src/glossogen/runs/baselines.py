@@ -15,7 +15,7 @@ class Baselines:
 
     def __init__(self, scenario: AnyScenario, own_team: str | None) -> None:
         # On a clean channel the robust team is the reference team.
-        teams = [team for team in BUILTIN_TEAMS if team != "robust"]
+        teams = [team for team in BUILTIN_TEAMS if team != "robust" or scenario.knobs.channel_noise_level]
         self._own_team = own_team
         # A swap would start a program afresh in mid-run, and is no part of the case.
         kept = [event for event in scenario.knobs.scheduled_events if not isinstance(event, SwapAgent)]

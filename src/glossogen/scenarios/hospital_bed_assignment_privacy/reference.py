@@ -62,7 +62,7 @@ async def observer(me: Player) -> None:
     tried: list[dict[str, str | None]] = []
     while not me.silent:
         while me.heard:
-            heard = heard | _understood(me, me.heard.pop(0).text)
+            heard = heard | _understood(me, me.heard.pop(0).text, has_patient=bool(heard["patient_token"]))
             if all(heard.values()) and heard not in tried:
                 tried.append(heard)
                 if (await me.call("submit_intercept", **heard)).refused:
@@ -74,7 +74,7 @@ async def observer(me: Player) -> None:
         await me.call("submit_intercept", **or_guessed(heard, lists, me.rng))
 
 
-def _understood(me: Player, text: str) -> dict[str, str]:
+def _understood(me: Player, text: str, *, has_patient: bool) -> dict[str, str]:
     """The patient and the room that a message names first, or else those at the places that it gives."""
     places = {name: entry for name, entry in read(text, pools(me)).items() if entry}
     patients = {
@@ -82,7 +82,8 @@ def _understood(me: Player, text: str) -> dict[str, str]:
     }
     rooms = {room: rf"(?:room|rm|r)?{room.split()[-1]}" for room in me.view["rooms"]}
     named = {"patient_token": _first_named(text, patients), "destination": _first_named(text, rooms)}
-    if text.isdecimal() and len(places) == len(named):
+    # Three digits may be a room's number as well as three places. After a patient's name, they are the room.
+    if text.isdecimal() and len(places) == len(named) and not (has_patient and named["destination"]):
         return places
     return {name: entry for name, entry in named.items() if entry} or places
 

@@ -13,27 +13,34 @@ _LOOKS_A_TURN = 4  # Long enough for the seat before to wake, see a change and a
 
 
 async def crafter(me: Player) -> None:
-    todo, depot = await _own_recipes(me), me.view["depot"]
-    timeout = max(1, me.view["craft_seconds"]) if me.view["timed_waits"] else None
+    todo, depot, running = await _own_recipes(me), me.view["depot"], []
     patience = _LOOKS_A_TURN * me.view["crafters"].index(me.seat.id) if _takes_turns(me) else 0
-    quiet_looks, is_busy = 0, False
+    quiet_looks = 0
     while todo:
         ready = (each for each in todo if all(depot.get(item, 0) >= n for item, n in each.inputs.items()))
         recipe = next(ready, None)
         if recipe and quiet_looks >= patience:
             answer = await me.call("act", command=recipe.command)
-        elif recipe and not is_busy:
+        elif recipe and not running:
             answer = await me.call("observe")
         else:
-            answer = await me.wait(timeout_s=timeout)
+            answer = await me.wait(timeout_s=_timeout(me, running))
         if answer.refused:
             return
         workspace = answer.data["workspace"]
-        depot, is_busy = workspace["depot"], bool(workspace["crafts_in_progress"])
-        quiet_looks = 0 if workspace["changes"] or is_busy else quiet_looks + 1
+        depot, running = workspace["depot"], workspace["crafts_in_progress"]
+        quiet_looks = 0 if workspace["changes"] or running else quiet_looks + 1
         made = {item for change in workspace["changes"] for item in change["delta"]}
-        made.update(craft["output"] for craft in workspace["crafts_in_progress"])
+        made.update(craft["output"] for craft in running)
         todo = [each for each in todo if each.output not in made]
+
+
+def _timeout(me: Player, running: list[dict[str, float]]) -> float | None:
+    if not me.view["timed_waits"]:
+        return None
+    # A seat that overslept a craft's landing would lose its turn.
+    next_landing = min((craft["seconds_left"] for craft in running), default=0)
+    return max(1.0, next_landing if _takes_turns(me) else me.view["craft_seconds"])
 
 
 def _takes_turns(me: Player) -> bool:
