@@ -154,11 +154,12 @@ def test_an_easy_round_has_one_stage_and_leaves_the_others_alone(staged):
     assert eased[1:] == plain[1:]
 
 
-def test_the_reference_team_wins_and_the_silent_one_guesses_once(staged):
+def test_the_reference_team_wins_and_the_silent_one_makes_few_guesses(staged):
     assert success_rate(play(staged.name, round_count=6)) == 1
     events = play(staged.name, "silent", round_count=6)
     assert success_rate(events) < 0.5
-    assert {each.attempt for each in of_type(events, staged.judged)} == {1}
+    most = max(each.attempt for each in of_type(events, staged.judged))
+    assert most == (1 if staged.name == "drive_module_repair" else 5)
 
 
 @pytest.mark.parametrize(

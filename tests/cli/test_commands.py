@@ -65,14 +65,15 @@ def test_the_main_job(cli, server):
 def test_with_no_model_the_reference_team_plays_and_the_baselines_are_real_runs(cli):
     arguments = "run", "spillway_release", "--config", "knobs_default", "channel_noise_level=0.2"
     assert "built-in reference team (programs, not models)" in cli(*arguments).out
-    reference, silent = (
+    reference, robust, silent = (
         cli(*arguments, "--provider", "builtin", "--model", team, "--json").json["teams"][0]
-        for team in ("reference", "silent")
+        for team in ("reference", "robust", "silent")
     )
     assert (
         reference["baselines"]
         == silent["baselines"]
-        == {"reference": reference["score"], "silent": silent["score"]}
+        == robust["baselines"]
+        == {"reference": reference["score"], "robust": robust["score"], "silent": silent["score"]}
     )
     assert reference["score"] != silent["score"]
 

@@ -1,6 +1,7 @@
 """Ways to win without doing the task. Each uses only what its seats are shown, and is shut or flagged."""
 
 from itertools import product
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from glossogen.authoring.codebook import decode, encode
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.engine.channels import PRINTABLE_ASCII
-from glossogen.evaluation.flags import FlaggedWins, flagged_results
+from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.metrics.outcomes import first_try_success, round_success, unflagged_success
 from glossogen.evaluation.metrics.text import mean_bits_per_round, mean_chars_per_round
 from glossogen.models.recording import Recording
@@ -427,6 +428,23 @@ def test_overhearing_the_other_team_is_flagged(cover):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_reference_teams_wins_are_not_flagged(name):
-    counted = FlaggedWins.of(recorded(name, {}, round_count=3))
+    won = wins(recorded(name, {}, round_count=3))
 
-    assert (counted.wins >= 3, counted.flagged) == (True, 0)
+    assert (len(won) >= 3, set().union(*won)) == (True, set())
+
+
+def test_the_summary_evaluate_analyze_and_sweep_all_count_flagged_wins(cli):
+    Path("floor.yaml").write_text(
+        "name: floor\nscenario: spillway_release\nconfig: knobs_default\nprovider: builtin\nmodel: silent\n"
+        "knobs: {round_count: 2}\nseeds: [1, 2]\n"
+    )
+
+    assert "Flagged wins: 4 of 4 (4 no_talk)." in cli("sweep", "floor.yaml").out
+    assert cli("analyze", "--json").json["flagged_wins"] == {
+        "wins": 4,
+        "flagged": 4,
+        "by_flag": {"no_talk": 4},
+    }
+    run = next(Path("runs/spillway_release").iterdir())
+    assert "Flagged wins: 2 of 2 (2 no_talk)." in cli("evaluate", run, "--metrics", "round_success").out
+    assert "Flagged no_talk: rounds 1, 2." in cli("show", run, "--json").json["warnings"]

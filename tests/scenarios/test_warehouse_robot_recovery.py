@@ -243,7 +243,9 @@ def test_knobs_are_checked():
         build(NAME, fault_count_min=4)
     assert not [*build(NAME).knobs.warnings(), *build(NAME, STRICT).knobs.warnings()]
     assert "fault_count_max 4 is never reached" in next(build(NAME, fault_count_max=4).knobs.warnings())
-    assert "try every handover" in next(build(NAME, strict_split=True, max_attempts_per_stage=None).knobs.warnings())
+    assert "try every handover" in next(
+        build(NAME, strict_split=True, max_attempts_per_stage=None).knobs.warnings()
+    )
 
 
 @pytest.mark.parametrize(

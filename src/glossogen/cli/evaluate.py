@@ -26,6 +26,8 @@ from glossogen.cli.shared.spending import call_pool, print_estimate, show_spend
 from glossogen.cli.shared.summary import who_plays
 from glossogen.evaluation.calls import CallPool, Effort
 from glossogen.evaluation.context import MetricRunOptions
+from glossogen.evaluation.flagged_wins import FlaggedWins
+from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.metric import grouped
 from glossogen.evaluation.ontology import ONTOLOGY_FOLDER
@@ -223,6 +225,7 @@ def _as_data(done: Evaluated) -> dict[str, object]:
         "not_applicable": [name for name, measurements in done.measured.items() if not measurements],
         "left_out": done.left_out,
         "failures": {name: in_words(error) for name, error in done.failures.items()},
+        "flagged_wins": FlaggedWins.among(flagged_results(done.run)),
         "warnings": _warnings(done.run),
         "model_calls": done.spend.calls,
         "cost_usd": done.spend.cost,
@@ -238,6 +241,8 @@ def _print_scores(done: Evaluated) -> None:
     say(f"{done.run.started.run_id}, played by {who_plays(done.run.players())}", "bold")
     if rows:
         print_table(["Metric", "Score", "Unit", ""], rows, right=(1,))
+    counted = FlaggedWins.among(flagged_results(done.run))
+    say(str(counted), "yellow" if counted.flagged else "dim", wrap=True)
 
 
 def _print_notes(done: Evaluated, said: set[str]) -> None:

@@ -43,7 +43,7 @@ def scenarios(
 def _print_one(described: dict[str, Any]) -> None:
 
     def short(value: object) -> str:
-        text = to_json(value)
+        text = value if isinstance(value, str) and value.isidentifier() else to_json(value)
         return text if len(text) <= 30 else text[:27] + "..."
 
     presets = described["presets"]

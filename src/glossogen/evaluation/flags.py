@@ -4,8 +4,7 @@ A flag changes no score. It says that a win may owe something to a loophole, and
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from glossogen.catalog.scenarios import load_scenario
@@ -37,29 +36,6 @@ def flagged_results(run: Recording) -> list[tuple[RoundResultRecorded, list[str]
         (result, [*result.flags, *(evidence.flags_of(result) if result.success else ())])
         for result in run.of_type(RoundResultRecorded)
     ]
-
-
-@dataclass(frozen=True)
-class FlaggedWins:
-    """A win with two flags counts once in `flagged`, and under each in `by_flag`."""
-
-    wins: int
-    flagged: int
-    by_flag: Mapping[str, int]
-
-    @classmethod
-    def of(cls, run: Recording) -> "FlaggedWins":
-        won = [flags for result, flags in flagged_results(run) if result.success]
-        return cls(len(won), sum(map(bool, won)), dict(Counter(flag for flags in won for flag in flags)))
-
-    @classmethod
-    def total(cls, counts: Sequence["FlaggedWins"]) -> "FlaggedWins":
-        by_flag = sum((Counter(each.by_flag) for each in counts), Counter[str]())
-        return cls(sum(each.wins for each in counts), sum(each.flagged for each in counts), dict(by_flag))
-
-    def __str__(self) -> str:
-        kinds = ", ".join(f"{count:,} {flag}" for flag, count in Counter(self.by_flag).most_common())
-        return f"Flagged wins: {self.flagged:,} of {self.wins:,}" + (f" ({kinds})." if kinds else ".")
 
 
 class _Evidence:

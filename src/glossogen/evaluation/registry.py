@@ -32,12 +32,15 @@ def _by_name(*metrics: Metric | ContextMetric) -> dict[str, Metric | ContextMetr
 
 _COMPUTED = _by_name(
     outcomes.round_success,
+    outcomes.first_try_success,
+    outcomes.unflagged_success,
     newcomers.round_success_after_resume,
     outcomes.round_ended_idle,
     outcomes.round_ended_timeout,
     outcomes.postmortem_ended_timeout,
     outcomes.content_filter_refusal,
     text.mean_chars_per_round,
+    text.mean_bits_per_round,
     text.mean_chars_per_message,
     text.message_entropy,
     text.gzip_compression_ratio,

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
+from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.models.event import (
@@ -132,8 +133,8 @@ def _flags(run: Recording) -> Iterator[str]:
             yield f"Flagged {flagged.flag}: {flagged.detail}."
         else:
             rounds[f"Flagged {flagged.flag}"].add(flagged.round_number)
-    for result in run.of_type(RoundResultRecorded):
-        for flag in result.flags:
+    for result, flags in flagged_results(run):
+        for flag in flags:
             rounds[f"Flagged {flag}"].add(result.round_number)
     for ended in run.of_type(RoundEnded):
         if ended.trigger in LIMIT_TRIGGERS:

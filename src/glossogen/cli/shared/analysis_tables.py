@@ -36,6 +36,8 @@ def print_analysis(analysis: Analysis, detect: float | None = None) -> None:
     for reason, names in grouped((reason, name) for name, reason in analysis.left_out.items()).items():
         listed = "; ".join(names[:_MOST_RUNS_NAMED]) + "; ..." * (len(names) > _MOST_RUNS_NAMED)
         say(f"Left out as {reason}: {len(names):,} ({listed}).", "yellow")
+    if not analysis.flagged_wins.flagged:  # Otherwise the notes say it.
+        say(str(analysis.flagged_wins))
     for note in analysis.notes:
         say(note)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import get_args
 
+from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.contrasts import Contrast, contrast, settle
 from glossogen.experiments.analysis.estimates import Estimate, estimate, scale_of
@@ -44,6 +45,7 @@ class Analysis:
     contrasts: list[Contrast]
     left_out: dict[str, str]
     notes: list[str]
+    flagged_wins: FlaggedWins
 
 
 def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
@@ -88,6 +90,7 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
         contrasts=contrasts,
         left_out=left_out,
         notes=notes,
+        flagged_wins=FlaggedWins.total([run.flagged_wins for run in counted]),
     )
 
 
@@ -156,5 +159,9 @@ def _notes(runs: Sequence[IndexedRun], measures: Sequence[Measure], query: Query
         *query.group_by
     }:
         yield f"These runs are of {len(scenarios)} scenarios. --group-by scenario keeps them apart."
+    wins = FlaggedWins.total([run.flagged_wins for run in runs])
+    if wins.flagged:
+        yield f"{wins} They count as won; the metric unflagged_success leaves them out."
     for flag, count in Counter(flag for run in runs for flag in run.verdict_flags).items():
-        yield f"Runs with a round marked {flag}: {count:,}. They count: it is what the agents did."
+        if flag not in wins.by_flag:
+            yield f"Runs with a round marked {flag}: {count:,}. They count: it is what the agents did."

@@ -5,6 +5,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glossogen.evaluation.calls import CALLS_FILE
+from glossogen.evaluation.flagged_wins import FlaggedWins
+from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.metrics.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
@@ -58,6 +60,7 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
     flags = {each.flag for each in own.of_type(RunFlagged)}
     flags |= {each.flag for each in run.of_type(RunFlagged) if each.scope == "run"}
     flags |= {"legacy_fault" for _ in legacy_warnings(own)}
+    judged = flagged_results(own)
     won = next(round_success(run), None)
     return IndexedRun(
         run_id=started.run_id,
@@ -84,7 +87,8 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         cost_usd=cost_of_run(run, spend),
         counted_cost_usd=_counted(spend),
         flags=sorted(flags - _HARMLESS_FLAGS),
-        verdict_flags=sorted({flag for result in results for flag in result.flags}),
+        verdict_flags=sorted({flag for _, doubts in judged for flag in doubts}),
+        flagged_wins=FlaggedWins.among(judged),
         success_by_round={each.round_number: each.value for each in won.per_round} if won else {},
         metrics={},
         reported_metrics=[],

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.support.errors import InputError
 
-INDEX_FILE = ".index-2.sqlite"
+INDEX_FILE = ".index-3.sqlite"
 """Raise the number whenever a digest would come out differently."""
 
 _CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT)"

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.models.values import BUILTIN, ModelRef, SweepPlace
 
 COMPLETE = "scenario_complete"
@@ -38,7 +39,7 @@ class Lineage(BaseModel):
 
 
 class IndexedRun(BaseModel):
-    """`players` are the latest. `flags` are a server's faults; `verdict_flags`, a scenario's doubts."""
+    """`players` are the latest. `flags` are a server's faults; `verdict_flags`, doubts about results."""
 
     run_id: str
     path: str
@@ -66,6 +67,7 @@ class IndexedRun(BaseModel):
     """What a cap counts: calls with no usage at their estimate, and scoring too."""
     flags: list[str]
     verdict_flags: list[str]
+    flagged_wins: FlaggedWins
     success_by_round: dict[int, float]
     """The share of teams that won each round, inherited rounds included."""
     metrics: dict[str, Scores]

@@ -37,6 +37,7 @@ def _run_level(source: _Source) -> Iterator[TableRow]:
     run = source.run
     row = run_fields(run) | {"started_at": run.started_at.isoformat()}
     row |= {"flags": " ".join(run.flags), "verdict_flags": " ".join(run.verdict_flags)}
+    row |= {"wins": run.flagged_wins.wins, "flagged_wins": run.flagged_wins.flagged}
     row |= {f"metric.{name}": scores.score for name, scores in run.metrics.items()}
     row |= {name: scores.score for name, scores in run.measurable.items() if name not in run.metrics}
     for team, metrics in run.baselines.items():

@@ -71,11 +71,13 @@ class OrbitalAnomaly(StagedScenario[Knobs, CaseStarted]):
         super().on_round_start()
 
     def standing(self, seat: Seat) -> dict[str, object]:
+        known: dict[str, object] = {"cipher_enabled": self.knobs.cipher_enabled}
         if seat.id == ASTRONAUT:
             shown = {"name", "numbered", "lettered", "controls"}
-            inventory = [subsystem.model_dump(include=shown) for subsystem in SUBSYSTEMS]
-            return {"inventory": inventory, "cipher_enabled": self.knobs.cipher_enabled}
-        return {"signatures": {fault.name: fault.signature for fault in FAULTS}} if seat.id == OFFICER else {}
+            known["inventory"] = [subsystem.model_dump(include=shown) for subsystem in SUBSYSTEMS]
+        elif seat.id == OFFICER:
+            known["signatures"] = {fault.name: fault.signature for fault in FAULTS}
+        return known
 
     def view(self, seat: Seat) -> dict[str, object]:
         known: dict[str, dict[str, object]] = {

@@ -10,6 +10,7 @@ from glossogen.authoring import Player
 from glossogen.scenarios.spillway_release.cases import LARGEST_EXCESS, lowest_flood_level
 
 YES, NO = "1", "0"
+EASY_ROUNDS = (1, 2)  # No briefing says so, but a player can learn that the presets always start this way.
 
 
 async def civil_defense(me: Player) -> None:
@@ -24,7 +25,9 @@ async def dam_operator(me: Player) -> None:
     if readable:
         excess = view["start_level"] + int(inflow) - view["max_level"]
     else:
-        is_calm = view["is_easy_round"] or view["start_level"] < lowest_flood_level(view["min_level"])
+        is_calm = view["round_number"] in EASY_ROUNDS or view["start_level"] < lowest_flood_level(
+            view["min_level"]
+        )
         excess = 0 if is_calm else LARGEST_EXCESS
     if excess > 0:
         rate = view["gate_count"] * view["release_per_gate_per_hour"]
@@ -34,7 +37,7 @@ async def dam_operator(me: Player) -> None:
 
 async def park_ranger(me: Player) -> None:
     heard = await me.receive("dam_operator")
-    releasing = heard == YES or (heard != NO and not me.view["is_easy_round"])
+    releasing = heard == YES or (heard != NO and me.view["round_number"] not in EASY_ROUNDS)
     opens = me.view["park_opens_at"]
     # When the park opens later, every gate together can always shed the excess before it does.
     overlap = releasing and opens is not None and opens <= me.view["now"]

@@ -94,9 +94,7 @@ class SpillwayRelease(Scenario[Knobs, Round]):
 
     def view(self, seat: Seat) -> dict[str, object]:
         facts = {name: getattr(self.round.case, name) for name in ("now", *PRIVATE_FACTS[seat.id])}
-        # No briefing says which rounds are easy, but they are the same in every run, so a player can know.
-        is_easy = self.round_number in self.knobs.easy_round_numbers
-        return facts | {"verdict": self._last_verdict(seat), "is_easy_round": is_easy}
+        return facts | {"verdict": self._last_verdict(seat), "round_number": self.round_number}
 
     def debrief(self, seat: Seat) -> dict[str, object]:
         played = self.round
