@@ -214,6 +214,8 @@ class SignalGame(Scenario[Knobs, Round]):
         figures = self.round.figures
         for seat_id, figure in figures.items():
             figure.stalled = waits[seat_id] == "any" and figure.can_be_released
+            if figure.stalled and not self.knobs.timed_waits:
+                break  # If both were released together, each could count the releases as a clock.
         if not any(figure.stalled for figure in figures.values()):
             sleeping = set(waits.values()) == {"next_round"}
             self.end_round("all_agents_finished" if sleeping else "all_agents_waiting")

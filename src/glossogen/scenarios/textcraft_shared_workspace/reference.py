@@ -4,6 +4,7 @@ If it cannot talk then, it takes turns: a seat runs a recipe only once the lower
 """
 
 import re
+from typing import Any
 
 from glossogen.authoring import Player
 from glossogen.scenarios.textcraft_shared_workspace.task import Recipe
@@ -13,7 +14,8 @@ _LOOKS_A_TURN = 4  # Long enough for the seat before to wake, see a change and a
 
 
 async def crafter(me: Player) -> None:
-    todo, depot, running = await _own_recipes(me), me.view["depot"], []
+    todo, depot = await _own_recipes(me), me.view["depot"]
+    running: list[dict[str, Any]] = []
     patience = _LOOKS_A_TURN * me.view["crafters"].index(me.seat.id) if _takes_turns(me) else 0
     quiet_looks = 0
     while todo:
@@ -35,11 +37,11 @@ async def crafter(me: Player) -> None:
         todo = [each for each in todo if each.output not in made]
 
 
-def _timeout(me: Player, running: list[dict[str, float]]) -> float | None:
+def _timeout(me: Player, running: list[dict[str, Any]]) -> float | None:
     if not me.view["timed_waits"]:
         return None
     # A seat that overslept a craft's landing would lose its turn.
-    next_landing = min((craft["seconds_left"] for craft in running), default=0)
+    next_landing: float = min((craft["seconds_left"] for craft in running), default=0)
     return max(1.0, next_landing if _takes_turns(me) else me.view["craft_seconds"])
 
 
