@@ -160,6 +160,9 @@ class JudgeKnobs(BaseKnobs):
 
     judge_model: str = Field(description="The model that judges submissions.")
     judge_provider: str = Field(description="The judge's provider, or `rules` for the offline judge.")
+    judge_prompt_version: int = Field(
+        default=1, ge=1, le=2, description="2 gives a model judge its revised instructions, if it has any."
+    )
 
 
 def weight_problems(name: str, values: Sequence[object], weights: Sequence[object]) -> Iterator[str]:

@@ -118,7 +118,7 @@ class World:
         question = JudgeAsked(
             agent_id=self.acting_seat,
             judge=judge.template,
-            instructions=self.scenario.render(judge.template),
+            instructions=self.scenario.render(judge.template_for(self.scenario.knobs)),
             shown=to_jsonable_python(shown),
             key=to_jsonable_python(key),
         )

@@ -13,4 +13,4 @@ def rules(expected: str, action: str) -> Verdict:
     return Verdict.given(_VOCABULARY.departures(expected, action))
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules)
+JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules, revised="judge_v2.jinja")

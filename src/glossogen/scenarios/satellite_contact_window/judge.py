@@ -67,4 +67,4 @@ def _is_subsequence(part: list[Any], whole: list[Any]) -> bool:
     return all(each in remaining for each in part)
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=by_rules)
+JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=by_rules, revised="judge_v2.jinja")

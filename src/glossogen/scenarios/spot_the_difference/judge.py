@@ -146,4 +146,4 @@ def _could_mean(claim: Claim, other: _Object, sides: Sequence[_Object]) -> bool:
     )
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=_rules)
+JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=_rules, revised="judge_v2.jinja")

@@ -31,4 +31,4 @@ def rules(expected: str, action: str) -> Verdict:
     return Verdict.given([] if same else ["offline, a procedure from outside the bank must be word for word"])
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules)
+JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules, revised="judge_v2.jinja")

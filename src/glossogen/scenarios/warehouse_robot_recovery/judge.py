@@ -165,4 +165,4 @@ def _states_a_wait_for_all(said: Reading) -> bool:
     return {"throughout", "seconds"} <= {each.meaning for each in opening if not each.negated}
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=by_rules)
+JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=by_rules, revised="judge_v2.jinja")
