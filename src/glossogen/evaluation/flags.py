@@ -10,6 +10,7 @@ from functools import cached_property
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.metric import grouped
 from glossogen.evaluation.metrics.speech import primary_messages
+from glossogen.evaluation.submissions import unknown_words_by_result
 from glossogen.models.event import (
     AgentPrompted,
     BaselineRecorded,
@@ -30,12 +31,17 @@ _FEWEST_ROUNDS_ALIKE = 3
 
 
 def flagged_results(run: Recording) -> list[tuple[RoundResultRecorded, list[str]]]:
-    """Every result, with its flags. Only a win gets any beyond those that were logged."""
-    evidence = _Evidence(run)
-    return [
-        (result, [*result.flags, *(evidence.flags_of(result) if result.success else ())])
-        for result in run.of_type(RoundResultRecorded)
-    ]
+    """Every result, with its flags. Of those that were not logged, a loss can get only `unknown_words`."""
+    evidence, unread = _Evidence(run), unknown_words_by_result(run)
+
+    def flags_of(result: RoundResultRecorded) -> Iterator[str]:
+        yield from result.flags
+        if result.success:
+            yield from evidence.flags_of(result)
+        if (result.round_number, result.team_id) in unread:
+            yield "unknown_words"
+
+    return [(result, list(flags_of(result))) for result in run.of_type(RoundResultRecorded)]
 
 
 class _Evidence:

@@ -1,20 +1,26 @@
-"""Putting a run's recorded submissions to another judge."""
+"""Putting a run's recorded submissions, or labelled pairs, to a judge."""
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from glossogen.authoring.judging import Judge
+from glossogen.authoring.staged import StagedScenario, Verdict
+from glossogen.authoring.templates import render
+from glossogen.catalog.judges import judges_of
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.calls import Calls, each_answer
+from glossogen.evaluation.labelled_pairs import LabelledPair
+from glossogen.evaluation.submissions import submissions
 from glossogen.journal.legacy import LEGACY_FORMAT
-from glossogen.models.event import JudgeAsked, JudgeVerdictReceived
 from glossogen.models.recording import Recording
 from glossogen.models.values import RULES
 from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.statistics import cohens_kappa
+
+V = TypeVar("V", bound=BaseModel)
 
 _PROSE = (str, list[str])
 
@@ -36,21 +42,18 @@ async def rejudge(run: Recording, calls: Calls, instructions: str | None = None)
     """A model reads what the first judge read, unless `instructions` replace the recorded ones."""
     if run.started.format_version == LEGACY_FORMAT:
         raise InputError("GlossoGen 0.5 recorded this run, and did not log what its judge was shown.")
-    if not (submissions := list(_submissions(run))):
+    if not (judged := list(submissions(run))):
         raise InputError(f"{run.started.run_id} holds no judged submission.")
-    judges = _judges_of(run.started.scenario_name)
-    if gone := {question.judge for question, _ in submissions} - judges.keys():
+    judges = judges_of(load_scenario(run.started.scenario_name))
+    if gone := {question.judge for question, _ in judged} - judges.keys():
         raise InputError(
             *(f"{run.started.scenario_name}: {unknown_name('judge', each, judges)}" for each in gone)
         )
 
-    async def ask(question: JudgeAsked) -> BaseModel:
-        judge = judges[question.judge]
-        if calls.judge_ref and calls.judge_ref.provider == RULES:
-            return judge.rules(**question.shown, **question.key)
-        return await calls.judge(instructions or question.instructions, question.shown, judge.verdict)
-
-    verdicts = await each_answer(ask(question) for question, _ in submissions)
+    verdicts = await each_answer(
+        _ask(calls, judges[each.judge], instructions or each.instructions, each.shown, each.key)
+        for each, _ in judged
+    )
     return [
         Comparison(
             round_number=question.round_number,
@@ -61,31 +64,44 @@ async def rejudge(run: Recording, calls: Calls, instructions: str | None = None)
             again=verdict.model_dump(mode="json") if verdict else None,
             differs_on=list(_differences(recorded.verdict, verdict)) if verdict else [],
         )
-        for (question, recorded), verdict in zip(submissions, verdicts, strict=True)
+        for (question, recorded), verdict in zip(judged, verdicts, strict=True)
     ]
 
 
-def _submissions(run: Recording) -> Iterator[tuple[JudgeAsked, JudgeVerdictReceived]]:
-    """The engine has one question open at a time."""
-    question = None
-    for event in run.events:
-        if isinstance(event, JudgeAsked):
-            question = event
-        elif isinstance(event, JudgeVerdictReceived) and question:
-            yield question, event
+async def judge_pairs(
+    scenario_name: str, pairs: Sequence[LabelledPair], calls: Calls, instructions: str | None = None
+) -> list[Verdict | None]:
+    """A model reads the scenario's latest instructions, unless `instructions` replace them."""
+    scenario = load_scenario(scenario_name)
+    if not issubclass(scenario, StagedScenario):
+        raise InputError(f"{scenario_name} has no judge that compares an action with an expected procedure.")
+    judge = scenario.action_judge
+    text = instructions or render(scenario.prompts_folder(), [judge.revised or judge.template], {})
+    shown = ({"expected": pair.expected, "action": pair.action} for pair in pairs)
+    return await each_answer(_ask(calls, judge, text, each, {}) for each in shown)
 
 
-def _judges_of(scenario_name: str) -> dict[str, Judge[BaseModel]]:
-    """By template: those that the scenario's class, or a module of its package, has a name for."""
-    classes = load_scenario(scenario_name).__mro__
-    packages = {each.__module__.rpartition(".")[0] or each.__module__ for each in classes}
-    modules = [
-        module
-        for name, module in list(sys.modules.items())
-        if name in packages or name.rpartition(".")[0] in packages
-    ]
-    named = (value for owner in (*modules, *reversed(classes)) for value in vars(owner).values())
-    return {value.template: value for value in named if isinstance(value, Judge)}
+async def _ask(
+    calls: Calls, judge: Judge[V], instructions: str, shown: Mapping[str, Any], key: Mapping[str, Any]
+) -> V:
+    if calls.judge_ref and calls.judge_ref.provider == RULES:
+        return judge.rules(**shown, **key)
+    return await calls.judge(instructions, shown, judge.verdict)
+
+
+def kappa_of(comparisons: Sequence[Comparison]) -> float | None:
+    """Two verdicts are of one category if they differ only in their free text."""
+
+    def category(verdict: Mapping[str, Any]) -> str:
+        return repr(sorted((name, _in_any_order(each)) for name, each in verdict.items() if name in decisive))
+
+    judged = [(each.recorded, each.again) for each in comparisons if each.again is not None]
+    decisive = {name for each, _ in judged for name, value in each.items() if not _is_prose(value)}
+    return cohens_kappa([(category(recorded), category(again)) for recorded, again in judged])
+
+
+def _is_prose(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and any(map(_is_prose, value)))
 
 
 def _differences(recorded: dict[str, Any], verdict: BaseModel) -> Iterator[str]:
@@ -96,4 +112,4 @@ def _differences(recorded: dict[str, Any], verdict: BaseModel) -> Iterator[str]:
 
 
 def _in_any_order(value: object) -> object:
-    return set(map(repr, value)) if isinstance(value, list) else value
+    return sorted(set(map(repr, value))) if isinstance(value, list) else value

@@ -1,7 +1,8 @@
 """Statistics of pass rates. SciPy takes a second to load, so it is imported where it is used."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import comb
@@ -79,3 +80,11 @@ def adjust_for_many_tests(p_values: Sequence[float]) -> list[float]:
     from scipy.stats import false_discovery_control
 
     return [float(p) for p in false_discovery_control(p_values)]
+
+
+def cohens_kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
+    """Two raters' agreement beyond chance. There is none to measure if both only ever gave one answer."""
+    first, second = Counter(each for each, _ in pairs), Counter(each for _, each in pairs)
+    by_chance = sum(count * second[category] for category, count in first.items())
+    agreed, total = sum(ours == theirs for ours, theirs in pairs), len(pairs)
+    return (agreed * total - by_chance) / (total**2 - by_chance) if by_chance < total**2 else None

@@ -3,6 +3,7 @@ from pathlib import Path
 from glossogen.authoring import Judge
 from glossogen.authoring.reading import Vocabulary
 from glossogen.authoring.staged import Verdict
+from glossogen.authoring.unknown_words import unknown_words
 
 _VOCABULARY = Vocabulary.load(Path(__file__).with_name("vocabulary.json"))
 
@@ -11,4 +12,14 @@ def rules(expected: str, action: str) -> Verdict:
     return Verdict.given(_VOCABULARY.departures(expected, action))
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules, revised="judge_v2.jinja")
+def _unknown_words(expected: str, action: str) -> list[str]:
+    return unknown_words(_VOCABULARY, action, given=expected)
+
+
+JUDGE = Judge(
+    template="judge.jinja",
+    verdict=Verdict,
+    rules=rules,
+    revised="judge_v2.jinja",
+    unknown_words=_unknown_words,
+)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from glossogen.authoring.reading import Mention, Vocabulary
+from glossogen.authoring.unknown_words import unknown_words
 from glossogen.scenarios.spot_the_difference.scenes import ATTRIBUTES, REGIONS
 
 
@@ -142,6 +143,10 @@ def read_claim(item: str) -> Claim | None:
         frozenset(each.values for each in statements if each.about == "region"),
         landmarks,
     )
+
+
+def unknown_words_in(item: str) -> list[str]:
+    return unknown_words(_WORDS, item, given=f"{_PROPERTIES} object region")
 
 
 def _outline(mentions: Sequence[Mention]) -> tuple[str, list[Mention]]:

@@ -7,7 +7,13 @@ from pydantic import BaseModel, Field
 
 from glossogen.authoring import Judge
 from glossogen.scenarios.spot_the_difference.cases import Case, Difference
-from glossogen.scenarios.spot_the_difference.claims import Change, Claim, Landmark, read_claim
+from glossogen.scenarios.spot_the_difference.claims import (
+    Change,
+    Claim,
+    Landmark,
+    read_claim,
+    unknown_words_in,
+)
 from glossogen.scenarios.spot_the_difference.events import Kind
 from glossogen.scenarios.spot_the_difference.scenes import Cell, Scene
 
@@ -146,4 +152,14 @@ def _could_mean(claim: Claim, other: _Object, sides: Sequence[_Object]) -> bool:
     )
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=_rules, revised="judge_v2.jinja")
+def _unknown_words(items: Sequence[dict[str, Any]], **_rest: object) -> list[str]:
+    return [word for item in items for word in unknown_words_in(item["text"])]
+
+
+JUDGE = Judge(
+    template="judge.jinja",
+    verdict=Verdict,
+    rules=_rules,
+    revised="judge_v2.jinja",
+    unknown_words=_unknown_words,
+)

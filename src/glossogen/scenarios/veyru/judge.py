@@ -4,6 +4,7 @@ from pathlib import Path
 from glossogen.authoring import Judge
 from glossogen.authoring.reading import Vocabulary
 from glossogen.authoring.staged import Verdict
+from glossogen.authoring.unknown_words import unknown_words
 from glossogen.scenarios.veyru.cases import cures
 
 _VOCABULARY = Vocabulary.load(Path(__file__).with_name("vocabulary.json"))
@@ -31,4 +32,14 @@ def rules(expected: str, action: str) -> Verdict:
     return Verdict.given([] if same else ["offline, a procedure from outside the bank must be word for word"])
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=rules, revised="judge_v2.jinja")
+def _unknown_words(expected: str, action: str) -> list[str]:
+    return unknown_words(_VOCABULARY, action, given=expected)
+
+
+JUDGE = Judge(
+    template="judge.jinja",
+    verdict=Verdict,
+    rules=rules,
+    revised="judge_v2.jinja",
+    unknown_words=_unknown_words,
+)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from glossogen.authoring import Judge
 from glossogen.authoring.reading import SECONDS, Mention, Reading, Vocabulary
+from glossogen.authoring.unknown_words import unknown_words
 from glossogen.scenarios.warehouse_robot_recovery.cases import BANK, INTENSITIES, SURFACES, Move, Recovery
 
 _WORDS: dict[str, dict[str, str]] = json.loads(Path(__file__).with_name("words.json").read_bytes())
@@ -165,4 +166,14 @@ def _states_a_wait_for_all(said: Reading) -> bool:
     return {"throughout", "seconds"} <= {each.meaning for each in opening if not each.negated}
 
 
-JUDGE = Judge(template="judge.jinja", verdict=Verdict, rules=by_rules, revised="judge_v2.jinja")
+def _unknown_words(action: str, procedures: list[str], **_rest: object) -> list[str]:
+    return unknown_words(_VOCABULARY, action, given=" ".join(procedures))
+
+
+JUDGE = Judge(
+    template="judge.jinja",
+    verdict=Verdict,
+    rules=by_rules,
+    revised="judge_v2.jinja",
+    unknown_words=_unknown_words,
+)

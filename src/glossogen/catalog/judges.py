@@ -1,0 +1,23 @@
+"""Finding the judges of an installed scenario."""
+
+import sys
+from functools import cache
+
+from pydantic import BaseModel
+
+from glossogen.authoring.judging import Judge
+from glossogen.authoring.scenario import AnyScenario
+
+
+@cache
+def judges_of(scenario: type[AnyScenario]) -> dict[str, Judge[BaseModel]]:
+    """By template: those that the scenario's class, or a module of its package, has a name for."""
+    classes = scenario.__mro__
+    packages = {each.__module__.rpartition(".")[0] or each.__module__ for each in classes}
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if name in packages or name.rpartition(".")[0] in packages
+    ]
+    named = (value for owner in (*modules, *reversed(classes)) for value in vars(owner).values())
+    return {value.template: value for value in named if isinstance(value, Judge)}

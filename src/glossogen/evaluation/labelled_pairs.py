@@ -1,0 +1,77 @@
+"""A file of actions, each with the procedure that was expected and a label: right or wrong."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from glossogen.support.errors import InputError
+from glossogen.support.user_files import read_as, read_prompt
+
+SUFFIXES = (".csv", ".tsv", ".json")
+
+# The second name of each is GlossoGen's.
+_COLUMNS = (("expected", "expected_input"), ("action", "input"), ("right", "expected_match"))
+_LABELS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_MOST_PROBLEMS = 20
+
+
+class LabelledPair(BaseModel):
+    expected: str
+    action: str
+    right: bool
+
+
+def read_pairs(path: Path) -> list[LabelledPair]:
+    """Raises `InputError`, with the line of each fault."""
+    pairs = read_as(list[LabelledPair], path) if path.suffix.lower() == ".json" else _read_table(path)
+    if not pairs:
+        raise InputError(f"{path}: it holds no pairs.")
+    return pairs
+
+
+def _read_table(path: Path) -> list[LabelledPair]:
+    rows = _rows(path)
+    _, header = next(rows, (1, []))
+    places = [_place_of(names, header, path) for names in _COLUMNS]
+    pairs, problems = [], []
+    for line, cells in rows:
+        expected, action, label = (cells[place] if place < len(cells) else "" for place in places)
+        if any(cells[len(header) :]):
+            problems.append(
+                f"{path}:{line}: too many cells. Quote any text that holds the separator."
+            )
+        elif not (expected and action):
+            problems.append(f"{path}:{line}: {'action' if expected else 'expected'} is empty.")
+        elif label.lower() not in _LABELS:
+            problems.append(f"{path}:{line}: the label is {label[:40]!r}: expected true or false.")
+        else:
+            pairs.append(LabelledPair(expected=expected, action=action, right=_LABELS[label.lower()]))
+    if problems:
+        raise InputError(*problems[:_MOST_PROBLEMS])
+    return pairs
+
+
+def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with its line."""
+    text = read_prompt(path)
+    separator = max(",\t;", key=text.partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}:{reader.line_num}: {error}.") from error
+
+
+def _place_of(names: tuple[str, str], header: list[str], path: Path) -> int:
+    places = [place for place, column in enumerate(header) if column.lower() in names]
+    if len(places) != 1:
+        raise InputError(
+            f"{path}: the first row must name the columns expected, action and right, "
+            f"but has {len(places) or 'no'} called {' or '.join(names)}."
+        )
+    return places[0]

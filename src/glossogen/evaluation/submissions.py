@@ -1,0 +1,70 @@
+"""What a run put to its judge, and the results that may have turned on words unknown to a rules judge."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from glossogen.catalog.judges import judges_of
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.evaluation.metric import grouped
+from glossogen.models.event import JudgeAsked, JudgeVerdictReceived, RoundResultRecorded
+from glossogen.models.recording import Recording
+from glossogen.models.values import BUILTIN, RULES
+from glossogen.support.errors import InputError
+
+
+class Submission(NamedTuple):
+    question: JudgeAsked
+    answer: JudgeVerdictReceived
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether it met every criterion. None if the verdict is a tally, with no yes or no in it."""
+        criteria = [value for value in self.answer.verdict.values() if isinstance(value, bool)]
+        return all(criteria) if criteria else None
+
+
+def submissions(run: Recording) -> Iterator[Submission]:
+    """The engine has one question open at a time."""
+    question = None
+    for event in run.events:
+        if isinstance(event, JudgeAsked):
+            question = event
+        elif isinstance(event, JudgeVerdictReceived) and question:
+            yield Submission(question, event)
+
+
+def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list[str]]:
+    """By round and team, where the rules judge scored a model or a person. It needs the scenario."""
+    verdicts = [each for each in run.of_type(JudgeVerdictReceived) if each.provider == RULES]
+    players = {number: run.players(number) for number in {each.round_number for each in verdicts}}
+    if all(player.provider == BUILTIN for seats in players.values() for player in seats.values()):
+        return {}
+    try:
+        judges = judges_of(load_scenario(run.started.scenario_name))
+    except InputError:
+        return {}
+
+    def words_in(submission: Submission) -> list[str]:
+        question, answer = submission
+        judge = judges.get(question.judge)
+        if answer.provider != RULES or not (judge and judge.unknown_words):
+            return []
+        is_program = players[answer.round_number][question.agent_id].provider == BUILTIN
+        return [] if is_program else list(judge.unknown_words(**question.shown, **question.key))
+
+    by_round, seats = grouped((each.answer.round_number, each) for each in submissions(run)), run.seats
+    found = {}
+    for result in run.of_type(RoundResultRecorded):
+        judged = by_round.get(result.round_number, [])
+        own = [each for each in judged if result.team_id in (None, seats[each.question.agent_id].team_id)]
+        if words := [word for each in _deciding(own, won=result.success) for word in words_in(each)]:
+            found[result.round_number, result.team_id] = list(dict.fromkeys(words))
+    return found
+
+
+def _deciding(judged: Sequence[Submission], *, won: bool) -> Sequence[Submission]:
+    """A win rests on what was accepted, and a loss on what was rejected since the last acceptance."""
+    if won:
+        return [each for each in judged if each.passed is not False]
+    last_passed = max((place for place, each in enumerate(judged) if each.passed), default=-1)
+    return judged[last_passed + 1 :]
