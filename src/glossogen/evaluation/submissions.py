@@ -52,11 +52,12 @@ def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list
         is_program = players[answer.round_number][question.agent_id].provider == BUILTIN
         return [] if is_program else list(judge.unknown_words(**question.shown, **question.key))
 
-    by_round, seats = grouped((each.answer.round_number, each) for each in submissions(run)), run.seats
+    by_round = grouped((each.answer.round_number, each) for each in submissions(run))
+    teams = {seat_id: seat.team_id for seat_id, seat in run.seats.items()}
     found = {}
     for result in run.of_type(RoundResultRecorded):
         judged = by_round.get(result.round_number, [])
-        own = [each for each in judged if result.team_id in (None, seats[each.question.agent_id].team_id)]
+        own = [each for each in judged if result.team_id in (None, teams.get(each.question.agent_id))]
         if words := [word for each in _deciding(own, won=result.success) for word in words_in(each)]:
             found[result.round_number, result.team_id] = list(dict.fromkeys(words))
     return found
