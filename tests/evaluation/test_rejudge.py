@@ -1,9 +1,11 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from glossogen.authoring import JudgeKnobs
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
+from glossogen.evaluation.labelled_pairs import read_pairs
 from tests.evaluation.logs import JUDGE, shown
 from tests.support.brains import verdict
 from tests.support.wire import Reply
@@ -57,3 +59,68 @@ def test_a_run_with_no_judge_is_refused(cli):
     folder = cli("run", "prisoners_dilemma", "--config", "knobs_default", "round_count=1").folder
     outcome = cli("rejudge", folder, "--provider", "rules")
     assert (outcome.code, "holds no judged submission" in outcome.err) == (2, True)
+
+
+def test_kappa_discounts_what_chance_would_agree_on(cli, server, played):
+    assert cli("rejudge", played.folder, "--provider", "rules", "--json").json["kappa"] is None
+    first = played.events("judge_asked")[0].shown
+    server.brain = lambda request: verdict(shown(request) != first)
+    assert cli("rejudge", played.folder, *JUDGE, "--json").json["kappa"] == 0
+
+
+PAIRS = [("Hum, twice.", f"{'Hum' if n < 5 else 'Sing'} {n}", n in (0, 1, 2, 3, 5, 6)) for n in range(10)]
+
+
+def write_pairs(name, header="expected,action,right", separator=",", encoding="utf-8"):
+    rows = (
+        separator.join([f'"{expected}"', action, str(right).upper()]) for expected, action, right in PAIRS
+    )
+    Path(name).write_text(
+        "\r\n".join([header.replace(",", separator), *rows, ""]), encoding=encoding, newline=""
+    )
+    return name
+
+
+def test_labelled_pairs_give_agreement_kappa_and_both_kinds_of_error(cli, server):
+    server.brain = lambda request: verdict(shown(request)["action"].startswith("Hum"))
+    asking = "rejudge", write_pairs("pairs.csv"), "--scenario", "veyru", *JUDGE
+
+    found = cli(*asking, "--json").json
+
+    assert (found["agreement"], found["kappa"]) == pytest.approx((0.7, 0.4))
+    assert (found["right_rejected"], found["right"], found["wrong_accepted"], found["wrong"]) == (2, 6, 1, 4)
+    assert [each["pair"] for each in found["disagreements"]] == [5, 6, 7]
+    assert all(shown(request).keys() == {"expected", "action"} for request in server.requests)
+    assert "goes without saying" in server.requests[0].system
+    assert "7 of 10 pairs (70.0%). Cohen's kappa is 0.40." in cli(*asking).out
+    assert len(server.requests) == len(PAIRS)
+
+
+def test_pairs_read_alike_however_they_were_saved():
+    Path("pairs.json").write_text(
+        json.dumps([dict(zip(("expected", "action", "right"), each, strict=True)) for each in PAIRS])
+    )
+    for name in (
+        "pairs.json",
+        write_pairs("glossogen.tsv", "expected_input,input,expected_match", "\t", "utf-16"),
+        write_pairs("excel.csv", "Expected,Action,Right", ";", "utf-8-sig"),
+    ):
+        assert [(each.expected, each.action, each.right) for each in read_pairs(Path(name))] == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("text", "scenario", "message"),
+    [
+        ("expected,action\na,b", "veyru", "has no column called right"),
+        ("expected,action,right", "veyru", "holds no pairs"),
+        ("\nexpected,action,right\na,b,true\na,b,maybe", "veyru", "pairs.csv:4: the label is 'maybe'"),
+        ("expected,action,right\na,b,1,true", "veyru", "too many cells"),
+        ("expected,action,right\na,b,true", "prisoners_dilemma", "has no judge that compares"),
+        ("expected,action,right\na,b,true", "", "--scenario veyru"),
+    ],
+)
+def test_bad_pairs_are_refused_before_any_call(cli, server, text, scenario, message):
+    Path("pairs.csv").write_text(text)
+    outcome = cli("rejudge", "pairs.csv", "--scenario", scenario, *JUDGE)
+    assert (outcome.code, server.requests) == (2, [])
+    assert message in outcome.err

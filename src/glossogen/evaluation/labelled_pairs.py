@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from glossogen.support.errors import InputError
-from glossogen.support.user_files import read_as, read_prompt
+from glossogen.support.text import decode_file
+from glossogen.support.user_files import read_as
 
 SUFFIXES = (".csv", ".tsv", ".json")
 
@@ -40,9 +41,7 @@ def _read_table(path: Path) -> list[LabelledPair]:
     for line, cells in rows:
         expected, action, label = (cells[place] if place < len(cells) else "" for place in places)
         if any(cells[len(header) :]):
-            problems.append(
-                f"{path}:{line}: too many cells. Quote any text that holds the separator."
-            )
+            problems.append(f"{path}:{line}: too many cells. Quote any text that holds the separator.")
         elif not (expected and action):
             problems.append(f"{path}:{line}: {'action' if expected else 'expected'} is empty.")
         elif label.lower() not in _LABELS:
@@ -56,8 +55,11 @@ def _read_table(path: Path) -> list[LabelledPair]:
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line."""
-    text = read_prompt(path)
-    separator = max(",\t;", key=text.partition("\n")[0].count)
+    try:
+        text = decode_file(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    separator = max(",\t;", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
@@ -72,6 +74,6 @@ def _place_of(names: tuple[str, str], header: list[str], path: Path) -> int:
     if len(places) != 1:
         raise InputError(
             f"{path}: the first row must name the columns expected, action and right, "
-            f"but has {len(places) or 'no'} called {' or '.join(names)}."
+            f"but has {'more than one' if places else 'no'} column called {' or '.join(names)}."
         )
     return places[0]

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
+from glossogen.evaluation.submissions import unknown_words_by_result
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.models.event import (
     LIMIT_TRIGGERS,
@@ -169,6 +170,10 @@ def _rules_judge(run: Recording, first_round: int) -> Iterator[str]:
             "Scored by the offline rules judge, which errs both ways on wording that it does not know. "
             "Check its verdicts with a model: glossogen rejudge RUN_DIR --provider NAME --model NAME."
         )
+    by_result = unknown_words_by_result(run)
+    if words := dict.fromkeys(word[:30] for each in by_result.values() for word in each):
+        listed = ", ".join(list(words)[:12]) + (", ..." if len(words) > 12 else "")
+        yield f"Words unknown to the rules judge in the rounds flagged unknown_words: {listed}."
 
 
 def _gaps_in_cost(run: Recording, spend: Spend) -> Iterator[str]:
