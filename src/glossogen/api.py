@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.experiments.analysis.index import load_index
-from glossogen.experiments.analysis.selection import Selection, select, unknown_names
+from glossogen.experiments.analysis.selection import Selection, select, superseded_note, unknown_names
 from glossogen.experiments.analysis.tables import build_tables, to_frame
-from glossogen.experiments.sweep.planning import SweepRequest, plan_sweep
+from glossogen.experiments.sweep.planning import IfChanged, SweepRequest, plan_sweep
 from glossogen.experiments.sweep.results import SweepResult, conclude
 from glossogen.experiments.sweep.running import run_sweep
 from glossogen.models.recording import Recording
@@ -81,6 +81,7 @@ def sweep(
     max_tokens: int | None = None,
     prices: Sequence[str] = (),
     scheduler: str | None = None,
+    if_changed: IfChanged = "stop",
     runs_dir: Location = "runs",
 ) -> SweepResult:
     """Play and score whatever a sweep lacks. `spec` is a sweep file, or its settings."""
@@ -90,6 +91,7 @@ def sweep(
         max_cost,
         _listed(prices),
         max_tokens,
+        if_changed,
     )
     plan = plan_sweep(request, load_index(request.runs_dir).runs, read_environment())
     for warning in plan.warnings:
@@ -122,6 +124,8 @@ def load_table(
     )
     if not (runs := select(index.runs, wanted)):
         raise InputError(f"no run in {runs_dir} matches the selection.", *unknown_names(index.runs, wanted))
+    for note in superseded_note(index.runs, sweep):
+        warnings.warn(note, stacklevel=2)
     return to_frame(build_tables(runs[::-1], [name])[name])
 
 

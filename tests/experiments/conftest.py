@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.testing.conftest import installed, package  # noqa: F401
+
 GAME = {
     "name": "game",
     "scenario": "prisoners_dilemma",

@@ -39,6 +39,14 @@ class Config:
     documents: list[Document] = field(default_factory=list)
     overridden: set[str] = field(default_factory=set)
 
+    presets: list[Document] = field(default_factory=list)
+    """Those of the documents that are the scenario's own."""
+
+    @property
+    def chosen(self) -> set[str]:
+        """The knobs that the user set, in a file or by an override."""
+        return self.overridden.union(*(each.data for each in self.documents if each not in self.presets))
+
     def place(self, path: KeyPath) -> str:
         if path and path[0] in self.overridden:
             return COMMAND_LINE
@@ -56,7 +64,9 @@ def load_config(scenario: type[AnyScenario], name: str, option: str = "--config"
         path = _locate(str(wanted), folder, presets, place, seen)
         seen.add(path.resolve())
         document = _read_knobs(path, config)
-        document.name = path.stem if path in presets.values() else document.name
+        if path in presets.values():
+            document.name = path.stem
+            config.presets.append(document)
         config.documents.insert(0, document)
         wanted, folder, place = document.data.pop("extends", None), path.parent, document.place(("extends",))
     for document in config.documents:

@@ -18,9 +18,11 @@ from glossogen.cli.shared.selection import (
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import short_name
 from glossogen.experiments.sweep.estimate import price_sweep
-from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest, plan_sweep
+from glossogen.experiments.sweep.matching import Matcher
+from glossogen.experiments.sweep.outdated import why_not_go_on
+from glossogen.experiments.sweep.planning import IfChanged, SweepPlan, SweepRequest, plan_sweep
 from glossogen.experiments.sweep.results import conclude
-from glossogen.experiments.sweep.running import Progress, run_sweep, runs_by_key
+from glossogen.experiments.sweep.running import Progress, run_sweep
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
 from glossogen.providers.prices import has_price
@@ -48,11 +50,15 @@ def sweep(
         str | None,
         Option(metavar="ADDRESS", help="Play on a Dask cluster: its address, or its scheduler file."),
     ] = None,
+    if_changed: Annotated[
+        IfChanged,
+        Option(help="If the scenario or preset has changed since earlier runs: play those again, or mix."),
+    ] = "stop",
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
 
-    request = SweepRequest(file, runs_dir, max_cost, price or (), max_tokens)
+    request = SweepRequest(file, runs_dir, max_cost, price or (), max_tokens, if_changed)
     if dry_run:
         _estimate(request, as_json=as_json)
     else:
@@ -143,7 +149,10 @@ def _estimate(request: SweepRequest, *, as_json: bool) -> None:
     any_keys = {names[0]: "unused" for names in KEY_VARIABLES.values()}
     plan = plan_sweep(request, known, any_keys | environment)
     plan.warnings += access_problems(plan.models, None, RunLimits(), environment)
-    cells, assumptions = price_sweep(plan, runs_by_key(plan.spec.name, known))
+    matches = Matcher(plan).match(known, only_current=request.if_changed == "restart")
+    if request.if_changed == "stop" and (reason := why_not_go_on(plan, matches)):
+        plan.warnings.append(reason)
+    cells, assumptions = price_sweep(plan, matches)
     low, high = total(cell.low for cell in cells), total(cell.high for cell in cells)
     if as_json:
         print_json(

@@ -59,6 +59,8 @@ class SimulationStarted(Input):
     engine_version: int = 1
     package_version: str = ""
     scenario_version: str = ""
+    prompts_digest: str = ""
+    preset_digest: str = ""
     run_id: str = ""
     scenario_name: str
     scenario_description: str = ""

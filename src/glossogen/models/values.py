@@ -170,6 +170,8 @@ class SweepPlace(Record):
     name: str
     key: str
     replica: int
+    chosen_knobs: list[str] = []
+    """Those that the user's own files set. The rest came from a preset."""
 
 
 class ProviderBlock(Record):

@@ -62,19 +62,25 @@ class Fork:
     replacement: Replacement | None = None
 
 
-@contextmanager
-def forked_run(
-    fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
-) -> Iterator[OpenRun]:
-    """`options.config` holds knob changes. Everything is checked before the folder is made."""
+def plan_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -> tuple[Recording, RunForked]:
+    """What the fork copies, and its own first input. `options.config` holds knob changes."""
     source = _read_source(fork.source, options.scenario)
     copied = Recording(_copy(source, fork.round_start))
     forked = _describe_fork(fork, source, copied, options, environment)
     copied.started.fork_rounds = [event.round_start for event in (*copied.of_type(RunForked), forked)]
+    return copied, forked
+
+
+@contextmanager
+def forked_run(
+    fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
+) -> Iterator[OpenRun]:
+    """Everything is checked before the folder is made."""
+    copied, forked = plan_fork(fork, options, environment)
     if forked.scenario_config["round_count"] > copied.settings.scenario_config["round_count"]:
         require_playable(restore(copied)[0], forked)
     game, unlogged = restore(copied)
-    with LogWriter(new_log_path(runs_dir, source.started.scenario_name)) as log:
+    with LogWriter(new_log_path(runs_dir, copied.started.scenario_name)) as log:
         copied.started.run_id = run_id_of(log.path)
         try:
             log.continue_after(0)

@@ -1,9 +1,10 @@
 """Checking everything about a new run before anything is spent or any folder made."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 from glossogen.authoring.knobs import SetPostmortem, SwapAgent
 from glossogen.authoring.random_draws import Unplayable
@@ -32,12 +33,14 @@ from glossogen.runs.seat_assignment import (
     unknown_seats,
 )
 from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import fingerprint
 
 
 @dataclass(frozen=True)
 class RunPlan:
     scenario: type[AnyScenario]
     started: SimulationStarted
+    chosen_knobs: Collection[str] = ()
 
     def new_scenario(self) -> AnyScenario:
         return self.scenario(self.scenario.knobs_class().model_validate(self.started.scenario_config))
@@ -87,7 +90,8 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
     judge_max_tokens(environment)
     started = started_event(options.scenario, scenario, players, limits)
     started.config_name, started.provider, started.model = config.name, default.provider, default.model
-    plan = RunPlan(scenario_class, started)
+    started.preset_digest = fingerprint([each.data for each in config.presets])
+    plan = RunPlan(scenario_class, started, config.chosen)
     plan.opening_events()
     return plan
 
@@ -134,6 +138,7 @@ def started_event(
         engine_version=ENGINE_VERSION,
         package_version=version("glossogen"),
         scenario_version=scenario.version,
+        prompts_digest=_digest_of_prompts(scenario.prompts_folder()),
         scenario_name=name,
         scenario_description=scenario.description(),
         scenario_config=scenario.knobs.model_dump(mode="json"),
@@ -144,6 +149,12 @@ def started_event(
         players=players,
         judge=next(iter(scenario.get_judge_models()), None),
         limits=limits,
+    )
+
+
+def _digest_of_prompts(folder: Path) -> str:
+    return fingerprint(
+        {path.name: path.read_text("utf-8-sig", "replace") for path in folder.rglob("*.jinja")}
     )
 
 

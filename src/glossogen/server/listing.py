@@ -116,5 +116,5 @@ def metadata(stored: StoredRun) -> dict[str, Any]:
 
 
 def in_brief(run: IndexedRun) -> dict[str, Any]:
-    fields = run.model_dump(mode="json", exclude={"path", "metrics", "baselines"})
+    fields = run.model_dump(mode="json", exclude={"path", "metrics", "baselines", "spend"})
     return fields | {"metrics": {name: scores.score for name, scores in run.metrics.items()}}

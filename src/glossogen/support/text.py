@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Any
 
 import orjson
+from pydantic_core import to_jsonable_python
 
 MAX_ARGUMENT_CHARS = 32_000
 
@@ -75,3 +77,8 @@ def counted(count: int, noun: str) -> str:
 
 def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
+
+
+def fingerprint(value: object) -> str:
+    """A short text that is the same for equal values, whatever the order of their keys."""
+    return sha256(json.dumps(to_jsonable_python(value), sort_keys=True).encode()).hexdigest()[:20]

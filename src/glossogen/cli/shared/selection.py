@@ -9,7 +9,7 @@ from typer import Context, Option
 from glossogen.cli.shared.output import say
 from glossogen.experiments.analysis.index import RunIndex, load_index
 from glossogen.experiments.analysis.indexed_run import IndexedRun
-from glossogen.experiments.analysis.selection import Selection, select, unknown_names
+from glossogen.experiments.analysis.selection import Selection, select, superseded_note, unknown_names
 from glossogen.support.errors import InputError
 
 Scenarios = Annotated[list[str] | None, Option(metavar="NAME", help="Runs of this scenario. Repeatable.")]
@@ -69,6 +69,7 @@ def selected_runs(context: Context, *, may_be_none: bool = False) -> list[Indexe
     )
     known = indexed(runs_dir).runs
     runs, doubts = select(known, wanted), list(unknown_names(known, wanted)) if known else []
+    doubts += superseded_note(known, wanted.sweep)
     if not (runs or may_be_none):
         raise InputError(f"no run in {runs_dir}{' matches the selection' if known else ''}.", *doubts)
     if len(runs) > flags.get("max_runs", len(runs)):

@@ -75,6 +75,7 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     ]
     settle(contrasts, query.detect)
     notes = list(_notes(counted, measures, query))
+    notes += _mixed_versions(members)
     if any(each.n > each.seeds == 1 for cell in cells for each in cell.estimates):
         notes.append("Replicas of one seed meet the same cases, so they count as one. Play more seeds.")
     if len(cells) > query.limit:
@@ -147,6 +148,18 @@ def _sorted(cells: list[Cell], query: Query) -> list[Cell]:
         return inf if value is None else sign * value
 
     return sorted(cells, key=rank) if sign else cells
+
+
+def _mixed_versions(cells: Sequence[tuple[dict[str, Value], list[IndexedRun]]]) -> Iterator[str]:
+    for group, runs in cells:
+        seen = grouped(
+            ((kind, run.scenario, run.config if kind == "preset" else ""), version)
+            for run in runs
+            for kind, version in run.versions.items()
+        )
+        if kinds := dict.fromkeys(kind for (kind, *_), versions in seen.items() if len(set(versions)) > 1):
+            cell = ", ".join(f"{name}={value}" for name, value in group.items())
+            yield f"The cell {cell or 'of all runs'} mixes versions of the {' and the '.join(kinds)}."
 
 
 def _notes(runs: Sequence[IndexedRun], measures: Sequence[Measure], query: Query) -> Iterator[str]:

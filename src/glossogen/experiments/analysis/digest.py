@@ -18,7 +18,6 @@ from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.journal.reader import read_run
 from glossogen.models.event import (
-    Billed,
     MessageSent,
     RoundResultRecorded,
     RunFlagged,
@@ -26,9 +25,10 @@ from glossogen.models.event import (
 )
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
+from glossogen.models.values import Bill
 from glossogen.support.errors import InputError
 from glossogen.support.storage import read_rows
-from glossogen.support.text import json_objects_in
+from glossogen.support.text import fingerprint, json_objects_in
 
 _MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")
 _HARMLESS_FLAGS = {"no_baseline"}
@@ -46,8 +46,9 @@ def digest_folder(folder: Path) -> IndexedRun:
     report = open_report(report_path_of(log_path, run), run)
     digest.metrics = own_scores(run, digest.first_own_round, report.measurements, folder)
     digest.reported_metrics = [each.metric_name for each in report.measurements]
-    scoring = (Billed(event_type="evaluation_call", **row) for row in read_rows(folder / CALLS_FILE))
-    digest.counted_cost_usd += _counted(Spend.of(scoring))
+    for row in read_rows(folder / CALLS_FILE):
+        digest.spend.add(Bill.model_validate(row))
+    digest.counted_cost_usd = digest.spend.counted_cost({})
     return digest
 
 
@@ -85,7 +86,15 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         input_tokens=spend.usage.input_tokens,
         output_tokens=spend.usage.output_tokens,
         cost_usd=cost_of_run(run, spend),
-        counted_cost_usd=_counted(spend),
+        counted_cost_usd=spend.counted_cost({}),
+        spend=spend,
+        lineup_digest=lineup_digest(run),
+        versions={
+            "scenario": started.scenario_version,
+            "prompts": started.prompts_digest,
+            "preset": started.preset_digest,
+            "engine": str(started.engine_version),
+        },
         flags=sorted(flags - _HARMLESS_FLAGS),
         verdict_flags=sorted({flag for _, doubts in judged for flag in doubts}),
         flagged_wins=FlaggedWins.among(judged),
@@ -103,8 +112,13 @@ def lineage_of(run: Recording, folder: Path) -> Lineage | None:
     return _lineage(run) or _lineage_in_manifest(folder)
 
 
-def _counted(spend: Spend) -> float:
-    return spend.known_cost + spend.estimated_cost
+def lineup_digest(run: Recording) -> str:
+    """Of who began in each seat, and of where the run was forked and who came in."""
+    forks = [
+        (each.source_run_id, each.round_start, each.swap and each.swap.model_dump(exclude_defaults=True))
+        for each in run.of_type(RunForked)
+    ]
+    return fingerprint([{seat_id: str(player) for seat_id, player in run.started.players.items()}, forks])
 
 
 def _lineage(run: Recording) -> Lineage | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.superseded import read_superseded
 from glossogen.support.errors import InputError
 
 INDEX_FILE = ".index-3.sqlite"
@@ -39,7 +40,7 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
     The next call may return the same objects, so they must not be changed.
     """
     global _last_loaded
-    index = RunIndex()
+    index, superseded = RunIndex(), read_superseded(runs_dir)
     folders = list(_run_folders(runs_dir, index.unreadable))
     loaded = {folder: _last_loaded[folder] for folder in folders if folder in _last_loaded}
     cached = {} if loaded and len(loaded) == len(folders) else _read_cache(runs_dir / INDEX_FILE)
@@ -57,7 +58,7 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
                 continue
             fresh[run_id] = stamp, run.model_dump_json(exclude_defaults=True)
             on_reading(len(fresh))
-        run.path, loaded[folder] = path, run
+        run.path, run.is_superseded, loaded[folder] = path, run_id in superseded, run
     if fresh or cached:
         _update_cache(runs_dir / INDEX_FILE, fresh, gone=cached)
     _last_loaded = loaded

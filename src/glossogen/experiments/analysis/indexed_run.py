@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from glossogen.evaluation.flagged_wins import FlaggedWins
+from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, ModelRef, SweepPlace
 
 COMPLETE = "scenario_complete"
@@ -64,7 +65,13 @@ class IndexedRun(BaseModel):
     output_tokens: int
     cost_usd: float | None
     counted_cost_usd: float
-    """What a cap counts: calls with no usage at their estimate, and scoring too."""
+    spend: Spend = Field(default_factory=Spend)
+    """What a cap counts, as the cost above is: calls with no usage at their estimate, and scoring too."""
+    lineup_digest: str = ""
+    versions: dict[str, str] = Field(default_factory=dict)
+    """Of all that bears on a run besides its knobs. Runs that differ here may not be alike."""
+    is_superseded: bool = False
+    """Whether its sweep no longer asks for it."""
     flags: list[str]
     verdict_flags: list[str]
     flagged_wins: FlaggedWins

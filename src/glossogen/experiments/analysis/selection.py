@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 from glossogen.experiments.analysis.fields import Value, as_number, equals, flat_knobs
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import counted
 
 STATUSES = (COMPLETE, "paused", "in_progress", "error", "killed", "starting")
 
 _COMPARISON = re.compile(r"\s*([^<>=!]+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*", re.S)
 _ORDERINGS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+
+_MOST_RUNS_NAMED = 10
 
 Test = Callable[[IndexedRun], bool]
 
@@ -65,6 +68,18 @@ def unknown_names(runs: Sequence[IndexedRun], selection: Selection) -> Iterator[
         yield from (unknown_name(kind, name, known) for name in names if name and name not in known)
 
 
+def superseded_note(runs: Sequence[IndexedRun], sweep: str | None) -> Iterator[str]:
+    """Names the runs that a selection by sweep leaves out."""
+    if left := sorted(
+        run.run_id for run in runs if run.is_superseded and run.sweep and run.sweep.name == sweep
+    ):
+        named = ", ".join(left[:_MOST_RUNS_NAMED]) + (", ..." if len(left) > _MOST_RUNS_NAMED else "")
+        yield (
+            f"Left out {counted(len(left), 'run')} that {sweep} no longer asks for: {named}. "
+            f"The label sweep={sweep} selects them too."
+        )
+
+
 def page(runs: Sequence[IndexedRun], cursor: str | None = None, limit: int = 50) -> Page:
     """A cursor is the id of the last run seen, so that new runs do not shift the pages."""
     ids = [run.run_id for run in runs]
@@ -87,7 +102,7 @@ def _tests(wanted: Selection, runs: Sequence[IndexedRun]) -> Iterator[Test]:
     if wanted.contains_agent_id:
         yield lambda run: wanted.contains_agent_id in run.players
     if wanted.sweep:
-        yield lambda run: run.sweep is not None and run.sweep.name == wanted.sweep
+        yield lambda run: run.sweep is not None and run.sweep.name == wanted.sweep and not run.is_superseded
     if wanted.status:
         if wanted.status not in STATUSES:
             raise InputError(f"--status: {unknown_name('status', wanted.status, STATUSES)}")

@@ -1,27 +1,25 @@
 """A point of the grid, and the run that it asks for."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
 
 from glossogen.catalog.scenarios import load_scenario, presets_of
+from glossogen.experiments.analysis.digest import lineup_digest
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.sweep.spec import FORK_AXIS, ForkSpec, SweepSpec
-from glossogen.models.event import AgentSwappedMidRun, RunForked, SimulationStarted
+from glossogen.models.event import AgentSwappedMidRun, SimulationStarted
 from glossogen.models.recording import Recording
 from glossogen.models.values import RunLimits
-from glossogen.runs.forks import Fork, Replacement, forked_run
+from glossogen.runs.forks import Fork, Replacement, plan_fork
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
 from glossogen.support.errors import InputError
+from glossogen.support.text import fingerprint
 
 Point = dict[str, Any]
 
@@ -34,6 +32,7 @@ class Draft:
 
     start: SimulationStarted | tuple[Fork, RunOptions]
     opening: Recording
+    chosen_knobs: Collection[str]
 
     @property
     def plan(self) -> RunPlan:
@@ -44,16 +43,25 @@ class Draft:
         return RunPlan(load_scenario(started.scenario_name), started)
 
     def key(self, replica: int) -> str:
-        """Of what is played, not of how it was written. A knob added later, at its default, leaves it be."""
-        plan = self.plan
-        knobs = plan.new_scenario().knobs.model_dump(mode="json", exclude_defaults=True)
-        knobs.pop("model_overrides", None)  # The players say it, however it was asked for.
-        forks = [
-            (each.source_run_id, each.round_start, each.swap) for each in self.opening.of_type(RunForked)
-        ]
-        started = plan.started
-        what = [started.scenario_name, knobs, started.players, started.limits.max_agent_turns, forks, replica]
-        return sha256(json.dumps(to_jsonable_python(what), sort_keys=True).encode()).hexdigest()[:20]
+        """Of what is played, not of how it was written."""
+        knobs = without_players(self.opening.settings.scenario_config)
+        return fingerprint([self.opening.started.scenario_name, knobs, lineup_digest(self.opening), replica])
+
+
+def without_players(knobs: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's lineup says who plays, however that was asked for."""
+    by_seat = {
+        seat_id: rest
+        for seat_id, override in knobs.get("model_overrides", {}).items()
+        if (
+            rest := {
+                name: value
+                for name, value in override.items()
+                if name not in _NOT_KNOBS and value is not None
+            }
+        )
+    }
+    return {**knobs, "model_overrides": by_seat}
 
 
 def points(spec: SweepSpec) -> Iterator[Point]:
@@ -72,9 +80,9 @@ def draft_run(
     ):
         beside = folder / options.config
         options = replace(options, config=str(beside)) if beside.is_file() else options
-    started = plan_run(options, env).started
-    started.limits = limits
-    return Draft(started, Recording([started]))
+    plan = plan_run(options, env)
+    plan.started.limits = limits
+    return Draft(plan.started, Recording([plan.started]), plan.chosen_knobs)
 
 
 def draft_fork(
@@ -99,14 +107,12 @@ def draft_fork(
         )
     fork = Fork(source.folder.resolve(), wanted.round_start or 0, wanted.rounds_after, newcomer)
     options = replace(settings, scenario=asked.scenario, knobs=asked.knobs)
-    with TemporaryDirectory() as scratch, forked_run(fork, options, Path(scratch), env) as run:
-        forked = run.first_input
-    assert isinstance(forked, RunForked)
+    copied, forked = plan_fork(fork, options, env)
     swaps = [
         AgentSwappedMidRun(agent_id=swap.agent_id, new_model=swap.model, new_provider=swap.provider)
         for swap in filter(None, [forked.swap])
     ]
-    return Draft((fork, options), Recording([*run.recorded.events, forked, *swaps]))
+    return Draft((fork, options), Recording([*copied.events, forked, *swaps]), ())
 
 
 def _options(spec: SweepSpec, point: Point) -> RunOptions:

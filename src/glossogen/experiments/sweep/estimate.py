@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import Value, run_fields
-from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
+from glossogen.experiments.sweep.matching import Match
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
 from glossogen.providers.projection import Projection, total
 from glossogen.runs.estimate import estimate_cost
@@ -25,13 +25,13 @@ class CellEstimate:
     high: Projection
 
 
-def price_sweep(plan: SweepPlan, existing: Mapping[str, IndexedRun]) -> tuple[list[CellEstimate], list[str]]:
+def price_sweep(plan: SweepPlan, matches: Mapping[str, Match]) -> tuple[list[CellEstimate], list[str]]:
     """By cell, and the assumptions. One run stands for its cell; one that was cut off counts in full."""
     cells = grouped((tuple(map(run_fields(each.placeholder).get, plan.group_by)), each) for each in plan.runs)
     estimates, assumptions = [], list[str]()
     for values, runs in cells.items():
-        found = [existing.get(each.job.place.key) for each in runs]
-        finished = sum(run is not None and run.status == COMPLETE for run in found)
+        found = [matches.get(each.job.place.key) for each in runs]
+        finished = sum(match is not None and match.is_played for match in found)
         low, high = (total([one] * (len(runs) - finished)) for one in _one_run(runs[0], assumptions))
         estimates.append(
             CellEstimate(dict(zip(plan.group_by, values, strict=True)), len(runs), finished, low, high)

@@ -9,6 +9,7 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.calls import CallPool
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
+from glossogen.journal.folders import add_labels
 from glossogen.models.event import SimulationStarted
 from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.providers.model import Models
@@ -18,9 +19,6 @@ from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.play import Companion, play
 from glossogen.support.errors import NoVerdictError
-
-SWEEPS_FOLDER = "sweeps"
-"""In the runs folder. It holds each sweep's lock and figure."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,8 @@ class Job:
     settings: RunOptions
     models: tuple[ModelRef, ...]
     scoring: Scoring
+    is_played: bool = False
+    """Then it is only labelled and scored, which works even if it can no longer be replayed."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,12 @@ async def play_job(
 ) -> Obstacle | None:
     """Start it, or go on in `folder`, and score it. Whatever goes wrong stays with this run."""
     try:
-        run = await play(
-            _open(job, folder, models), companion, labels=job.settings.labels, shared_models=models
-        )
-        await _score(run.folder, job.scoring, models)
+        if folder and job.is_played:
+            add_labels(folder, job.settings.labels)
+        else:
+            opening = _open(job, folder, models)
+            folder = (await play(opening, companion, labels=job.settings.labels, shared_models=models)).folder
+        await _score(folder, job.scoring, models)
     except Exception as error:
         return Obstacle(in_words(error), getattr(error, "exit_code", None) == NoVerdictError.exit_code)
     return None
@@ -69,7 +71,7 @@ async def play_job(
 @contextmanager
 def _open(job: Job, folder: Path | None, models: Models) -> Iterator[OpenRun]:
     opening: AbstractContextManager[OpenRun]
-    if folder and _has_begun(folder, job.place):
+    if folder:
         with resumed_run(folder, job.settings, models.environment) as run:
             yield run
         return
@@ -83,7 +85,7 @@ def _open(job: Job, folder: Path | None, models: Models) -> Iterator[OpenRun]:
         yield run
 
 
-def _has_begun(folder: Path, place: SweepPlace) -> bool:
+def has_begun(folder: Path, place: SweepPlace) -> bool:
     """A worker can die between claiming a folder and logging the run's first input."""
     mark = f'"key":"{place.key}"'.encode()
     return any(mark in log.read_bytes().rpartition(b"\n")[0] for log in folder.glob("*.jsonl"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from glossogen.catalog.config import COMMAND_LINE
 from glossogen.evaluation import registry
@@ -16,6 +16,7 @@ from glossogen.evaluation.scenario_evaluation_runner import named_judge
 from glossogen.experiments.analysis.digest import digest_recording
 from glossogen.experiments.analysis.fields import run_fields
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
+from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.sweep.cells import Draft, Point, draft_fork, draft_run, field_of, points
 from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec
@@ -27,6 +28,9 @@ from glossogen.support.errors import InputError, unknown_name
 
 MOST_RUNS = 100_000
 
+IfChanged = Literal["stop", "restart", "mix"]
+"""What to do about runs that were played before a change to their scenario or preset."""
+
 
 @dataclass(frozen=True)
 class SweepRequest:
@@ -35,6 +39,7 @@ class SweepRequest:
     max_cost: float | None = None
     prices: Sequence[str] = ()
     max_tokens: int | None = None
+    if_changed: IfChanged = "stop"
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ def plan_sweep(
     """Raises `InputError` with the problems of every cell."""
     spec, document = read_spec(request.source)
     problems: list[str] = []
+    if request.if_changed not in (ways := get_args(IfChanged)):
+        problems.append(f"if_changed: {unknown_name('choice', request.if_changed, ways)}")
     settings = RunOptions(
         labels=[f"sweep={spec.name}", *spec.labels],
         max_agent_turns=spec.max_agent_turns,
@@ -105,7 +112,12 @@ def plan_sweep(
         keys[draft.key(1)] = title
         models = _models(draft, plan, problems)
         for replica in range(1, spec.replicas + 1):
-            place = SweepPlace(name=spec.name, key=draft.key(replica), replica=replica)
+            place = SweepPlace(
+                name=spec.name,
+                key=draft.key(replica),
+                replica=replica,
+                chosen_knobs=sorted(draft.chosen_knobs),
+            )
             named = f"{title}, replica {replica}" if spec.replicas > 1 else title
             job = Job(place, named, request.runs_dir.resolve(), draft.start, settings, models, scoring)
             unplayed = {"run_id": named, "status": "not_started", "sweep": place}
@@ -140,10 +152,12 @@ def _sources(plan: SweepPlan, known: Sequence[IndexedRun]) -> list[Any]:
         raise InputError("fork.of names this sweep itself. Give the fork a name of its own.")
     if name not in sweeps:
         raise InputError(f"fork.of: {unknown_name('sweep', name, sweeps)} Run it first, in this --runs-dir.")
-    finished = sorted((run for run in sweeps[name] if run.status == COMPLETE), key=lambda run: run.run_id)
+    plan.warnings += superseded_note(known, name)
+    sources = [run for run in sweeps[name] if not run.is_superseded]
+    finished = sorted((run for run in sources if run.status == COMPLETE), key=lambda run: run.run_id)
     if not finished:
         raise InputError(f"fork.of: no run of {name} is finished. Run it again first.")
-    if unfinished := len(sweeps[name]) - len(finished):
+    if unfinished := len(sources) - len(finished):
         plan.warnings.append(f"Unfinished runs of {name}, which are not forked yet: {unfinished}.")
     return finished
 

@@ -9,7 +9,7 @@ from glossogen.experiments.analysis.indexed_run import SUCCESS
 from glossogen.experiments.analysis.pairing import has_newcomer, is_control
 from glossogen.experiments.analysis.query import Query
 from glossogen.experiments.analysis.scores import is_from
-from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER
+from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER
 from glossogen.experiments.sweep.planning import SweepPlan
 from glossogen.experiments.sweep.running import SweepOutcome
 from glossogen.support.errors import InputError

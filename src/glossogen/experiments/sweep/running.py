@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
@@ -11,12 +11,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from glossogen.experiments.analysis.index import load_index
-from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
+from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.scores import is_from
+from glossogen.experiments.analysis.selection import superseded_note
+from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_superseded
 from glossogen.experiments.sweep.executors import Executor, this_process
-from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle
+from glossogen.experiments.sweep.jobs import Job, Obstacle
+from glossogen.experiments.sweep.matching import Match, Matcher
+from glossogen.experiments.sweep.outdated import outdated_notes, why_not_go_on
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
-from glossogen.models.spend import Spend
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.gate import Gate, server_of
 from glossogen.support.errors import InputError, missing_extra
@@ -46,41 +49,47 @@ class SweepOutcome:
     notes: list[str]
 
 
-def runs_by_key(name: str, known: Sequence[IndexedRun]) -> dict[str, IndexedRun]:
-    """If a folder was copied, the copy that got furthest counts."""
-    ordered = sorted(known, key=lambda run: (run.status == COMPLETE, run.rounds_played))
-    return {run.sweep.key: run for run in ordered if run.sweep and run.sweep.name == name}
-
-
 async def run_sweep(
     plan: SweepPlan,
     request: SweepRequest,
     scheduler: str | None = None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> SweepOutcome:
-    name = plan.spec.name
-    with _only_one_at_a_time(request.runs_dir, name):
-        existing = runs_by_key(name, load_index(request.runs_dir).runs)
-        jobs = [each.job for each in plan.runs if not _is_done(each.job, existing.get(each.job.place.key))]
-        gate = Gate(
-            plan.limits,
-            [Spend(known_cost=run.counted_cost_usd) for run in existing.values()],
-            in_flight=plan.spec.requests_in_flight,
-            default_in_flight=_DEFAULT_IN_FLIGHT,
-        )
+    """Raises `InputError`, before anything is spent, if it would mix runs from before and after a change."""
+    name, runs_dir, matcher = plan.spec.name, request.runs_dir, Matcher(plan)
+    with _only_one_at_a_time(runs_dir, name):
+        own = matcher.own_runs(load_index(runs_dir).runs)
+        matches = matcher.match(own, only_current=request.if_changed == "restart")
+        if request.if_changed == "stop" and (reason := why_not_go_on(plan, matches)):
+            raise InputError(reason)
+        asked_for = {match.run.run_id for match in matches.values()}
+        write_superseded(runs_dir, name, (run.run_id for run in own if run.run_id not in asked_for))
+        jobs = [
+            job for each in plan.runs if (job := _what_is_left(each.job, matches.get(each.job.place.key)))
+        ]
+        spent, in_flight = [run.spend for run in own], plan.spec.requests_in_flight
+        gate = Gate(plan.limits, spent, in_flight=in_flight, default_in_flight=_DEFAULT_IN_FLIGHT)
         progress = Progress(len(plan.runs), len(plan.runs) - len(jobs), gate.cost)
         async with _executor(scheduler, gate) as executor:
-            await _play_all(jobs, existing, executor, plan.spec.concurrency, progress, on_progress)
-        existing = runs_by_key(name, load_index(request.runs_dir).runs)
-    spent = sum(run.counted_cost_usd for run in existing.values())
-    runs = [existing.pop(each.job.place.key, each.placeholder) for each in plan.runs]
-    notes = [f"Runs named {name} that this file no longer asks for: {len(existing)}. They are not shown."]
-    return SweepOutcome(runs, progress.obstacles, spent, notes if existing else [])
+            await _play_all(jobs, matches, executor, plan.spec.concurrency, progress, on_progress)
+        own = matcher.own_runs(load_index(runs_dir).runs)
+    # A run that is new is known by its key. Any other is the one that was matched.
+    by_id = {run.run_id: run for run in own}
+    latest = {
+        run.sweep.key: run for run in own if run.sweep and not (run.is_superseded or run.run_id in asked_for)
+    }
+    latest |= {key: by_id[match.run.run_id] for key, match in matches.items() if match.run.run_id in by_id}
+    return SweepOutcome(
+        runs=[latest.get(each.job.place.key, each.placeholder) for each in plan.runs],
+        obstacles=progress.obstacles,
+        spent=sum(run.spend.counted_cost(plan.limits.prices) for run in own),
+        notes=[*superseded_note(own, name), *outdated_notes(matches)],
+    )
 
 
 async def _play_all(
     jobs: Sequence[Job],
-    existing: dict[str, IndexedRun],
+    matches: Mapping[str, Match],
     executor: Executor,
     concurrency: int,
     progress: Progress,
@@ -90,12 +99,10 @@ async def _play_all(
     places: defaultdict[object, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(concurrency))
 
     async def play(job: Job) -> None:
-        run = existing.get(job.place.key)
-        if run and run.status == COMPLETE:
-            job = replace(job, models=())
+        match = matches.get(job.place.key)
         async with places[frozenset(map(server_of, job.models))]:
             progress.playing += 1
-            obstacle = await executor.play(job, run.folder.resolve() if run else None)
+            obstacle = await executor.play(job, match.run.folder.resolve() if match else None)
             progress.playing -= 1
         if obstacle:
             progress.obstacles.append((job.title, obstacle))
@@ -113,11 +120,19 @@ async def _play_all(
             on_progress(progress)
 
 
-def _is_done(job: Job, run: IndexedRun | None) -> bool:
+def _what_is_left(job: Job, match: Match | None) -> Job | None:
     """A metric that gave nothing is tried again, at no cost: a judge's answers are kept."""
-    if not (run and run.status == COMPLETE and set(job.settings.labels) <= set(run.labels)):
-        return False
-    return all(any(is_from(metric, name) for name in run.reported_metrics) for metric in job.scoring.metrics)
+    if not match:
+        return job
+    if not match.is_played:
+        return replace(job, settings=replace(job.settings, knobs=match.new_knobs))
+    run, metrics = match.run, job.scoring.metrics
+    is_scored = all(any(is_from(metric, name) for name in run.reported_metrics) for metric in metrics)
+    return (
+        None
+        if is_scored and set(job.settings.labels) <= set(run.labels)
+        else replace(job, models=(), is_played=True)
+    )
 
 
 def _executor(scheduler: str | None, gate: Gate) -> AbstractAsyncContextManager[Executor]:

@@ -11,7 +11,8 @@ from distributed.core import ConnectionPool
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from glossogen.experiments.sweep.jobs import SWEEPS_FOLDER, Job, Obstacle, play_job
+from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER
+from glossogen.experiments.sweep.jobs import Job, Obstacle, has_begun, play_job
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import Fault
@@ -106,7 +107,8 @@ async def _play(worker: Worker, gate_name: str, job: Job, folder: Path | None) -
     try:
         if reason := await branch.ask("refusal", *(ref.model_dump() for ref in job.models)):
             return Obstacle(reason, may_pass=True)
-        if claimed := await branch.ask("folder", job.place.key):  # By a worker that has died since.
+        claimed = await branch.ask("folder", job.place.key)  # By a worker that has died since.
+        if claimed and has_begun(Path(claimed), job.place):
             folder = Path(claimed)
         return await play_job(job, folder, branch.models, claiming)
     finally:
