@@ -9,6 +9,7 @@ SUMMARIES = {
     "run": "Play a scenario, or resume a run.",
     "scenarios": "List the installed scenarios, or describe one.",
     "show": "Print a recorded run as a transcript.",
+    "dictionary": "Decipher a run's invented language: its entries, grammar and history.",
     "replay": "Re-execute a run from its log, with no model, and confirm it.",
     "audit": "Check that no seat was sent what was meant for another, and run the scenario's own checks.",
     "play": "Take an external seat in a run, interactively or one command at a time.",

@@ -1,0 +1,191 @@
+"""Aligning one seat's messages with its meanings, by expectation maximisation."""
+
+from collections.abc import Sequence
+from math import comb, log2
+
+import numpy as np
+
+from glossogen.evaluation.language.corpus import SINGLE, Said, Thing, attributes_of
+from glossogen.evaluation.language.edges import Edge, edges_of, pieces_of
+from glossogen.evaluation.language.emissions import Emissions
+from glossogen.evaluation.language.lattice import (
+    ANY,
+    FIRST,
+    NEXT,
+    SAME,
+    Lattice,
+    Transitions,
+    Weights,
+    over_rows,
+)
+from glossogen.evaluation.language.parts import Part, Slot, fused, recurring, without_affixes, without_strays
+from glossogen.evaluation.metric import grouped
+
+_MOST_THINGS = 40
+_LATER_ATTRIBUTE = 0.8
+_GUIDED_STEPS = 5
+_FREE_STEPS = 4
+_ALIKE = 0.9
+_NEGLIGIBLE = 0.002
+_MOST_STEPS = 15
+_SETTLED_BITS = 0.02
+"""For each message."""
+_SLOT_BITS = 3.0
+
+
+def align(messages: Sequence[Said]) -> list[Part]:
+    """The parts of these messages, in order. Only slots that pay for themselves are kept."""
+    messages = [said for said in messages if said.cut.symbols and attributes_of([said])]
+    if not messages:
+        return []
+    model = _Model(messages)
+    model.search()
+    parts = model.parts()
+    if (slots := [fused(slot, parts) for slot in model.slots]) != model.slots:
+        model.widen(slots)
+        model.fit()
+    while savings := model.savings():
+        weakest = min(savings, key=savings.__getitem__)
+        if savings[weakest] >= _SLOT_BITS:
+            break
+        model.keep_only([slot for slot in savings if slot != weakest])
+        model.fit()
+    return without_strays(without_affixes(model.parts()))
+
+
+class _Model:
+    def __init__(self, messages: Sequence[Said]) -> None:
+        self._lists = attributes_of(messages)
+        self._all_slots: list[Slot] = [(attribute,) for attribute in self._lists]
+        self._kept = np.ones(len(self._all_slots) + 1)
+        self._pieces = pieces_of(messages)
+        self._said = [said for said, _ in self._pieces]
+        self._prior = _prior(list(self._lists.values()))
+        self._counts = Transitions(0 * self._prior.moves, 0 * self._prior.others)
+        self._set_up(edges_of(self._pieces))
+        self._used = self._emissions.nothing()
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [slot for slot, kept in zip(self._all_slots, self._kept, strict=False) if kept]
+
+    def search(self) -> None:
+        """Fits from each first guess at the forms, and goes on with the fit that needs the fewest bits."""
+        blank, fits = self._counts, []
+        guesses = np.array([edge.guesses for edge in self._edges]).T
+        for guess in guesses[: 1 if np.mean(guesses[1][guesses[0] == 1] == 1) > _ALIKE else None]:
+            self._used, self._counts = self._emissions.nothing(), blank
+            # The order of parts is left open at first. Learnt too soon, it would set before the meanings do.
+            for _ in range(_GUIDED_STEPS):
+                free = self._emissions.weights(self._used)
+                guided = Weights(free.parts * guess[:, None, None], free.filler * guess, free.repeat)
+                self._used, _, _ = self._lattice.expect(guided, self._chances())
+            self.fit(_FREE_STEPS)
+            bits = self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), self._chances())
+            fits.append((bits, self._used, self._counts))
+        _, self._used, self._counts = max(fits, key=lambda fit: fit[0])
+        self._prune()
+        self.fit()
+
+    def fit(self, steps: int = _MOST_STEPS) -> None:
+        last = -np.inf
+        for _ in range(steps):
+            weights = self._emissions.weights(self._used)
+            self._used, self._counts, bits = self._lattice.expect(weights, self._chances())
+            if abs(bits - last) < _SETTLED_BITS * len(self._pieces):
+                break
+            last = bits
+
+    def widen(self, slots: list[Slot]) -> None:
+        self._all_slots = slots
+        self._set_up(self._edges)
+
+    def keep_only(self, slots: Sequence[Slot]) -> None:
+        self._kept[:-1] = [slot in slots for slot in self._all_slots]
+
+    def savings(self) -> dict[Slot, float]:
+        """In bits, for each slot that is used.
+
+        A slot saves what knowing the values saves in predicting each round from the earlier ones. It pays for
+        naming its attribute, and for picking its recurring forms out of those that mean nothing.
+        """
+        parts, chances = self.parts(), self._chances()
+        by_slot = grouped((part.slot, part) for part in parts)
+        spare = len(recurring([part for part in by_slot.get((), []) if part.role == "filler"]))
+        informed = self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), chances)
+        savings = {}
+        for column, slot in enumerate(self._all_slots):
+            if self._kept[column] and (own := by_slot.get(slot)):
+                blind = self._emissions.weights(self._used, earlier_only=True, blind=column)
+                # What is said again within a round is no new evidence.
+                fresh = len({(part.said.round_number, part.values) for part in own}) / len(own)
+                picking = log2(comb(spare + len(recurring(own)), spare) * len(self._lists))
+                savings[slot] = fresh * (informed - self._lattice.bits(blind, chances)) - picking
+        return savings
+
+    def parts(self) -> list[Part]:
+        """The spans whose posterior is above a half, which therefore cannot overlap."""
+        used = self._used
+        roles = np.column_stack([over_rows(used.parts)[:, :-1] * self._kept[:-1], used.filler, used.repeat])
+        parts = []
+        for edge in np.flatnonzero(roles.sum(axis=1) > 0.5).tolist():
+            said, column = self._said[self._piece[edge]], int(roles[edge].argmax())
+            span = said, self._edges[edge].symbols, self._edges[edge].form
+            if column < len(self._all_slots):
+                slot = self._all_slots[column]
+                rows, values = used.parts[edge, :, column], self._values[self._piece[edge], :, column]
+                row = int(rows.argmax())
+                sure = float(rows[values == values[row]].sum())
+                parts.append(Part(*span, "slot", slot, self._things(said, slot)[row], sure))
+            else:
+                parts.append(Part(*span, "filler" if column == len(self._all_slots) else "repeat"))
+        return parts
+
+    def _chances(self) -> Transitions:
+        moves = (self._counts.moves + self._prior.moves) * self._kept
+        return Transitions(moves, self._counts.others + self._prior.others).normalised()
+
+    def _things(self, said: Said, slot: Slot) -> Sequence[Thing]:
+        return said.facts.get(self._lists[slot[0]], ())[:_MOST_THINGS]
+
+    def _prune(self) -> None:
+        """Forgets the longer spans that have no chance, which are most of them."""
+        used = self._used
+        posterior = used.parts.sum(axis=(1, 2)) + used.filler + used.repeat
+        kept = np.flatnonzero((posterior > _NEGLIGIBLE) | [len(edge.symbols) == 1 for edge in self._edges])
+        self._used = Weights(used.parts[kept], used.filler[kept], used.repeat[kept])
+        self._set_up([self._edges[edge] for edge in kept.tolist()])
+
+    def _set_up(self, edges: Sequence[Edge]) -> None:
+        self._edges = edges
+        places = np.array([(edge.piece, edge.start, edge.end) for edge in edges])
+        self._piece = places[:, 0]
+        things = [[self._things(said, slot) for slot in self._all_slots] for said in self._said]
+        sizes = np.array([[*map(len, row), 1] for row in things])
+        values = self._values = np.full((len(things), sizes.max(), sizes.shape[1]), -1)
+        numbers: dict[tuple[int, str], int] = {}
+        for piece, columns in enumerate(things):
+            for column, slot in enumerate(self._all_slots):
+                for row, thing in enumerate(columns[column]):
+                    if all(attribute in thing for attribute in slot):
+                        name = " ".join(thing[attribute] for attribute in slot)
+                        values[piece, row, column] = numbers.setdefault((column, name), len(numbers))
+        rounds = np.array([said.round_number for said in self._said])[self._piece]
+        names = [name for _, name in numbers]
+        self._emissions = Emissions(self._edges, rounds, values[self._piece], names)
+        self._lattice = Lattice([len(symbols) for _, symbols in self._pieces], places, sizes)
+
+
+def _prior(lists: Sequence[str]) -> Transitions:
+    """Counts that make every order possible, and favour a list's own order and the attributes named first."""
+    names = np.array([*lists, None])
+    in_list = np.array([name not in (SINGLE, None) for name in names])
+    together, itself = np.equal.outer(names, names) & in_list, np.eye(len(names), dtype=bool)
+    moves = np.zeros((4, len(names), len(names)))
+    moves[SAME] = 0.6 * (together & ~itself)
+    moves[NEXT] = 0.3 * together
+    moves[FIRST] = np.where(in_list, 0.6, 1) * (~together & ~itself)
+    moves[ANY] = np.where(together, 0.1, 0.4) * in_list
+    preference = np.append(np.maximum(_LATER_ATTRIBUTE ** np.arange(len(lists)), 0.3), 0)
+    others = np.repeat([[0.3], [0.1], [0.3]], len(names), axis=1)
+    return Transitions(moves * preference / preference.sum(), others)

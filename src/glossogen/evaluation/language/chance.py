@@ -1,0 +1,183 @@
+"""A permutation test of whether some messages have anything to do with their meanings.
+
+It looks at the messages in fixed ways that owe nothing to the meanings, so that the search for a dictionary
+cannot have bent it. Rounds are shuffled whole, and only messages of different rounds are compared: a cipher
+that changes every round does not pass.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from glossogen.evaluation.language.corpus import Said, attributes_of
+from glossogen.evaluation.language.lattice import Floats, Ints
+from glossogen.evaluation.language.spelling import exact_forms
+from glossogen.evaluation.language.symbols import PUNCTUATION, form_of, runs_of, spans_of
+from glossogen.evaluation.metric import grouped
+
+SHUFFLES = 999
+_MOST_MESSAGES = 48
+_MOST_ITEMS = 32
+_LONG_LIST = 3
+_PLACES = 6
+_FEWEST_ROUNDS = 3
+_ROUNDING = 1e-6
+
+
+def p_value(messages: Sequence[Said]) -> float:
+    """The share of shuffles in which the best of all the comparisons does as well as it really does."""
+    coded = (
+        said for said in messages if said.cut.symbols and not said.cut.is_prose and attributes_of([said])
+    )
+    rounds = list(grouped((said.round_number, said) for said in coded).values())[-_MOST_MESSAGES:]
+    if len(rounds) < _FEWEST_ROUNDS:
+        return 1.0
+    shuffles = np.tile(np.arange(len(rounds)), (SHUFFLES + 1, 1))
+    shuffles[1:] = np.random.default_rng(0).permuted(shuffles[1:], axis=1)
+    together = _cooccurrence(rounds, shuffles)
+    rounds = [_sample(own, _MOST_MESSAGES // len(rounds)) for own in rounds]
+    sample = [said for own in rounds for said in own]
+    orders = _orders([len(own) for own in rounds], shuffles)
+    attributes = list(attributes_of(sample))
+    agreement = _agreement(sample, attributes, orders)
+    spelled = np.column_stack(list(_spelled(sample, attributes, orders)))
+    statistics = [agreement.max(axis=1), (agreement**2).sum(axis=1), spelled.max(axis=1), together]
+    best_rank = np.min([_ranks(each) for each in statistics], axis=0)
+    return float(np.mean(best_rank <= best_rank[0]))
+
+
+def _sample(messages: Sequence[Said], most: int) -> list[Said]:
+    """The longest, which leave out the least, in the order in which they were sent."""
+    return sorted(sorted(messages, key=lambda said: -len(said.cut.symbols))[:most], key=lambda said: said.seq)
+
+
+def _orders(sizes: Sequence[int], shuffles: Ints) -> Ints:
+    """For the real order and for each shuffle, whose meaning each message gets."""
+    size = np.array(sizes)
+    given = np.repeat(shuffles, size, axis=1)
+    place = np.concatenate([np.arange(each) for each in sizes])
+    return np.asarray((np.cumsum(size) - size)[given] + place % size[given])
+
+
+def _agreement(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) -> Floats:
+    """For each order and attribute: how well, at best, likeness of form correlates with likeness of value."""
+    rounds = np.array([said.round_number for said in sample])
+    left, right = np.nonzero(np.less.outer(rounds, rounds))
+    views = [dict(_views(said)) for said in sample]
+    names = dict.fromkeys(name for each in views for name in each)
+    forms = _standard(
+        np.array([_likeness(each.get(name, ()) for each in views)[left, right] for name in names])
+    )
+    pairs = orders[:, left] * len(sample) + orders[:, right]
+    best = []
+    for attribute in attributes:
+        values = _likeness(said.values(attribute) for said in sample).ravel()[pairs]
+        best.append(np.maximum(_standard(values) @ forms.T, 0).max(axis=1))
+    return np.column_stack(best).astype(float)
+
+
+def _cooccurrence(rounds: Sequence[Sequence[Said]], shuffles: Ints) -> Floats:
+    """For each order: how closely forms come and go with the values that suit them best."""
+    forms = [_profiles(bags) for bags in _by_name([_units(own) for own in rounds])]
+    values = [_profiles(bags) for bags in _by_name([_facts(own) for own in rounds])]
+    forms = [each for each in forms if len(each)]
+    total = np.zeros(len(shuffles))
+    for profiles in (each for each in values if len(each) and forms):
+        given = profiles[:, shuffles].reshape(-1, len(rounds))
+        best = [(given @ each.T).reshape(len(profiles), len(shuffles), -1).max(axis=0) for each in forms]
+        fits = _standard(np.array([(np.maximum(each, 0) ** 2).sum(axis=1) for each in best]))
+        total += np.maximum(fits.max(axis=0), 0) ** 2
+    return total
+
+
+def _units(messages: Sequence[Said]) -> Iterator[tuple[Hashable, Hashable]]:
+    """Symbols and runs, by their kind."""
+    for symbols in (said.cut.symbols for said in messages):
+        yield from ((symbol.kind, symbol.text) for symbol in symbols)
+        yield from (((symbols[start].kind,), form_of(symbols[start:end])) for start, end in runs_of(symbols))
+
+
+def _facts(messages: Sequence[Said]) -> Iterator[tuple[Hashable, Hashable]]:
+    """Values by attribute. A long list holds nearly every value, so its pairs of values are taken too."""
+    for facts in {said.occasion: said.facts for said in messages}.values():
+        for things in facts.values():
+            for thing in things:
+                yield from thing.items()
+                if len(things) > _LONG_LIST:
+                    yield from (((a, b), (thing[a], thing[b])) for a, b in combinations(thing, 2))
+
+
+def _by_name(rounds: Sequence[Iterable[tuple[Hashable, Hashable]]]) -> list[list[Sequence[Hashable]]]:
+    named = [grouped(each) for each in rounds]
+    names = dict.fromkeys(name for each in named for name in each)
+    return [[each.get(name, ()) for each in named] for name in names]
+
+
+def _profiles(bags: Sequence[Sequence[Hashable]]) -> Floats:
+    """How far each of the commonest recurring items is above its share of each bag."""
+    counts = _counts(bags)
+    excess = counts - np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    spread = (counts > 0).sum(axis=1)
+    commonest = np.argsort(-spread, kind="stable")[:_MOST_ITEMS]
+    return _standard(excess[commonest[spread[commonest] > 1]])
+
+
+def _counts(bags: Iterable[Sequence[Hashable]]) -> Floats:
+    """A row for each item, and a column for each bag."""
+    counted = [Counter(bag) for bag in bags]
+    rows: defaultdict[Hashable, Floats] = defaultdict(lambda: np.zeros(len(counted)))
+    for column, bag in enumerate(counted):
+        for item, count in bag.items():
+            rows[item][column] = count
+    return np.array(list(rows.values()), np.float32).reshape(-1, len(counted))
+
+
+def _views(said: Said) -> Iterator[tuple[Hashable, Sequence[Hashable]]]:
+    """A message as its symbols, its pairs or its runs: all of them, those of one kind, or one place."""
+    symbols = said.cut.symbols
+    singles = [(symbol.kind, symbol.text) for symbol in symbols if symbol.kind != PUNCTUATION]
+    runs = [(symbols[start].kind, form_of(symbols[start:end])) for start, end in runs_of(symbols)]
+    pairs = [(first[0], first[1] + second[1]) for first, second in pairwise(singles)]
+    for size, units in enumerate((singles, pairs, [run for run in runs if run[0] != PUNCTUATION])):
+        yield size, units
+        for kind, own in grouped(units).items():
+            yield (size, kind), own
+        for place in range(-min(len(units), _PLACES), min(len(units), _PLACES)):
+            yield (size, place), [units[place]]
+
+
+def _likeness(bags: Iterable[Sequence[Hashable]]) -> Floats:
+    """The cosine of each pair of bags, measured from the mean bag. An empty bag is like no other."""
+    vectors = _counts(bags)
+    present = vectors.any(axis=0)
+    if present.any():
+        vectors[:, present] /= np.linalg.norm(vectors[:, present], axis=0)
+        vectors[:, present] -= vectors[:, present].mean(axis=1, keepdims=True)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=0), 1e-3)
+    return np.asarray(vectors.T @ vectors)
+
+
+def _spelled(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) -> Iterator[Floats]:
+    """For each attribute and order: how many values their messages spell out or give the initials of."""
+    cuts = [said.cut.symbols for said in sample]
+    forms = [{form_of(symbols[start:end]).casefold() for start, end in spans_of(symbols)} for symbols in cuts]
+    for attribute in attributes:
+        values = [set(said.values(attribute)) for said in sample]
+        every = set().union(*values)
+        named = [{value for value in every if exact_forms(value) & own} for own in forms]
+        counts = np.array([[len(spelled & own) for own in values] for spelled in named], float)
+        yield _standard(counts[np.arange(len(sample)), orders].sum(axis=1)[None])[0]
+
+
+def _standard(rows: Floats) -> Floats:
+    """Each row centred and of length 1, or all zeros if it does not vary."""
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    length = np.linalg.norm(centred, axis=1, keepdims=True)
+    return np.asarray(centred / np.where(length > 1e-4, length, np.inf))
+
+
+def _ranks(values: Floats) -> Ints:
+    """How many are at least as large."""
+    return len(values) - np.searchsorted(np.sort(values), values - _ROUNDING)

@@ -1,0 +1,168 @@
+"""Which of the aligned forms have earned an entry, and what became of each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from glossogen.evaluation.language.corpus import Said
+from glossogen.evaluation.language.parts import Part, Slot, shares_read
+from glossogen.evaluation.language.spelling import EXACT, Spelling, spelling_of
+from glossogen.evaluation.language.symbols import PUNCTUATION, WORD
+from glossogen.evaluation.metric import grouped
+
+Fate = Literal["changed", "replaced", "dropped"]
+
+_RELIABLE = 2 / 3
+_ENOUGH_ALONE = 3
+_SURE = 0.7
+_UNLIKELY = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Sense:
+    """One seat's `uses` of a form for one value. `rivals` are its uses for other values meanwhile."""
+
+    uses: Sequence[Part]
+    rivals: Sequence[Part]
+    is_entry: bool
+
+    @property
+    def first(self) -> Part:
+        return self.uses[0]
+
+    @property
+    def first_round(self) -> int:
+        return self.first.said.round_number
+
+    @property
+    def last_round(self) -> int:
+        return self.uses[-1].said.round_number
+
+    @property
+    def spelling(self) -> Spelling:
+        return _spelling(self.first)
+
+    @property
+    def is_english(self) -> bool:
+        """Whether it is only the value's own name."""
+        form = self.first.form
+        return self.spelling == Spelling.ITSELF and len(form) > 2 and not any(map(str.isdigit, form))
+
+
+def senses_of(parts: Sequence[Part]) -> list[Sense]:
+    """The entries, and the forms that were seen too little to be one. `parts` may be of several seats."""
+    tidy = {part for part, share in shares_read(parts).items() if share == 1 and not part.said.cut.is_prose}
+    spelled = _usual_spellings(parts)
+    firsts = [use for own in _by_form(parts) for use in _firsts(own, parts)]
+    shared = {(use.slot, use.form, use.values) for use in firsts}
+    styles = Counter(map(_style, firsts))
+    senses = []
+    for seat in grouped((part.said.agent_id, part) for part in parts).values():
+        for own in _by_form(seat):
+            proven = [use.values for use in _firsts(own, seat)]
+            by_value = grouped((use.values, use) for use in own)
+            for values, uses in by_value.items():
+                first = uses[0]
+                is_tidy = any(use in tidy for use in uses)
+                if not is_tidy and sum(not use.said.cut.is_prose for use in uses) < _ENOUGH_ALONE:
+                    continue
+                if (
+                    styles[_style(first)] < 2
+                    and _spelling(first) not in EXACT
+                    and _rounds(uses) < _ENOUGH_ALONE
+                ):
+                    continue
+                if values in proven:
+                    senses.append(Sense(uses, _rivals(uses, own, proven), is_entry=True))
+                elif not proven and len(uses) >= _RELIABLE * len(own) and _is_sure(uses):
+                    is_tidy = is_tidy and first.symbols[0].kind not in (WORD, PUNCTUATION)
+                    is_entry = (first.slot, first.form, values) in shared or (
+                        is_tidy and (len(uses) > 1 or (first.slot, _spelling(first)) in spelled)
+                    )
+                    if is_entry or is_tidy:
+                        senses.append(Sense(uses, _rivals(uses, own, [values]), is_entry))
+    return senses
+
+
+def fate_of(sense: Sense, senses: Sequence[Sense], messages: Sequence[Said]) -> Fate | None:
+    """Given the seat's own senses and messages. None for an entry that seems still to be in use."""
+    if sense.first_round == sense.last_round:
+        return None
+    first = sense.first
+    later = [
+        other.first
+        for other in senses
+        if other.is_entry and other.first.slot == first.slot and other.first_round > sense.last_round
+    ]
+    if any(other.form == first.form for other in later):
+        return "changed"
+    if any(other.values == first.values for other in later):
+        return "replaced"
+    occasions = {said.round_number for said in messages if said.holds(first.slot, first.values)}
+    taken = len({use.said.round_number for use in sense.uses})
+    passed = sum(sense.first_round <= number <= sense.last_round for number in occasions) - taken
+    missed = sum(number > sense.last_round for number in occasions)
+    return "dropped" if ((passed + 1) / (taken + passed + 1)) ** missed < _UNLIKELY else None
+
+
+def _by_form(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    return iter(grouped(((part.slot, part.form), part) for part in parts if part.slot).values())
+
+
+def _firsts(own: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
+    """The first use of each value that a form had in two rounds or more, and reliably while it had it."""
+    occasions = {(use.said.round_number, use.values) for use in own}
+    found, covered = [], 0
+    for values, uses in grouped((use.values, use) for use in own).items():
+        rounds = [number for number, each in occasions if each == values]
+        meanwhile = sum(min(rounds) <= number <= max(rounds) for number, _ in occasions)
+        if len(rounds) > 1 and len(rounds) >= _RELIABLE * meanwhile and _is_sure(uses):
+            found.append(uses[0])
+            covered += len(rounds)
+    if not found or covered < _RELIABLE * len(occasions):
+        return []
+    idle = {
+        part.said.round_number
+        for part in parts
+        if part.form == own[0].form and part.role == "filler" and not part.said.cut.is_prose
+    }
+    return found if covered >= len(idle) else []
+
+
+def _rivals(uses: Sequence[Part], own: Sequence[Part], proven: Sequence[tuple[str, ...]]) -> list[Part]:
+    """A use for no proven value counts against the sense that was used last before it, or else first."""
+    held = next(use.values for use in own if use.values in proven)
+    rivals = []
+    for use in own:
+        if use.values in proven:
+            held = use.values
+        elif held == uses[0].values and not use.said.cut.is_prose:
+            rivals.append(use)
+    return rivals
+
+
+def _is_sure(uses: Sequence[Part]) -> bool:
+    return fmean(use.posterior for use in uses) >= _SURE
+
+
+def _spelling(part: Part) -> Spelling:
+    return spelling_of(part.form, " ".join(part.values))
+
+
+def _usual_spellings(parts: Sequence[Part]) -> set[tuple[Slot, Spelling]]:
+    """The slots most of whose forms are their values, or their initials. There one use is evidence enough."""
+    forms = {(part.slot, part.form): _spelling(part) for part in parts if part.slot}
+    sizes = Counter(slot for slot, _ in forms)
+    ways = Counter((slot, spelling) for (slot, _), spelling in forms.items())
+    return {way for way, count in ways.items() if way[1] in EXACT and count > max(2, sizes[way[0]] / 3)}
+
+
+def _style(part: Part) -> tuple[Slot, str]:
+    """Two uses are enough for a form only if the slot has other proven forms in the same style."""
+    return part.slot, part.symbols[0].kind
+
+
+def _rounds(uses: Sequence[Part]) -> int:
+    return len({use.said.round_number for use in uses})

@@ -1,0 +1,50 @@
+"""Forms that spell their values, wholly or in part."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+_WORDS = re.compile(r"[^\W_]+")
+
+
+class Spelling(IntEnum):
+    ARBITRARY = 0
+    ITSELF = 1
+    INITIALS = 2
+    SHORTENED = 3
+
+
+EXACT = (Spelling.ITSELF, Spelling.INITIALS)
+"""The ways of spelling that give one form for a value."""
+
+
+def spelling_of(form: str, value: str) -> Spelling:
+    """`12` for 12 and `2` for "module-2" are themselves, `LI` is initials, and `blk` is shortened."""
+    form, value = form.casefold(), value.casefold()
+    if form[-1] not in value:
+        return Spelling.ARBITRARY
+    words = _WORDS.findall(value)
+    if form == value or (form.isdigit() and _names_number(form, words)):
+        return Spelling.ITSELF
+    if not form.isalpha():
+        return Spelling.ARBITRARY
+    if form == "".join(word[0] for word in words):
+        return Spelling.INITIALS
+    for start in range(len(words) if len(form) > 2 else 1):
+        letters = iter(rest := "".join(words[start:]))
+        if rest[:1] == form[0] and all(letter in letters for letter in form):
+            return Spelling.SHORTENED
+    return Spelling.ARBITRARY
+
+
+@lru_cache(maxsize=2**12)
+def exact_forms(value: str) -> frozenset[str]:
+    """In lower case, the value itself, its initials, and its number if it has just one."""
+    words, numbers = _WORDS.findall(value.casefold()), re.findall(r"\d+", value)
+    initials = "".join(word[0] for word in words)
+    return frozenset([value.casefold(), *filter(str.isalpha, [initials]), *numbers[: len(numbers) == 1]])
+
+
+def _names_number(digits: str, words: list[str]) -> bool:
+    numbers = re.findall(r"\d+", " ".join(words))
+    return len(numbers) == 1 and digits.lstrip("0") == numbers[0].lstrip("0")
