@@ -115,7 +115,7 @@ def test_a_stalled_provider_holds_up_no_other(sweep, server):
         ({"seeds": [1, 1]}, "are the same run"),
         ({"metrics": ["round_sucess"]}, "Did you mean 'round_success'?"),
         ({"metrics": ["neologism"]}, "add judge:"),
-        ({"name": "../up"}, "expected letters"),
+        ({"name": "../up"}, "use only letters"),
         ({"provider": "external"}, "cannot seat an external player"),
         ({"provider": "anthropic", "model": "claude-sonnet-4-6"}, "ANTHROPIC_API_KEY"),
         ({"config": None, "fork": {"of": "earlier", "round_start": 2}}, "unknown sweep 'earlier'"),

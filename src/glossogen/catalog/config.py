@@ -6,9 +6,9 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from glossogen.authoring.knobs import BaseKnobs
@@ -24,6 +24,7 @@ from glossogen.support.documents import (
 )
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import without_surrogates
+from glossogen.support.validation import explain
 
 COMMAND_LINE = "command line"
 _SEAT_KNOB = "model_overrides"
@@ -183,43 +184,16 @@ def validate_knobs(scenario: type[AnyScenario], config: Config) -> BaseKnobs | N
 
 
 def _word(fault: ErrorDetails, knobs_class: type[BaseKnobs], config: Config) -> Iterator[str]:
-    path, value = fault["loc"], fault["input"]
-    name = ".".join(map(str, path))
-    message = fault["msg"].removeprefix("Value error, ")
-    if not path:
-        for line in message.splitlines():
+    if not fault["loc"]:  # A rule between knobs, which is placed at the first of them that the user set.
+        for line in fault["msg"].removeprefix("Value error, ").splitlines():
             named = [word for word in re.findall(r"\w+", line) if word in config.values]
             culprits = [word for word in named if word in config.overridden] or named
             yield f"{config.place(tuple(culprits[:1]))}: {line.rstrip('.')}."
-    elif fault["type"] == "extra_forbidden":
-        siblings = _names_under(knobs_class, path[0]) if len(path) > 1 else knobs_class.model_fields
-        within = f"{'.'.join(map(str, path[:-1]))}: " if len(path) > 1 else ""
-        yield f"{config.place(path)}: {within}{unknown_name('knob', str(path[-1]), siblings)}"
-    elif fault["type"] == "missing":
-        can_extend = len(path) == 1 and all(each.name != "knobs_default" for each in config.documents)
-        advice = ' Give it, or add "extends": "knobs_default".' if can_extend else ""
-        yield f"{config.place(path)}: {name} is missing.{advice}"
-    else:
-        if isinstance(value, str) and fault["type"] == "list_type":
-            message = "expected a list, written as [1, 2]"
-        elif fault["type"] == "model_type":
-            parts = (f"{name}.{part}" for part in sorted(_names_under(knobs_class, path[0])))
-            message = f"it is a group of knobs. Set {' or '.join(parts)}"
-        elif isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
-            message = "write a number without a comma; decimals take a point"
-        message = message.replace("Input should be", "expected").rstrip(".")
-        yield f"{config.place(path)}: {name} is {repr(value)[:60]}: {message}."
-
-
-def _names_under(knobs_class: type[BaseKnobs], knob: str | int) -> set[str]:
-    names: set[str] = set()
-    annotations = [each.annotation for name, each in knobs_class.model_fields.items() if name == knob]
-    while annotations:
-        annotation = annotations.pop()
-        annotations += get_args(annotation)
-        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-            names.update(annotation.model_fields)
-    return names
+        return
+    is_missing = fault["type"] == "missing" and len(fault["loc"]) == 1
+    can_extend = is_missing and all(each.name != "knobs_default" for each in config.documents)
+    advice = ' Give it, or add "extends": "knobs_default".' if can_extend else ""
+    yield explain(fault, knobs_class, config.place, "knob") + advice
 
 
 def preset_knobs(scenario: type[AnyScenario], preset: str) -> BaseKnobs:

@@ -11,7 +11,7 @@ from glossogen.authoring.requests import TurnRequest
 from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.event import LlmResponseReceived
-from glossogen.models.tool_names import WAIT
+from glossogen.models.tool_names import WAIT, send_status
 from glossogen.providers.arguments import read_call
 from glossogen.support.text import to_json
 
@@ -25,7 +25,8 @@ STILL_WAITING = to_json(
 
 
 def _did_not_go_through(turn: ChatTurn) -> bool:
-    return turn.is_error or turn.text.startswith(('{"status":"conflict"', '{"status":"rejected"'))
+    status = turn.call and send_status(turn.call.tool_name, turn.text)
+    return turn.is_error or status in ("conflict", "rejected")
 
 
 class SeatTaken(Exception):
@@ -54,6 +55,7 @@ class ExternalSeat:
 
     async def reply(self, request: TurnRequest) -> LlmResponseReceived:
         self._turn = _Turn(request, asyncio.get_running_loop().create_future())
+        self._shown_at = monotonic()  # It may have been shown its news early, while the run held it back.
         self._stirred.set()
         return await self._turn.reply
 

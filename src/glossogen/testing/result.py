@@ -1,6 +1,5 @@
 """A finished test run, as its log tells it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,7 +10,7 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import PLATFORM_EVENTS, MessageSent, ToolCallInvoked, ToolResultReceived
 from glossogen.models.event_base import EventBase, Record
 from glossogen.models.recording import events_of_type
-from glossogen.models.tool_names import SEND
+from glossogen.models.tool_names import send_status
 from glossogen.models.values import Message
 from glossogen.support.errors import unknown_name
 from glossogen.testing.event_classes import event_classes_of, name_of
@@ -86,17 +85,14 @@ class SimulationResult:
         return [
             (answer.tool_name, answer.result)
             for answer in self.of_type(ToolResultReceived)
-            if answer.is_error or _send_status(answer) == "rejected"
+            if answer.is_error or send_status(answer.tool_name, answer.result) == "rejected"
         ]
 
     def conflicted_sends(self) -> list[str]:
         """The sender of each message that was held back for unseen ones."""
         answers = self.of_type(ToolResultReceived)
-        return [answer.agent_id for answer in answers if _send_status(answer) == "conflict"]
-
-
-def _send_status(answer: ToolResultReceived) -> object:
-    try:
-        return json.loads(answer.result)["status"] if answer.tool_name == SEND else None
-    except (ValueError, LookupError, TypeError):
-        return None  # A scenario's own send_message answers as it likes.
+        return [
+            answer.agent_id
+            for answer in answers
+            if send_status(answer.tool_name, answer.result) == "conflict"
+        ]

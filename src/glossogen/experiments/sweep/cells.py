@@ -20,6 +20,7 @@ from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
 from glossogen.support.errors import InputError
 from glossogen.support.text import fingerprint
+from glossogen.support.validation import explain
 
 Point = dict[str, Any]
 
@@ -95,7 +96,9 @@ def draft_fork(
     try:
         wanted = ForkSpec.model_validate(spec.fork.model_dump() | changed)
     except ValidationError as error:
-        raise InputError(*(f"fork.{each['loc'][0]}: {each['msg']}." for each in error.errors())) from error
+        raise InputError(
+            *(explain(each, ForkSpec, lambda path: "fork") for each in error.errors())
+        ) from error
     asked, newcomer = _options(spec, point), None
     if wanted.replace:
         # By default, a fresh copy of the one who leaves.

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
-from pydantic_core import ErrorDetails
 
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.models.values import MODEL_PROVIDERS
 from glossogen.support.documents import Document, plain_value, read_document
 from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.validation import explain
 
 FORK_AXIS = "fork."
 
@@ -65,28 +65,12 @@ def read_spec(source: Path | Mapping[str, Any]) -> tuple[SweepSpec, Document]:
     try:
         spec = SweepSpec.model_validate(document.data)
     except ValidationError as error:
-        raise InputError(*(_word(fault, document) for fault in error.errors())) from error
+        raise InputError(
+            *(explain(fault, SweepSpec, document.place, "setting") for fault in error.errors())
+        ) from error
     if problems := [f"{document.place(at)}: {problem}" for at, problem in _conflicts(spec)]:
         raise InputError(*problems)
     return spec, document
-
-
-def _word(fault: ErrorDetails, document: Document) -> str:
-    at = fault["loc"]
-    name, place = ".".join(map(str, at)), document.place(at)
-    if fault["type"] == "extra_forbidden":
-        sections: dict[object, type[KnobGroup]] = {"fork": ForkSpec, "judge": JudgeSpec}
-        known = sections.get(at[0], SweepSpec).model_fields
-        return f"{place}: {unknown_name('setting', str(at[-1]), known)}"
-    if fault["type"] == "missing":
-        return f"{place}: {name} is missing."
-    expected = {
-        "list_type": "expected a list, written as [1, 2]",
-        "too_short": "expected at least one value",
-        "string_pattern_mismatch": "expected letters, digits, dots, dashes and underscores only",
-        "model_type": "expected settings with their values",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected"))
-    return f"{place}: {name} is {repr(fault['input'])[:60]}: {expected}."
 
 
 def _conflicts(spec: SweepSpec) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -14,7 +14,7 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.gym.verify.matching import Missing, as_text, composed, differences, shown, steps_of, value_at
 from glossogen.support.errors import NoVerdictError, unknown_name
-from glossogen.support.user_files import UNION_TAG
+from glossogen.support.validation import UNION_TAG
 
 CHECKS_GROUP = "glossogen.gym_checks"
 REGEX_SECONDS = 1.0
