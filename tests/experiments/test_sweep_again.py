@@ -132,3 +132,17 @@ def test_runs_from_before_and_after_an_upgrade_are_not_pooled_unasked(change, sw
     assert fresh.json["run_ids"][1] == mixed.json["run_ids"][1]
     assert sweep(**PURGE | {"seeds": [1, 2]}).json["run_ids"] == fresh.json["run_ids"]
     assert read_run(Path("runs", old)).status == "scenario_complete"
+
+
+def test_a_scenario_that_cannot_be_extended_is_left_as_it_was(cli, installed):
+    installed.replace(
+        "scenario.py",
+        "    def seats(",
+        "    def __init__(self, knobs):\n        super().__init__(knobs)\n"
+        "        self.limits = [None] * (knobs.round_count + 1)\n\n"
+        "    def on_idle(self):\n        return self.limits[self.round_number - 1]\n\n    def seats(",
+    )
+    run, before = cli("run", "reactor_purge", "--config", "knobs_default", "round_count=2"), logs()
+    for words in (("run", "--resume"), ("resume-at-round", "--round-start", 2, "--source-run-dir")):
+        refused = cli(*words, run.folder, "round_count=8")
+        assert (refused.code, "in round 4, IndexError" in refused.err, logs()) == (2, True, before)

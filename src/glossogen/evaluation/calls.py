@@ -159,6 +159,7 @@ class Calls:
             if self.pool.planned is not None:
                 if key not in self._answers:
                     self.pool.planned.append((ref, prompt.tokens))
+                    self._answers[key] = None  # The same request again would be answered from the cache.
                 raise CallFailed(Fault.HALTED, "This is a dry run.")
             if key in self._answers:
                 self.reused += 1
