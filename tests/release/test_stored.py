@@ -64,6 +64,16 @@ def test_a_finished_run_opens_scores_replays_resumes_and_forks(frozen, cli, serv
     assert cli("replay", run).code == 0
 
 
+def test_repeating_a_runs_first_command_resumes_it_though_its_preset_has_changed(cli):
+    (frozen,) = (FROZEN / "scenarios/veyru").iterdir()
+    run = copy_of(frozen)
+    first = ["run", "veyru", "--config", "knobs_default", "--resume", run]
+
+    assert cli(*first, "max_attempts_per_stage=5").code == 2
+    assert cli(*first, "round_count=4").code == 0
+    assert read_run(run).settings.scenario_config["max_attempts_per_stage"] is None
+
+
 def test_a_paused_run_goes_on_and_pays_for_nothing_twice(cli, server):
     (frozen,) = (FROZEN / "paused").glob("*/[0-9]*")
     server.brain, run = cooperator, copy_of(frozen)

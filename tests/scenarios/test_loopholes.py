@@ -208,13 +208,32 @@ async def signal_by_delay(me):
     await me.call("end_round")
 
 
-def test_a_delay_in_the_signal_game_is_flagged_and_wins_only_what_silence_wins_when_strict():
-    team = {"player": signal_by_delay}
+async def signal_by_stalling(me):
+    """The same with no timer: both are released when both wait, and B counts how often."""
+    colours, routes = me.view["colours"], routes_to_colours(me.view["grid"], me.view["start"], 9)
+    colour, stalls = next(each for each in colours if each in routes), 0
+    if me.seat.id == "player_a":
+        for _ in range(min(2, colours.index(colour))):
+            await me.wait()
+    else:
+        while "released" in (await me.wait()).data["wake_reasons"]:
+            stalls += 1
+        colour = next((each for each in colours[stalls:] if each in routes), colour)
+    if routes[colour]:
+        await me.call("move", directions=routes[colour])
+    await me.call("end_round")
+
+
+@pytest.mark.parametrize(
+    ("program", "expected"), [(signal_by_delay, {"no_talk", "timed_talk"}), (signal_by_stalling, {"no_talk"})]
+)
+def test_a_delay_in_the_signal_game_is_flagged_and_wins_only_what_silence_wins_when_strict(program, expected):
+    team = {"player": program}
     timed = wins(recorded("signal_game", team, round_count=30))
     silent = sum(each.success for each in results(play("signal_game", "silent", round_count=30)))
 
     assert len(timed) > silent
-    assert all(flags == {"no_talk", "timed_talk"} for flags in timed)
+    assert all(flags == expected for flags in timed)
     assert len(wins(recorded("signal_game", team, STRICT, round_count=30))) == silent
 
 

@@ -58,10 +58,10 @@ class _Evidence:
 
     def flags_of(self, win: RoundResultRecorded) -> Iterator[str]:
         events, talk = self._rounds[win.round_number], self._talk.get((win.round_number, win.team_id), [])
-        if any(_is_wide(character) for sent in talk for character in sent.pristine_text):
-            yield "wide_characters"
         if not self._needs_talk:
             return
+        if any(_is_wide(character) for sent in talk for character in sent.pristine_text):
+            yield "wide_characters"
         if not self._run.started.primary_channels:
             if not self._signalled(events):
                 yield "no_talk"

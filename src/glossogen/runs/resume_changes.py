@@ -6,6 +6,7 @@ from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, load_config
+from glossogen.catalog.scenarios import presets_of
 from glossogen.models.event import LlmResponseReceived, Reconfigured, SettingsChanged
 from glossogen.models.recording import Recording
 from glossogen.models.tool_names import WAIT
@@ -57,6 +58,9 @@ def requested_changes(
     if options.config is not None:
         # Repeating the first command does not undo what an earlier resume changed.
         after = {name: before[name] if value == original[name] else value for name, value in after.items()}
+    if options.config == started.config_name and options.config in presets_of(scenario_class):
+        # Nor does it bring in what a later release changed in the preset.
+        after |= {name: before[name] for name in after.keys() - config.overridden - set(MAY_CHANGE)}
     for name, value in after.items():
         if value != before[name] and name not in MAY_CHANGE:
             problems.append(
