@@ -57,7 +57,7 @@ async def take_seat(url: str, token: str, words: Sequence[str], *, as_json: bool
         error = raised
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(error, GlossogenError):
+        if isinstance(error, GlossogenError | BrokenPipeError):  # The pipe is that of our own output.
             raise error from None
         if 401 in statuses:
             raise InputError("this token opens no seat. A resumed run prints new tokens.") from error

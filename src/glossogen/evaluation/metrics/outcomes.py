@@ -31,13 +31,13 @@ def last_round(run: Recording) -> int:
     return max((event.round_number for event in run.of_type(RoundAdvanced)), default=0)
 
 
-def share_won(name: str, results: Sequence[RoundResultRecorded]) -> Measurement:
+def share_won(name: str, results: Sequence[RoundResultRecorded], how: str = "") -> Measurement:
     won = sum(result.success for result in results)
     return Measurement(
         metric_name=name,
         score=won / len(results) if results else 0.0,
         score_unit="fraction",
-        summary=f"{won} of {len(results)} rounds succeeded.",
+        summary=f"{won} of {len(results)} rounds succeeded{how}.",
         per_round=[
             RoundValue(round_number=each.round_number, value=each.success, note=each.reason)
             for each in sorted(results, key=lambda result: result.round_number)
@@ -57,7 +57,7 @@ def first_try_success(run: Recording) -> Iterator[Measurement]:
         for each in run.of_type(RoundResultRecorded)
         if "attempts" in each.details
     ]
-    return _shares_won("first_try_success", results)
+    return _shares_won("first_try_success", results, " at the first try")
 
 
 def unflagged_success(run: Recording) -> Iterator[Measurement]:
@@ -66,19 +66,19 @@ def unflagged_success(run: Recording) -> Iterator[Measurement]:
         result.model_copy(update={"success": False, "reason": " ".join(flags)}) if flags else result
         for result, flags in flagged_results(run)
     ]
-    return _shares_won("unflagged_success", results)
+    return _shares_won("unflagged_success", results, " with no flag")
 
 
-def _shares_won(name: str, results: Sequence[RoundResultRecorded]) -> Iterator[Measurement]:
+def _shares_won(name: str, results: Sequence[RoundResultRecorded], how: str = "") -> Iterator[Measurement]:
     teams = in_team_order(result.team_id for result in results)
     if teams and None not in teams:
-        pooled = share_won(name, results)
+        pooled = share_won(name, results, how)
         pooled.summary = f"{pooled.summary[:-1]}, counting each team's."
         rounds = grouped((result.round_number, result.success) for result in results)
         pooled.per_round = round_values({number: fmean(wins) for number, wins in rounds.items()})
         yield pooled
     for team in teams:
-        yield share_won(for_team(name, team), [each for each in results if each.team_id == team])
+        yield share_won(for_team(name, team), [each for each in results if each.team_id == team], how)
 
 
 def code_efficiency(run: Recording) -> Iterator[Measurement]:

@@ -174,7 +174,7 @@ def _notes(runs: Sequence[IndexedRun], measures: Sequence[Measure], query: Query
         yield f"These runs are of {len(scenarios)} scenarios. --group-by scenario keeps them apart."
     wins = FlaggedWins.total([run.flagged_wins for run in runs])
     if wins.flagged:
-        yield f"{wins} They count as won; the metric unflagged_success leaves them out."
+        yield f"{wins} They count as won; evaluate unflagged_success to count them as lost."
     for flag, count in Counter(flag for run in runs for flag in run.verdict_flags).items():
         if flag not in wins.by_flag:
             yield f"Runs with a round marked {flag}: {count:,}. They count: it is what the agents did."
