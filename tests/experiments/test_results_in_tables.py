@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 from itertools import count
 from pathlib import Path
 
@@ -153,3 +154,14 @@ def test_analyze_does_not_load_scipys_statistics():
     )
     assert "scipy.special" in done.stderr
     assert "scipy.stats" not in done.stderr
+
+
+def test_meanings_reach_analyze_and_the_tables(cli):
+    cases = cli("run", "veyru", "--config", "knobs_default", "round_count=3").events("veyru_case_started")
+    faces = [case.stellar_reading["starting_face"] for case in cases]
+
+    by_face = estimates(
+        cli, "--grain", "round", "--group-by", "meaning.face", "--measure", "round_success:count"
+    )
+    assert {face: each["value"] for (face,), each in by_face.items()} == Counter(faces)
+    assert list(glossogen.load_table("round_level")["meaning.face"]) == faces

@@ -28,6 +28,7 @@ from glossogen.experiments.analysis.panels import (
 from glossogen.experiments.analysis.query import Query
 
 _MOST_ROWS_IN_ONE_BLOCK = 5
+_MOST_PIXELS_A_SIDE = 3600
 _ON_A_RUNS_SCALE = (":mean", ":median", ":min", ":max")
 _DRAWING = threading.Lock()  # Matplotlib's settings are global.
 
@@ -39,7 +40,9 @@ def plot(runs: Sequence[IndexedRun], query: Query, path: Path) -> None:
         catch_warnings(action="ignore", category=UserWarning),  # Of letters that the font lacks.
         rc_context({"font.size": 8, "text.parse_math": False, "pdf.fonttype": 42}),
     ):
-        draw(runs, query).savefig(file, format=path.suffix[1:].lower(), dpi=300, bbox_inches="tight")
+        figure = draw(runs, query)
+        dpi = min(300, _MOST_PIXELS_A_SIDE / max(figure.get_size_inches()))
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=dpi, bbox_inches="tight")
     path.write_bytes(file.getvalue())
 
 
@@ -49,7 +52,7 @@ def draw(runs: Sequence[IndexedRun], query: Query) -> Figure:
     whole = analyze(runs, query)
     every_cell = replace(query, sort="group", sort_measure=0, limit=10**6)
     curves, own = _curves(runs, every_cell, whole), _run_values(runs, every_cell)
-    units = {name: scores.unit for run in runs for name, scores in run.measurable.items()}
+    units = {name: scores.unit.partition(" (")[0] for run in runs for name, scores in run.measurable.items()}
     count, across = len(whole.measures), 2 if curves else 1
     blocks = 1 if count <= _MOST_ROWS_IN_ONE_BLOCK else ceil(sqrt(count / across))
     rows, columns = ceil(count / blocks), blocks * across
@@ -111,6 +114,6 @@ def _caption(analysis: Analysis, width: int) -> str:
     left_out = f" Left out: {len(analysis.left_out)}." if analysis.left_out else ""
     lost = sum(cell.rounds_lost_to_limits for cell in analysis.cells)
     limited = f" Rounds lost to a time or turn limit: {lost}." if lost else ""
-    players = textwrap.shorten("; ".join(analysis.played_by), 200)
+    players = textwrap.shorten("; ".join(analysis.played_by), 200) or "nobody"
     counts = f"Runs: {analysis.runs}. Seeds a cell: {each_cell}.{left_out}{limited}"
     return textwrap.fill(f"95% intervals over seeds. {counts} Played by {players}.", width)

@@ -1,14 +1,18 @@
 """What a run's log says of each round besides who won it. With several teams, each also has its own field."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from statistics import fmean
 from typing import TypeVar
 
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.evaluation.language.corpus import SINGLE, facts_of
 from glossogen.evaluation.metric import for_team, grouped
 from glossogen.experiments.analysis.fields import flat_knobs
 from glossogen.experiments.analysis.indexed_run import FRACTION, Scores
 from glossogen.models.event import LIMIT_TRIGGERS, RoundEnded, RoundResultRecorded
 from glossogen.models.recording import Recording
+from glossogen.support.errors import InputError
 
 T = TypeVar("T")
 
@@ -36,6 +40,7 @@ def round_fields(run: Recording) -> dict[str, dict[int, str]]:
     words += (
         (f"detail.{name}", number, value) for name, number, value in _details(run) if isinstance(value, str)
     )
+    words += _meanings(run)
     return {
         name: {number: " | ".join(dict.fromkeys(values)) for number, values in rounds.items()}
         for name, rounds in _by_name_and_round(words).items()
@@ -54,6 +59,25 @@ def _details(run: Recording) -> Iterator[tuple[str, int, str | float]]:
         for detail, value in flat_knobs(single).items():
             if value is not None:
                 yield from ((name, result.round_number, value) for name in _names(detail, result))
+
+
+def _meanings(run: Recording) -> Iterator[tuple[str, int, str]]:
+    """The single-valued attributes of what the seats had to say. Lists would make every round unique."""
+    try:
+        scenario = load_scenario(run.started.scenario_name)
+    except InputError:
+        return
+    for number, played in grouped((event.round_number, event) for event in run.events).items():
+        # The hook is outside code, and old events may not fit it. `glossogen dictionary` says why.
+        with suppress(Exception):
+            for meaning in scenario.meanings(Recording(played)):
+                single = {
+                    name: each
+                    for name, each in meaning.attributes.items()
+                    if not isinstance(each, list | tuple)
+                }
+                for thing in facts_of(single).get(SINGLE, ()):
+                    yield from ((f"meaning.{name}", number, value) for name, value in thing.items())
 
 
 def _names(name: str, result: RoundResultRecorded) -> Iterable[str]:

@@ -51,6 +51,12 @@ class CompareView:
     def cells(self) -> list[Cell]:
         return self.analysis.cells if self.analysis else []
 
+    @property
+    def teams(self) -> list[str]:
+        """The built-in teams that some cell can be set beside."""
+        played = {team for cell in self.cells for each in cell.estimates for team in each.baselines}
+        return [team for team in BUILTIN_TEAMS if team in played]
+
     def is_rate(self, which: int) -> bool:
         return any(cell.estimates[which].is_rate for cell in self.cells)
 
