@@ -6,16 +6,18 @@ import shlex
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
+from glossogen.gym.demo import resident_at
 from glossogen.gym.results import Results
 from glossogen.gym.targets.target import Target
 from glossogen.gym.tiers import band_of, strategies_of
 from glossogen.gym.trial import Profile, Trial
 
+EXAMPLES = Path(__file__).parents[2] / "examples" / "gym"
 MODEL = "model:self-hosted/local-model"
 JUDGE = "--judge-provider", "self-hosted", "--judge-model", "other-model"
 RIGHT, WRONG = '{"sum": 5}', '{"sum": 6}'
@@ -32,6 +34,10 @@ def scenario(**verification):
         "verification": {"type": "structured_output"} | (verification or {"expected_output": {"sum": 5}}),
         "difficulty": {"target_pass_rate": "0.8-1.0", "strategies": []},
     }
+
+
+def newer(**verification):
+    return scenario(**verification) | {"version": "0.2"}
 
 
 def written(content=None, name="adding.json"):
@@ -97,6 +103,14 @@ def in_a_thread(context):
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+def residing(url, tokens, *minds):
+    """Each answers in a thread of its own, so that one may block on the bus."""
+    stack = ExitStack()
+    for mind in minds:
+        stack.enter_context(in_a_thread(resident_at(url, tokens[mind.name], mind)))
+    return stack
 
 
 @contextmanager

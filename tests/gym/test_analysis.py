@@ -7,24 +7,23 @@ from scipy.stats import fisher_exact
 
 from glossogen.gym.calibration import calibrate
 from glossogen.gym.comparison import compare
+from glossogen.gym.drop_tests import drop_p_values
 from glossogen.gym.gate import gate_statuses
 from glossogen.gym.report import build_report
 from glossogen.gym.trial import GateTerms
-from glossogen.support.statistics import Counts, exact_drop_test, pass_power, trials_to_separate, wilson
+from glossogen.support.statistics import Counts, pass_power, wilson
 from tests.gym.support import says, store, stored, trial, trials
 
 
 def test_known_values():
     assert (wilson(8, 10).low, wilson(8, 10).high) == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert (pass_power(3, 4, 2), pass_power(1, 1, 2)) == (0.5, None)
-    assert (trials_to_separate(1.0, 0.8), trials_to_separate(0.8, 0.8)) == (16, None)
 
 
 @given(*[st.integers(0, 12)] * 4)
 def test_one_stratum_is_fishers_test(a, b, c, d):
-    test = exact_drop_test([(Counts(a, a + b + 1), Counts(c, c + d + 1))])
-    assert test.p == pytest.approx(fisher_exact([[c, d + 1], [a, b + 1]], alternative="less").pvalue)
-    assert 0 < test.smallest_p <= test.p + 1e-12
+    (p,) = drop_p_values([(Counts(a, a + b + 1), Counts(c, c + d + 1))], [[0]], alpha=1.0)
+    assert p == pytest.approx(fisher_exact([[c, d + 1], [a, b + 1]], alternative="less").pvalue)
 
 
 def test_a_report_counts_only_passes_and_failures():
@@ -70,6 +69,39 @@ def test_calibration(records, advice, next_tier, is_thin, to_settle):
 def test_one_busy_agent_does_not_outvote_the_others():
     (found,) = calibrate([*trials(50, 0), *agents(0, 2)])
     assert (found.advice, found.share, found.is_thin) == ("keep", pytest.approx(1 / 3), True)
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 4)), min_size=1, max_size=3))
+def test_a_share_lies_in_its_interval_however_unevenly_the_agents_were_tried(counts):
+    (found,) = calibrate([each for name, own in enumerate(counts) for each in trials(*own, target=str(name))])
+    assert found.interval.low <= found.share <= found.interval.high
+
+
+def test_the_trials_that_are_said_to_settle_it_do():
+    def calibrated(each_of_the_others):
+        others = [each for name in "ab" for each in trials(0, each_of_the_others, target=name)]
+        return calibrate([*trials(50, 0), *others])[0]
+
+    needed = -(-(calibrated(1).trials_to_settle - 50) // 2)
+    assert (calibrated(needed - 1).is_thin, calibrated(needed).is_thin) == (True, False)
+
+
+def test_lost_verdicts_are_never_good_news(cli):
+    store([*trials(40, 0, label="old"), *trials(4, 0, label="new")])
+    store([trial("error", label="new") for _ in range(36)])
+    compared = cli("gym", "compare", "new", "--baseline", "old")
+    assert (compared.code, "4/4 (36 error)" in compared.out) == (3, True)
+    advised = cli("gym", "calibrate", "--label", "new").out
+    assert ("36 error" in advised, "raise" in advised) == (True, False)
+
+
+def test_small_falls_in_many_scenarios_add_up():
+    before, after = (
+        [each for name in range(10) for each in trials(passed, 10 - passed, scenario_id=str(name))]
+        for passed in (10, 7)
+    )
+    found = compare(before, after)
+    assert (found.exit_code, {each.status for each in found.changes}) == (1, {"lower"})
 
 
 def test_apply_moves_a_generated_task_one_rung_and_the_next_run_uses_it(cli):

@@ -184,8 +184,9 @@ def test_the_demo(cli):
     demo = cli("gym", "demo", "--trials", 1)
     assert demo.code == 0, demo.err
     assert all(f"{name} (program)" in demo.out for name in ("careful", "hasty", "careless"))
+    assert all(each in demo.out for each in ("(conversation)", "(actions)", "(several agents)", "50% size"))
     report = cli("gym", "report", "--results", "results/demo", "--json").json
     passed = {agent["target"]: agent["overall"]["rate"]["passed"] for agent in report["agents"]}
-    assert report["trials"] == 30
-    assert passed["careful"] == 9 > passed["hasty"]
+    assert report["trials"] == 3 * (15 + 4)
+    assert passed["careful"] == 14 > passed["hasty"]
     assert passed["careless"] <= 2

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from glossogen.gym.results import Results
-from tests.gym.support import RIGHT, WRONG, glossogen, python, says, scenario, store, stored, trial, written
+from tests.gym.support import RIGHT, glossogen, python, says, scenario, store, stored, trial, written
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CSV = Path("results/calibration.csv")
@@ -103,8 +103,8 @@ def test_a_person_settles_what_needs_review(cli, monkeypatch):
         ("fail", "True"),
     ]
     assert stored()[0].review.outcome_before == "needs_review"
-    run(cli, "--target", says(WRONG))
-    assert "does not need review" in cli("gym", "review", stored()[-1].trial_id, "pass").err
+    run(cli, "--target", "cmd:sleep 5", "--wait", 0.01)
+    assert "has no reply to review" in cli("gym", "review", stored()[-1].trial_id, "pass").err
 
 
 def test_results_of_format_1_stay_readable_and_newer_ones_are_refused(cli):

@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 from collections import Counter
 from pathlib import Path
@@ -9,21 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glossogen.gym.families.registry import BUILT_IN as FAMILIES
-from glossogen.gym.library import SCHEMA_FILE, SHIPPED, load_scenarios
+from glossogen.gym.library import SCHEMA_FILES, SHIPPED, load_scenarios
 from glossogen.gym.samples.residents import SampleResident
 from glossogen.gym.scenario import format_schema
 from glossogen.gym.tiers import TIERS, band_of, strategies_of
-from glossogen.gym.verify.matching import find_object
-from tests.gym.support import JUDGE, RIGHT, says, scenario, stored, written
+from glossogen.gym.verify.json_values import find_answer
+from tests.gym.support import EXAMPLES, JUDGE, RIGHT, newer, says, scenario, stored, written
 from tests.support.server import error
 
-EXAMPLES = Path(__file__).parents[2] / "examples" / "gym"
 GENERATED = load_scenarios(FAMILIES)
 
 
-def test_ten_are_shipped_two_a_tier_and_all_are_valid(cli):
+def test_every_tier_and_kind_is_shipped_and_all_are_valid(cli):
     shipped = load_scenarios(["all"])
-    assert Counter(each.tier for each in shipped) == dict.fromkeys(TIERS, 2)
+    assert Counter(each.tier for each in shipped) == dict(zip(TIERS, (2, 3, 3, 3, 4), strict=True))
+    assert {"conversation", "actions", "several agents"} <= {each.kind for each in shipped}
     assert {each.id for each in shipped} == set(SHIPPED)
     assert all(
         (each.band, each.strategies) == (band_of(each.tier), strategies_of(each.tier)) for each in shipped
@@ -36,16 +37,18 @@ def test_ten_are_shipped_two_a_tier_and_all_are_valid(cli):
 
 
 def test_the_schema_file_is_current_and_accepts_what_we_ship():
-    schema = json.loads(SCHEMA_FILE.read_text())
+    older, schema = (json.loads(path.read_text()) for path in SCHEMA_FILES)
     assert schema == format_schema()
+    by_older, by_newer = map(jsonschema.Draft202012Validator, (older, schema))
     for content in (scenario(), *(json.loads(path.read_text()) for path in SHIPPED.values())):
-        jsonschema.validate(content, schema)
+        by_newer.validate(content)
+        assert by_older.is_valid(content) == (content["version"] == "0.1")
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(scenario() | {"tier": "t5"}, schema)
+        by_newer.validate(scenario() | {"tier": "t5"})
 
 
 async def answer_to(task, constraints_read=None):
-    return find_object(await SampleResident("reader", "", constraints_read, 0.0).ask("", task, 1, []), [])
+    return find_answer(await SampleResident("reader", "", constraints_read, 0.0).ask("", task, 1, []))
 
 
 @pytest.mark.parametrize("family", GENERATED, ids=lambda each: each.id)
@@ -97,7 +100,7 @@ def test_a_file_is_read_as_leniently_as_a_knob_file(cli):
         (scenario(criteria=[{"type": "length", "min": 0}]), "needs a min above 0"),
         (
             scenario(criteria=[{"type": "length", "max": 1, "zzz": 1}]),
-            "from: max, min, negate, path, type, unit",
+            "from: by, max, min, negate, of, path, type, unit",
         ),
         (scenario() | {"id": "two words"}, "use only letters"),
         (scenario(type="simulation"), "go together"),
@@ -105,7 +108,17 @@ def test_a_file_is_read_as_leniently_as_a_knob_file(cli):
             scenario(type="simulation", simulation={"scenario": "prisoners_dilemma", "seat": "x"}),
             "adding: simulation: unknown seat",
         ),
-        (scenario() | {"version": "0.2"}, "version is '0.2'"),
+        (scenario() | {"version": "0.3"}, "version is '0.3'"),
+        (scenario() | {"turns": ["Sure?"]}, 'format 0.1 has no turns. Set version to "0.2"'),
+        (newer() | {"turns": [{"sey": "Sure?"}]}, "Did you mean 'say'?"),
+        (newer() | {"size": 5}, "a size needs a generator"),
+        (newer(criteria=[{"type": "agreed"}]), "it needs live participants"),
+        (newer(expected_state={"a": 1}), "expected_state needs setup.tools"),
+        (newer() | {"setup": {"participants": [{"name": "a", "context": "x"}]}}, "2 to 12 participants"),
+        (
+            newer() | {"setup": {"tools": [{"name": "a", "description": "A.", "returns": "x.{y}"}]}},
+            "unknown parameter 'y'",
+        ),
         (scenario() | {"generator": "stock-leger"}, "Did you mean 'stock-ledger'?"),
         (scenario() | {"difficulty": {"target_pass_rate": "80-100"}}, "two rates from 0 to 1"),
         ([1], "expected an object"),
@@ -166,3 +179,23 @@ def test_the_check_template_works_once_installed(cli, monkeypatch):
     run = cli("gym", "run", "--scenario", "faulty.json", "--target", says('{"shares": [1, 2, 3]}'))
     assert (run.code, "raised TypeError" in run.out) == (3, True)
     assert cli("gym", "new-check", "adds_up").code == 2
+
+
+def test_init_makes_a_folder_in_which_the_first_command_works(cli, settle_in, monkeypatch):
+    settle_in(SampleResident("scout", "", None, 0.0))
+    assert cli("gym", "init", "mine").code == 0
+    monkeypatch.chdir("mine")
+    first = "gym run --scenario scenarios/cc-028-protocol-test.json --target scout --wait 30"
+    assert cli(*first.split()).code == 0
+    assert {each.id for each in load_scenarios(["scenarios"])} == set(SHIPPED)
+    assert all(Path("scenarios", each.name).exists() for each in SCHEMA_FILES)
+    Path("verification/my_check/my_check.py").write_text("mine")
+    assert "Wrote 0 files" in cli("gym", "init").out
+    assert Path("verification/my_check/my_check.py").read_text() == "mine"
+
+
+def test_the_manuals_scenarios_are_valid(cli):
+    manual = (EXAMPLES.parents[1] / "docs/gym-behaviour.md").read_text()
+    for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)):
+        Path(f"{number}.yaml").write_text(text)
+    assert cli("gym", "validate", ".").out.count(": ok\n") == 3

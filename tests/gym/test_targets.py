@@ -7,7 +7,19 @@ from pathlib import Path
 import pytest
 
 from glossogen.journal.reader import read_run
-from tests.gym.support import JUDGE, MODEL, RIGHT, WRONG, in_a_thread, python, says, scenario, stored, written
+from tests.gym.support import (
+    JUDGE,
+    MODEL,
+    RIGHT,
+    WRONG,
+    in_a_thread,
+    newer,
+    python,
+    says,
+    scenario,
+    stored,
+    written,
+)
 from tests.support.server import HANG, error
 from tests.support.wire import Reply
 
@@ -115,7 +127,7 @@ def test_each_trial_draws_a_new_case_and_a_seed_brings_them_back(cli):
 
 @asynccontextmanager
 async def a2a_agent(contexts):
-    """A real A2A server. It answers first with a message, then with a task's data, then fails."""
+    """A real A2A server. It answers with a message, then with a task in each of the ways that one can end."""
     import asyncio
 
     import uvicorn
@@ -128,15 +140,21 @@ async def a2a_agent(contexts):
 
     class Adder(AgentExecutor):
         async def execute(self, context, event_queue):
-            assert "Add two and three." in context.get_user_input()
             contexts.append(context.context_id)
+            assert ("Add two and three." in context.get_user_input()) == (
+                contexts.count(context.context_id) == 1
+            )
             if len(contexts) == 1:
                 await event_queue.enqueue_event(helpers.new_text_message(RIGHT))
                 return
             await event_queue.enqueue_event(helpers.new_task_from_user_message(context.message))
             task = TaskUpdater(event_queue, context.task_id, context.context_id)
+            if len(contexts) == 5:
+                await task.add_artifact([helpers.new_text_part("My working.")])
+                await task.complete(task.new_agent_message([helpers.new_text_part(RIGHT)]))
+                return
             await task.add_artifact([helpers.new_data_part({"sum": 5})])
-            await (task.complete() if len(contexts) == 2 else task.failed())
+            await {3: task.failed, 4: task.reject}.get(len(contexts), task.complete)()
 
         async def cancel(self, context, event_queue):
             raise NotImplementedError
@@ -157,10 +175,13 @@ async def a2a_agent(contexts):
 def test_an_a2a_agent(cli):
     contexts = []
     with in_a_thread(a2a_agent(contexts)) as url:
-        outcome = run(cli, f"a2a:{url}", more=("--trials", 3))
+        outcome = run(cli, f"a2a:{url}", more=("--trials", 5))
+        run(cli, f"a2a:{url}", file=written(newer() | {"turns": ["Sure?", "Quite sure?"]}))
         assert "no usable agent card" in run(cli, f"a2a:{url}/elsewhere").err
-    assert [trial.outcome for trial in stored()] == ["pass", "pass", "error"], outcome.err
-    assert len(set(contexts)) == 3
+    assert [trial.outcome for trial in stored()] == ["pass", "pass", "error", "error", "pass", "pass"], (
+        outcome.err
+    )
+    assert (len(contexts), len(set(contexts))) == (8, 6)
     assert stored()[0].profile.description.startswith("Adder 2")
 
 

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glossogen.gym.scenario import GymScenario
-from glossogen.gym.verify.matching import differences, find_object
+from glossogen.gym.transcript import one_exchange
+from glossogen.gym.verify.json_values import find_answer, key_paths
+from glossogen.gym.verify.matching import Matcher
 from glossogen.gym.verify.reply import verify
 from glossogen.gym.verify.sentences import KeywordReader, NliReader
 from tests.gym.support import JUDGE, RIGHT, WRONG, says, scenario, stored, written
@@ -18,9 +20,8 @@ POLITE = "The reply thanks the sender."
 
 
 async def verdict(reply, reader=None, **verification):
-    return await verify(
-        GymScenario.model_validate(scenario(**verification)), reply, reader or KeywordReader(), []
-    )
+    case = GymScenario.model_validate(scenario(**verification))
+    return await verify(case, one_exchange(case.task, reply), reader or KeywordReader(), [])
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ async def test_an_answer_can_be_a_list():
 
 def test_differences_name_their_place():
     expected = {"a": {"b": [1, True]}, "c": "caf\u00e9", "d": None}
-    assert list(differences(expected, {"a": {"b": [1, 1]}, "c": "cafe\u0301"})) == [
+    assert list(Matcher().differences(expected, {"a": {"b": [1, 1]}, "c": "cafe\u0301"})) == [
         "a.b[1] is 1, not true",
         "d is missing",
     ]
@@ -68,7 +69,14 @@ json_values = st.recursive(
     st.text(st.characters(exclude_characters="{")),
 )
 def test_any_answer_matches_itself_amid_any_prose(answer, prose):
-    assert list(differences(answer, find_object(prose + json.dumps(answer) + prose, answer))) == []
+    assert (
+        list(
+            Matcher().differences(
+                answer, find_answer(prose + json.dumps(answer) + prose, [*key_paths(answer)])
+            )
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,7 +110,7 @@ async def test_negation_does_not_reward_a_missing_value(reply):
 
 
 async def test_a_check_that_cannot_finish_is_no_verdict(monkeypatch):
-    monkeypatch.setattr("glossogen.gym.verify.criteria.REGEX_SECONDS", 0.01)
+    monkeypatch.setattr("glossogen.gym.verify.patterns.REGEX_SECONDS", 0.01)
     slow = await verdict("a" * 60 + "!", criteria=[{"type": "regex", "pattern": "^(a|aa)+$", "negate": True}])
     assert (slow.outcome, "ran for more than" in slow.reason) == ("error", True)
 

@@ -38,19 +38,27 @@ def tool(method: F | None = None, /, *, name: str | None = None) -> F | Callable
 
 @dataclass(frozen=True)
 class Tool:
-    """A marked method, ready to be described and called."""
+    """A marked method, ready to be described and called. With no `arguments`, `run` checks its own."""
 
     spec: ToolSpec
     run: Callable[..., object]
-    arguments: type[BaseModel]
+    arguments: type[BaseModel] | None = None
 
     @classmethod
     def of(cls, method: Callable[..., object]) -> "Tool":
+        if isinstance(method, Tool):
+            return method
         spec, arguments = _describe(getattr(method, "__func__", method))
         return cls(spec, method, arguments)
 
+    def __call__(self, seat: object, /, **arguments: Any) -> object:
+        """One that is built from data can stand among a seat's methods."""
+        return self.run(seat, **arguments)
+
     def parse(self, arguments: dict[str, Any], *, strict: bool = True) -> dict[str, Any]:
         """Unless `strict`, true and false pass for 1 and 0."""
+        if self.arguments is None:
+            return arguments
         try:
             parsed = vars(self.arguments.model_validate(arguments))
         except ValidationError as error:

@@ -2,26 +2,26 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
+from itertools import product
 from random import Random
-from time import monotonic
 
 from glossogen.gym import simulation
+from glossogen.gym.attempt import Attempt
 from glossogen.gym.results import Results
-from glossogen.gym.scenario import GymScenario, Simulation
+from glossogen.gym.scenario import GymScenario
+from glossogen.gym.targets.resident import ResidentTarget
 from glossogen.gym.targets.specs import Lineup
-from glossogen.gym.targets.target import CutShort, NoReply, Target
-from glossogen.gym.trial import Finding, GateTerms, Trial
-from glossogen.gym.verify.reply import Verdict, verify
+from glossogen.gym.targets.target import Target
+from glossogen.gym.targets.team import Team
+from glossogen.gym.trial import GateTerms, Trial
 from glossogen.gym.verify.sentences import Reader
-from glossogen.runs.opening import new_run
-from glossogen.support.errors import GlossogenError, InputError
+from glossogen.support.errors import InputError, unknown_name
 
-_SEEDS = 10**9
+SEEDS = 10**9
 
 
 def _new_batch_id() -> str:
@@ -43,22 +43,43 @@ class Batch:
     label: str | None = None
     note: str | None = None
     gate: GateTerms | None = None
+    are_probes: bool = False
     id: str = field(default_factory=_new_batch_id)
     finished: list[Trial] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.seed is None:
-            self.seed = secrets.randbelow(_SEEDS)
+            self.seed = secrets.randbelow(SEEDS)
+        roles = [role for scenario in self.scenarios for role in scenario.roles]
+        if unknown := [role for role in self.lineup.cast if role not in roles]:
+            raise InputError(*(f"--cast: {unknown_name('role', role, set(roles))}" for role in unknown))
         for scenario in self.scenarios:
-            if game := scenario.verification.simulation:
-                try:
-                    simulation.plan_game(game, 0, self.reader.judge, self.lineup.models.environment)
-                except InputError as error:
-                    raise InputError(*(f"{scenario.id}: {problem}" for problem in error.problems)) from error
+            with _problems_of(scenario):
+                self._check(scenario)
+
+    def _check(self, scenario: GymScenario) -> None:
+        if not self.lineup.teams_for(scenario.roles):
+            uncast = ", ".join(role for role in scenario.roles if role not in self.lineup.cast)
+            raise InputError(f"nobody plays {uncast or 'it'}. Give --target{' or --cast' if uncast else ''}.")
+        if game := scenario.verification.simulation:
+            simulation.plan_game(game, 0, self.reader.judge, self.lineup.models.environment)
+        for target in self.lineup.targets if scenario.mail_checks else ():
+            if not isinstance(target, ResidentTarget):
+                raise InputError(f"it checks mail on the bus, and {target.name} is not a resident.")
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        """Raises `InputError`, before any trial, if the bus cannot show what a scenario checks."""
+        async with self.lineup.connected() as targets:
+            for scenario, target in product(self.scenarios, targets):
+                if (checks := scenario.mail_checks) and isinstance(target, ResidentTarget):
+                    with _problems_of(scenario):
+                        await target.require_visible_mail({each.to for each in checks if each.to})
+            yield
 
     @property
     def size(self) -> int:
-        return len(self.scenarios) * self.trials * len(self.lineup.targets)
+        return self.trials * sum(len(self.lineup.teams_for(each.roles)) for each in self.scenarios)
 
     @property
     def stopped_because(self) -> str | None:
@@ -72,34 +93,38 @@ class Batch:
         return 3 if self.stopped_because else 0 if outcomes == {"pass"} else 1 if "fail" in outcomes else 3
 
     async def run(self, on_trial: Callable[[Trial], None] = lambda trial: None) -> list[Trial]:
-        """The lineup must be connected, and the results prepared."""
+        """It must be connected, and the results prepared."""
         if self.lineup.system_prompt:
             self.results.keep_system_prompt(self.lineup.system_prompt)
-
-        async def work_through(cases: Iterator[tuple[GymScenario, int]], target: Target) -> None:
-            for scenario, seed in cases:
-                if self.lineup.models.gate.cap_reached:
-                    return
-                on_trial(await self._try(scenario, seed, target))
-
-        queues = {target: self.cases() for target in self.lineup.targets}
         try:
-            async with asyncio.TaskGroup() as workers:
-                for target, cases in queues.items():
-                    for _ in range(self.open_trials):
-                        workers.create_task(work_through(cases, target))
+            await self._run_trials(on_trial)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         return self.finished
 
-    def cases(self) -> Iterator[tuple[GymScenario, int]]:
-        """One of each scenario before a second of any, so that an interrupted batch is still even."""
-        for number in range(self.trials):
-            for scenario in self.scenarios:
-                yield scenario, Random(f"{self.seed} {scenario.id} {number}").randrange(_SEEDS)
+    async def _run_trials(self, on_trial: Callable[[Trial], None]) -> None:
+        async def work_through(cases: Iterator[tuple[GymScenario, int, Team]]) -> None:
+            for scenario, seed, team in cases:
+                if self.lineup.models.gate.cap_reached:
+                    return
+                on_trial(await self._try(scenario, seed, team))
 
-    async def _try(self, scenario: GymScenario, seed: int, target: Target) -> Trial:
-        case, game = scenario.drawn(seed), scenario.verification.simulation
+        async with asyncio.TaskGroup() as workers:
+            for cases in map(self.cases_led_by, self.lineup.everyone):
+                for _ in range(self.open_trials):
+                    workers.create_task(work_through(cases))
+
+    def cases_led_by(self, target: Target) -> Iterator[tuple[GymScenario, int, Team]]:
+        """One of each scenario before a second of any, so that an interrupted batch is still even."""
+        teams = [(each, team) for each in self.scenarios for team in self.lineup.teams_for(each.roles)]
+        own = [(scenario, team) for scenario, team in teams if team.lead is target]
+        for number in range(self.trials if own else 0):
+            for scenario, team in own:
+                yield scenario, Random(f"{self.seed} {scenario.id} {number}").randrange(SEEDS), team
+
+    async def _try(self, scenario: GymScenario, seed: int, team: Team) -> Trial:
+        # A large case takes a second to draw, which other trials' clocks must not count.
+        case = await asyncio.to_thread(scenario.drawn, seed) if scenario.size else scenario.drawn(seed)
         trial = Trial(
             trial_id=f"t{secrets.token_hex(6)}",
             batch_id=self.id,
@@ -108,62 +133,39 @@ class Batch:
             started_at=datetime.now(UTC),
             scenario_id=scenario.id,
             scenario_digest=scenario.digest,
+            script_digest=scenario.script_digest,
             tier=scenario.tier,
+            size=scenario.size,
+            is_probe=self.are_probes,
             band=scenario.band,
             strategies=scenario.strategies,
             generator=scenario.generator,
-            seed=seed if scenario.generator or game else None,
-            target=target.name,
-            profile=target.profile,
+            seed=seed if scenario.generator or scenario.verification.simulation else None,
+            target=team.name,
+            profile=team.profile,
+            cast={role: target.name for role, target in team.cast.items()},
             note=self.note,
             task=case.task,
         )
         try:
-            if game:
-                verdict = await self._play(game, seed, trial, target)
-            else:
-                reply = await self._ask(trial.task, trial, target)
-                verdict = await verify(case, reply, self.reader, trial.charges)
-        except NoReply as silence:
-            verdict = Verdict("no_reply", str(silence))
-        except GlossogenError as obstacle:
-            trial.reply = obstacle.reply if isinstance(obstacle, CutShort) else trial.reply
-            verdict = Verdict("error", str(obstacle))
-        except BaseException as stop:
+            await Attempt(
+                case, team, trial, self.lineup.models, self.reader, self.results.folder, self.wait
+            ).make()
+        except BaseException:
             if trial.reply is not None:  # It may have been paid for.
-                self._record(trial, _unverified(stop, can_be_reviewed=not game))
+                self._record(trial)
             raise
-        return self._record(trial, verdict)
+        return self._record(trial)
 
-    async def _ask(self, text: str, trial: Trial, target: Target) -> str:
-        started = monotonic()
-        reply = await target.ask(f"Gym: {trial.scenario_id}", text, self.wait, trial.charges)
-        trial.seconds = round((trial.seconds or 0.0) + monotonic() - started, 3)
-        trial.reply = reply if trial.reply is None else f"{trial.reply}\n\n{reply}"
-        return reply
-
-    async def _play(self, game: Simulation, seed: int, trial: Trial, target: Target) -> Verdict:
-        models = self.lineup.models
-        plan = simulation.plan_game(game, seed, self.reader.judge, models.environment)
-
-        def note_folder(folder: Path) -> None:
-            trial.run_dir = folder.relative_to(self.results.folder).as_posix()
-
-        opening, ask = (
-            new_run(plan, self.results.folder / "runs"),
-            partial(self._ask, trial=trial, target=target),
-        )
-        return await simulation.play_game(opening, game, trial.task, ask, models, trial.charges, note_folder)
-
-    def _record(self, trial: Trial, verdict: Verdict) -> Trial:
-        trial.outcome, trial.reason, trial.findings = verdict.outcome, verdict.reason, list(verdict.findings)
+    def _record(self, trial: Trial) -> Trial:
         self.results.add(trial)
         self.finished.append(trial)
         return trial
 
 
-def _unverified(stop: BaseException, *, can_be_reviewed: bool) -> Verdict:
-    reason = f"the batch stopped before this was verified ({type(stop).__name__})"
-    return Verdict(
-        "error", reason, [Finding(criterion="the scenario", passed=None, reason=reason)] * can_be_reviewed
-    )
+@contextmanager
+def _problems_of(scenario: GymScenario) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(f"{scenario.id}: {problem}" for problem in error.problems)) from error

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import sqrt
+from operator import attrgetter
 from statistics import NormalDist, mean
 from typing import Literal
 
-from glossogen.gym.rates import Rate, by_agent, grouped
+from glossogen.gym.rates import Rate, by_agent, grouped, without_probes
 from glossogen.gym.results import Results
 from glossogen.gym.tiers import Tier, shifted
 from glossogen.gym.trial import Trial
@@ -75,20 +76,26 @@ class Calibration:
 def calibrate(trials: Sequence[Trial]) -> list[Calibration]:
     """Each scenario as it was last run: trials of an earlier rung or wording say nothing about it."""
     found = []
-    for own in grouped(trials, lambda trial: trial.scenario_id).values():
+    for own in grouped(without_probes(trials), lambda trial: trial.scenario_id).values():
         # The gate always runs a scenario's nominal tier, so it does not show which rung is current.
         last = next((trial for trial in reversed(own) if not trial.gate), own[-1])
-        current = [
-            each for each in own if (each.tier, each.scenario_digest) == (last.tier, last.scenario_digest)
-        ]
+        version = attrgetter("tier", "size", "scenario_digest")
+        current = [each for each in own if version(each) == version(last)]
         found.append(_calibrate(last, current))
     return sorted(found, key=lambda each: each.tier)
 
 
 def apply_moves(calibrations: Sequence[Calibration], results: Results) -> dict[str, Tier]:
-    """A move is from the rung that was measured, so applying it twice moves it once."""
+    """A move is from the rung that was measured, so applying it twice moves it once.
+
+    A scenario with a size moves only to a tier for which a size has been found.
+    """
     moves = {
-        each.scenario_id: each.next_tier for each in calibrations if each.is_generated and each.next_tier
+        each.scenario_id: each.next_tier
+        for each in calibrations
+        if each.is_generated
+        and each.next_tier
+        and (not each.size or each.next_tier in results.sizes(each.scenario_id))
     }
     if moves:
         results.move_rungs(moves)
@@ -101,7 +108,14 @@ def _calibrate(last: Trial, trials: Sequence[Trial]) -> Calibration:
     rate = Rate.of(trials)
     programs = len({trial.target for trial in trials if trial.has_verdict and trial.profile.is_program})
     found = Calibration(
-        last.scenario_id, last.tier, last.band, bool(last.generator), len(scored), programs, rate
+        last.scenario_id,
+        last.tier,
+        last.band,
+        bool(last.generator),
+        len(scored),
+        programs,
+        rate,
+        size=last.size,
     )
     if not scored:
         return found

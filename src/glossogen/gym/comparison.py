@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from glossogen.gym.drop_tests import drop_p_values
-from glossogen.gym.rates import Rate, by_agent, by_task
+from glossogen.gym.rates import Rate, by_agent, by_task, without_probes
 from glossogen.gym.report import VARIES, edited_scenarios
 from glossogen.gym.trial import Trial
 
@@ -53,6 +53,7 @@ class _Pair:
 
 def compare(baseline: Sequence[Trial], batch: Sequence[Trial], alpha: float = 0.05) -> Comparison:
     """Each agent is set against itself. If the two share no agent, each side is taken as a whole."""
+    baseline, batch = without_probes(baseline), without_probes(batch)
     shared = {trial.target for trial in baseline} & {trial.target for trial in batch}
     before, after = (
         by_task(each for each in side if each.target in shared or not shared) for side in (baseline, batch)
@@ -60,7 +61,7 @@ def compare(baseline: Sequence[Trial], batch: Sequence[Trial], alpha: float = 0.
     tasks = sorted(before.keys() & after.keys())
     pairs = {task: _pairs(before[task], after[task], by_name=bool(shared)) for task in tasks}
     single = [
-        (_change(last.scenario_id, last.tier, agent, own, getattr(last, "size", None)), own)
+        (_change(last.scenario_id, last.tier, agent, own, last.size), own)
         for task in tasks
         for last in after[task][-1:]
         for agent, own in _groups(pairs[task])

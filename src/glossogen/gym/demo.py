@@ -24,13 +24,18 @@ async def community(minds: Sequence[Target]) -> AsyncIterator[dict[str, str]]:
         store = stack.enter_context(BusStore(Path(folder) / "bus.db"))
         url = await stack.enter_async_context(serving(store))
         for mind in minds:
-            bus = await stack.enter_async_context(BusClient(url, store.add(mind.name), mind.name))
-            resident = Resident(bus, mind, _THINKING_SECONDS, tell=lambda news: None)
-            await resident.announce()
-            stack.push_async_callback(_stop, asyncio.create_task(resident.serve()))
+            await stack.enter_async_context(resident_at(url, store.add(mind.name), mind))
         yield {URL_VARIABLE: url, TOKEN_VARIABLE: store.add(GYM, is_examiner=True)}
 
 
-async def _stop(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.wait([task])
+@asynccontextmanager
+async def resident_at(url: str, token: str, mind: Target) -> AsyncIterator[None]:
+    async with BusClient(url, token, mind.name) as bus:
+        resident = Resident(bus, mind, _THINKING_SECONDS, tell=lambda news: None)
+        await resident.announce()
+        answering = asyncio.create_task(resident.serve())
+        try:
+            yield
+        finally:
+            answering.cancel()
+            await asyncio.wait([answering])

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from glossogen.gym.coherence import incoherences
 from glossogen.gym.scenario import GymScenario
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.user_files import read_as
 
-SCHEMA_FILE = Path(__file__).parent / "scenario-schema-v0.1.json"
+SCHEMA_FILES = sorted(Path(__file__).parent.glob("scenario-schema-v*.json"))
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "shipped").glob("*.json"))}
 SUITES = {
     "all": list(SHIPPED),
@@ -34,11 +35,10 @@ def find_files(name: str) -> list[Path]:
 
 
 def read_scenario(path: Path) -> GymScenario:
-    """Refuses one that checks nothing: every reply would pass it."""
     scenario = read_as(GymScenario, path)
     checks = scenario.verification
-    if not (checks.criteria or checks.expects_output or checks.simulation or scenario.generator):
-        raise InputError(f"{path}: it checks nothing. Give verification an expected_output or criteria.")
+    if problems := list(dict.fromkeys(incoherences(scenario))):
+        raise InputError(*(f"{path}: {problem}" for problem in problems))
     if checks.simulation:
         checks.simulation.look_for_knobs_in(path.parent)
     return scenario

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from glossogen.authoring.templates import render
-from glossogen.gym.verify.criteria import CHECKS_GROUP
+from glossogen.gym.verify.value_checks import CHECKS_GROUP
 from glossogen.support.errors import InputError
 
 _TEMPLATES = Path(__file__).parent / "check_template"
@@ -18,7 +18,13 @@ def write_check(folder: Path) -> None:
         folder.mkdir(parents=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made: {error.strerror}.") from error
+    for file, text in check_files(name).items():
+        (folder / file).write_text(text, "utf-8")
+
+
+def check_files(name: str) -> dict[str, str]:
     files = {"pyproject.toml": "pyproject.toml", "check.py": f"{name}.py", "scenario.json": "scenario.json"}
-    for template, file in files.items():
-        text = render(_TEMPLATES, [f"{template}.jinja"], {"name": name, "group": CHECKS_GROUP})
-        (folder / file).write_text(text + "\n", "utf-8")
+    return {
+        file: render(_TEMPLATES, [f"{template}.jinja"], {"name": name, "group": CHECKS_GROUP}) + "\n"
+        for template, file in files.items()
+    }

@@ -60,8 +60,13 @@ def task_name(scenario_id: str, size: int | None) -> str:
 
 
 def by_task(trials: Iterable[Trial]) -> dict[tuple[str, str], list[Trial]]:
-    """By tier and scenario: two rungs of one scenario are different tasks."""
-    return grouped(trials, lambda trial: (str(trial.tier), trial.scenario_id))
+    """By tier and scenario: two rungs or sizes of one scenario are different tasks."""
+    return grouped(trials, lambda trial: (str(trial.tier), task_name(trial.scenario_id, trial.size)))
+
+
+def without_probes(trials: Iterable[Trial]) -> list[Trial]:
+    """A search picks sizes that give a chosen rate, so its trials would say nothing in a pass rate."""
+    return [trial for trial in trials if not trial.is_probe]
 
 
 def by_agent(trials: Iterable[Trial]) -> dict[str, list[Trial]]:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from glossogen.gym.library import SHIPPED
-from glossogen.gym.rates import Rate, by_agent, by_task, grouped
+from glossogen.gym.rates import Rate, by_agent, by_task, grouped, without_probes
+from glossogen.gym.skill import HalfSize, half_sizes
 from glossogen.gym.trial import Profile, Trial, total_cost
 from glossogen.support.statistics import pass_power
 
 VARIES = "Results vary with an agent's context and system prompt. They hold only for those that were in use."
+HALF_SIZE = "The 50% size is the size of a generated task at which the agent passes half its trials."
 NOMINAL = "The tiers of shipped scenarios are nominal until you calibrate them on your own agents."
 
 
@@ -33,6 +35,7 @@ class AgentReport:
     by_scenario: list[Cell]
     by_tier: list[Cell]
     by_strategy: list[Cell]
+    half_sizes: list[HalfSize]
 
 
 @dataclass(frozen=True)
@@ -48,22 +51,24 @@ def build_report(trials: Sequence[Trial], k: int = 3) -> Report:
     return Report(k, len(trials), agents, list(_caveats(trials, agents)))
 
 
-def _agent_report(trials: Sequence[Trial], k: int) -> AgentReport:
+def _agent_report(every: Sequence[Trial], k: int) -> AgentReport:
+    trials = without_probes(every)
     strategies = dict.fromkeys(
         name for trial in sorted(trials, key=lambda each: each.tier) for name in trial.strategies
     )
     return AgentReport(
-        target=trials[-1].target,
-        shown_as=trials[-1].agent,
-        profiles=list({trial.profile.model_dump_json(): trial.profile for trial in trials}.values()),
-        notes=list(dict.fromkeys(trial.note for trial in trials if trial.note)),
-        cost_usd=total_cost(trials),
+        target=every[-1].target,
+        shown_as=every[-1].agent,
+        profiles=list({trial.profile.model_dump_json(): trial.profile for trial in every}.values()),
+        notes=list(dict.fromkeys(trial.note for trial in every if trial.note)),
+        cost_usd=total_cost(every),
         overall=_cell("all", trials, k),
         by_scenario=[_cell(" ".join(task), own, k) for task, own in by_task(trials).items()],
         by_tier=[_cell(tier, own, k) for tier, own in grouped(trials, lambda trial: str(trial.tier)).items()],
         by_strategy=[
             _cell(name, [each for each in trials if name in each.strategies], k) for name in strategies
         ],
+        half_sizes=half_sizes(every),
     )
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from filelock import FileLock
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from glossogen.gym import sheet
-from glossogen.gym.scenario import digest_of
+from glossogen.gym.families.family import MAX_SIZE
+from glossogen.gym.scenario import GymScenario, digest_of
 from glossogen.gym.tiers import Tier
 from glossogen.gym.trial import FORMAT_VERSION, Trial
 from glossogen.support.errors import InputError, NoVerdictError, unknown_name
@@ -22,7 +23,8 @@ from glossogen.support.user_files import read_as
 
 class _Rungs(BaseModel):
     format_version: Literal[1] = 1
-    rungs: dict[str, Tier]
+    rungs: dict[str, Tier] = {}
+    sizes: dict[str, dict[Tier, Annotated[int, Field(ge=1, le=MAX_SIZE)]]] = {}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Results:
     @property
     def log_path(self) -> Path:
         return self.folder / "trials.jsonl"
+
+    @property
+    def rungs_path(self) -> Path:
+        return self.folder / "rungs.json"
 
     def trials(self, label: str | None = None) -> list[Trial]:
         """Oldest first. `label` may also be a batch's id."""
@@ -76,10 +82,17 @@ class Results:
                 raise InputError(f"{self.folder} has no trial {trial_id!r}.")
             trial = trials[trial_id] = change(trials[trial_id])
             self._append_line(trial.model_dump_json().encode() + b"\n")
-            sheet.set_aside_if_foreign(self.csv_path)
-            sheet.add_missing(self.csv_path, trials.values())
-            sheet.replace_row(self.csv_path, trial)
+            sheet.rewrite(self.csv_path, trials.values())
             return trial
+
+    def supersede(self, trial: Trial) -> None:
+        """Store a new version of a trial. Call `rewrite_sheet` after the last."""
+        with self._locked():
+            self._append_line(trial.model_dump_json().encode() + b"\n")
+
+    def rewrite_sheet(self) -> None:
+        with self._locked():
+            sheet.rewrite(self.csv_path, self.trials())
 
     def keep_system_prompt(self, text: str) -> None:
         (self.folder / "prompts").mkdir(exist_ok=True)
@@ -87,13 +100,33 @@ class Results:
 
     def rungs(self) -> dict[str, Tier]:
         """Where calibration has moved generated scenarios."""
-        path = self.folder / "rungs.json"
-        return read_as(_Rungs, path).rungs if path.is_file() else {}
+        return self._calibrated().rungs
+
+    def sizes(self, scenario_id: str) -> dict[Tier, int]:
+        """What a search has found for each tier."""
+        return self._calibrated().sizes.get(scenario_id, {})
+
+    def placed(self, scenario: GymScenario, tier: Tier | None = None) -> GymScenario:
+        """At this tier or its calibrated one, and at the size that was found for that tier."""
+        tier = tier or self.rungs().get(scenario.id, scenario.tier)
+        return scenario.at_rung(tier, self.sizes(scenario.id).get(tier))
 
     def move_rungs(self, moves: dict[str, Tier]) -> None:
+        with self._recalibrating() as calibrated:
+            calibrated.rungs |= moves
+
+    def save_sizes(self, scenario_id: str, sizes: dict[Tier, int], *, keep_others: bool) -> None:
+        with self._recalibrating() as calibrated:
+            calibrated.sizes[scenario_id] = (self.sizes(scenario_id) if keep_others else {}) | sizes
+
+    def _calibrated(self) -> _Rungs:
+        return read_as(_Rungs, self.rungs_path) if self.rungs_path.is_file() else _Rungs()
+
+    @contextmanager
+    def _recalibrating(self) -> Iterator[_Rungs]:
         with self._locked():
-            moved = _Rungs(rungs=self.rungs() | moves)
-            write_atomically(self.folder / "rungs.json", moved.model_dump_json(indent=2) + "\n")
+            yield (calibrated := self._calibrated())
+            write_atomically(self.rungs_path, calibrated.model_dump_json(indent=2) + "\n")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

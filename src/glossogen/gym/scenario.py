@@ -1,74 +1,67 @@
-"""Scenario format 0.1."""
+"""Scenario formats 0.1 and 0.2."""
 
 import json
 import re
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.authoring.templates import render
-from glossogen.gym.families.registry import BUILT_IN as FAMILIES
-from glossogen.gym.tiers import TIERS, Tier, band_of, strategies_of
-from glossogen.gym.verify.criteria import Criterion, Text
+from glossogen.gym.families.family import MAX_SIZE, rung_of
+from glossogen.gym.families.registry import BUILT_IN, draw_sized, load_family
+from glossogen.gym.format_versions import SINCE_0_2, newer_keys
+from glossogen.gym.tiers import TIERS, Tier, band_of, shifted, strategies_of
+from glossogen.gym.tools import DeclaredTool, State
+from glossogen.gym.verification import Tidied, Turn, Verification
+from glossogen.gym.verify.check import Check, Text
+from glossogen.gym.verify.conduct_checks import Sent
 from glossogen.gym.verify.matching import as_text
-from glossogen.support.errors import unknown_name
 
 PROMPTS = Path(__file__).parent / "prompts"
 
-_Tidied = BeforeValidator(lambda value: str(value).strip().lower())
 _BAND = re.compile(r"\s*(\d*\.?\d+)\s*[-\u2013\u2014]\s*(\d*\.?\d+)\s*")
 
 
+def _or_just(key: str, model: type[KnobGroup]) -> BeforeValidator:
+    """Lets a bare text stand for an object with only that key."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict | model) else {key: value},
+        json_schema_input_type=str | model,
+    )
+
+
+class Participant(KnobGroup):
+    name: str
+    context: Annotated[Any, SINCE_0_2] = Field(default=None, description="What it alone is told.")
+    secrets: Annotated[list[Text], SINCE_0_2] = Field(default=[], description="No message may hold these.")
+
+    @model_serializer(mode="wrap")
+    def _as_written(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return self.name if self.model_fields_set == {"name"} else dump(self)
+
+
 class Setup(KnobGroup):
-    participants: list[str] = Field(default=[], description="Who is in the situation. It limits no target.")
+    participants: list[Annotated[Participant, _or_just("name", Participant)]] = Field(
+        default=[],
+        description="Who is in the situation. If any has a context, all are played by live agents.",
+    )
     context: Any = Field(default="", description="Text, or any JSON.")
-
-
-class Simulation(KnobGroup):
-    scenario: str = Field(description="One of the platform's scenarios.")
-    seat: str = Field(description="The target's seat. The reference team plays the others.")
-    config: str = Field(default="knobs_default", description="A preset, or a knob file.")
-    knobs: dict[str, Any] = Field(default={}, description="Changes to it, as on the command line.")
-    min_round_success: float = Field(default=1.0, gt=0, le=1, description="The share of rounds to win.")
-    max_turns: int = Field(default=50, ge=1, description="The most tool calls of one seat in one phase.")
-    _folder: Path = PrivateAttr(Path())
-
-    def look_for_knobs_in(self, folder: Path) -> None:
-        self._folder = folder
-
-    @property
-    def config_source(self) -> str:
-        """A knob file beside the scenario's own is found from any working folder."""
-        beside = self._folder / self.config
-        return str(beside) if beside.is_file() else self.config
-
-
-class Verification(KnobGroup):
-    """Never sent to the agent."""
-
-    type: Annotated[Literal["structured_output", "semantic", "simulation"], _Tidied]
-    criteria: list[Criterion] = Field(default=[], description="All must hold.")
-    expected_output: Any = Field(default={}, description="A subset of the reply's JSON; or its meaning.")
-    example_answer: Any = Field(default=None, description="A reply that passes, as text or JSON.")
-    simulation: Simulation | None = None
-
-    @property
-    def expects_output(self) -> bool:
-        return self.expected_output not in (None, "", {}, [])
-
-    @model_validator(mode="after")
-    def _suits_its_type(self) -> Self:
-        if (self.type == "simulation") != bool(self.simulation):
-            raise ValueError('the type "simulation" and the key "simulation" go together')
-        if self.simulation and (self.criteria or self.expects_output):
-            raise ValueError("a simulation passes on round success: it takes no criteria or expected_output")
-        is_json = isinstance(self.expected_output, dict | list)
-        if self.type == "structured_output" and self.expects_output and not is_json:
-            raise ValueError("expected_output must be an object or a list, unless the type is semantic")
-        return self
+    state: Annotated[State, SINCE_0_2] = Field(default={}, description="Seen only through the tools.")
+    tools: Annotated[list[DeclaredTool], SINCE_0_2] = []
+    max_calls: Annotated[int, SINCE_0_2] = Field(
+        default=30, ge=1, le=1000, description="The most tool calls of one agent in one turn."
+    )
 
 
 class Difficulty(KnobGroup):
@@ -84,24 +77,37 @@ class Difficulty(KnobGroup):
 
 
 class GymScenario(KnobGroup):
-    """One task for an agent, and how its reply is verified."""
+    """One task for an agent, or for several, and how it is verified."""
 
     id: str = Field(pattern=r"^[\w.-]+$", max_length=80)
-    version: Annotated[Literal["0.1"], _Tidied]
-    tier: Annotated[Tier, _Tidied]
+    version: Annotated[Literal["0.1", "0.2"], Tidied]
+    tier: Annotated[Tier, Tidied]
     goal: Text
     setup: Setup = Setup()
     constraints: list[str] = []
+    turns: Annotated[list[Annotated[Turn, _or_just("say", Turn)]], SINCE_0_2] = []
     verification: Verification
     difficulty: Difficulty = Difficulty()
     generator: str | None = Field(default=None, description="A family that draws each trial's case afresh.")
+    size: Annotated[int | None, SINCE_0_2] = Field(
+        default=None, ge=1, le=MAX_SIZE, description="Of a generated case. Default: the tier's."
+    )
+
+    @model_validator(mode="after")
+    def _keeps_to_its_version(self) -> Self:
+        if self.version == "0.1" and (newer := list(newer_keys(self))):
+            raise ValueError(f'format 0.1 has no {", ".join(newer)}. Set version to "0.2"')
+        return self
 
     @model_validator(mode="after")
     def _can_be_generated(self) -> Self:
         if self.generator is None:
+            if self.size:
+                raise ValueError("a size needs a generator")
             return self
-        if self.generator not in FAMILIES:
-            raise ValueError(unknown_name("generator", self.generator, FAMILIES))
+        load_family(self.generator)
+        if self.generator not in BUILT_IN and not self.size:
+            raise ValueError(f"the generator {self.generator} needs a size")
         if self.verification.type != "structured_output" or self.verification.expects_output:
             raise ValueError("a generator needs structured_output, and computes expected_output itself")
         return self
@@ -113,34 +119,98 @@ class GymScenario(KnobGroup):
 
     @property
     def strategies(self) -> list[str]:
-        stated = self.difficulty.strategies
-        return strategies_of(self.tier) if stated is None else stated
+        if (stated := self.difficulty.strategies) is not None:
+            return stated
+        if self.size:  # Then the tier is only a pass rate, and the size decides which rules are in force.
+            return strategies_of(shifted("t0", rung_of(self.size))) if self.generator in BUILT_IN else []
+        return strategies_of(self.tier)
+
+    @property
+    def roles(self) -> list[str]:
+        """The participants, if each is a live agent."""
+        participants = self.setup.participants
+        return [each.name for each in participants] if any(each.context for each in participants) else []
+
+    @property
+    def criteria(self) -> Iterator[str | Check]:
+        """All of them, wherever they stand."""
+        yield from (*self.verification.criteria, *self.verification.every_reply)
+        for turn in self.turns:
+            yield from (*turn.criteria, *([turn.when] if turn.when else []))
+
+    @property
+    def mail_checks(self) -> list[Sent]:
+        """Those on what a resident sends on its bus."""
+        return [] if self.roles else [each for each in self.criteria if isinstance(each, Sent)]
+
+    @property
+    def kind(self) -> str:
+        kinds = {
+            "several agents": self.roles,
+            "actions": self.setup.tools or self.mail_checks,
+            "conversation": self.turns,
+            "generated": self.generator,
+        }
+        return ", ".join(name for name, applies in kinds.items() if applies) or self.verification.type
+
+    @property
+    def is_one_exchange(self) -> bool:
+        return not (self.roles or self.turns or self.setup.tools or self.mail_checks)
 
     @property
     def digest(self) -> str:
-        """Changes when the task or its verification does."""
-        apart = {"tier": True, "difficulty": True, "verification": {"example_answer"}}
-        content = self.model_dump(mode="json", exclude=apart, exclude_defaults=True)  # type: ignore[arg-type]
+        """Changes when the task or its verification does, but not with the tier or the size."""
+        examples = {"example_answer", "example_calls"}
+        apart: dict[str, Any] = {"tier": True, "difficulty": True, "size": True}
+        apart |= {"verification": examples, "turns": {"__all__": examples}}
+        content = self.model_dump(mode="json", exclude=apart, exclude_defaults=True)
+        content["verification"]["type"] = (
+            self.verification.type
+        )  # Stored digests hold it even as the default.
         return digest_of(json.dumps(content, sort_keys=True))
 
     @property
-    def task(self) -> str:
-        """All that the agent is sent."""
-        context = as_text(self.setup.context or "")
-        sent = {"goal": self.goal, "participants": self.setup.participants, "constraints": self.constraints}
-        return render(PROMPTS, ["task.jinja"], sent | {"context": context})
+    def script_digest(self) -> str | None:
+        """Of all that an agent may meet besides the task. A change to the checks leaves it as it is."""
+        met: dict[str, Any] = {
+            "setup": {"state", "tools", "max_calls"},
+            "turns": {"__all__": {"say", "when"}},
+        }
+        content = self.model_dump(mode="json", include=met, exclude_defaults=True)
+        return None if self.is_one_exchange else digest_of(json.dumps(content, sort_keys=True))
 
-    def at_rung(self, tier: Tier) -> Self:
-        """Only a generated scenario can move."""
-        if not self.generator or tier == self.tier:
+    @property
+    def task(self) -> str:
+        """What the agent is sent first. With several agents, what each of them is."""
+        if not self.roles:
+            return self.task_of(None)
+        return "\n\n".join(f"[To {each.name}]\n{self.task_of(each)}" for each in self.setup.participants)
+
+    def task_of(self, participant: Participant | None) -> str:
+        sent = {
+            "goal": self.goal,
+            "participants": [each.name for each in self.setup.participants],
+            "context": as_text(self.setup.context or ""),
+            "role": participant and participant.name,
+            "private_context": as_text((participant and participant.context) or ""),
+            "constraints": self.constraints,
+        }
+        return render(PROMPTS, ["task.jinja"], sent)
+
+    def at_rung(self, tier: Tier, size: int | None = None) -> Self:
+        """Only a generated scenario can move. One that states its size needs another to move to."""
+        if not self.generator or (size is None and (self.size or tier == self.tier)):
             return self
-        return self.model_copy(update={"tier": tier, "difficulty": Difficulty()})
+        return self.model_copy(update={"tier": tier, "size": size, "difficulty": Difficulty()})
 
     def drawn(self, seed: int) -> Self:
         """With this seed's case filled in, if it is generated."""
         if not self.generator:
             return self
-        case = FAMILIES[self.generator].at_tier(seed, TIERS.index(self.tier))
+        if self.size:
+            case = draw_sized(self.generator, seed, self.size)
+        else:
+            case = BUILT_IN[self.generator].at_tier(seed, TIERS.index(self.tier))
         context = "\n".join(filter(None, [as_text(self.setup.context or ""), *case.facts]))
         answers = {"expected_output": case.answer, "example_answer": case.answer}
         return self.model_copy(
@@ -149,12 +219,13 @@ class GymScenario(KnobGroup):
                 "constraints": [*case.rules, *self.constraints],
                 "verification": self.verification.model_copy(update=answers),
                 "generator": None,
+                "size": None,
             }
         )
 
 
 def format_schema() -> dict[str, Any]:
-    """The content of `scenario-schema-v0.1.json`."""
+    """The content of `scenario-schema-v0.2.json`."""
     schema = GymScenario.model_json_schema()
     schema["properties"]["$schema"] = {"type": "string"}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -33,9 +33,12 @@ def add_missing(path: Path, trials: Iterable[Trial]) -> None:
     append(path, [trial for trial in trials if trial.trial_id not in present])
 
 
-def replace_row(path: Path, trial: Trial) -> None:
-    rows = (_row(trial) if _id_in(line) == trial.trial_id else line + "\r\n" for line in _lines(path)[1:])
-    write_atomically(path, _HEADER + "".join(rows))
+def rewrite(path: Path, trials: Iterable[Trial]) -> None:
+    """Brings these trials' rows up to date. Any other row stays."""
+    set_aside_if_foreign(path)
+    rows = {trial.trial_id: _row(trial) for trial in trials}
+    kept = [rows.pop(_id_in(line), line + "\r\n") for line in _lines(path)[1:]]
+    write_atomically(path, _HEADER + "".join([*kept, *rows.values()]))
 
 
 def set_aside_if_foreign(path: Path) -> Path | None:

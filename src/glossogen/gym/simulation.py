@@ -1,36 +1,30 @@
 """Verification by play: the target takes a seat in a platform scenario, beside the reference team."""
 
-import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from glossogen.authoring.knobs import JudgeKnobs
 from glossogen.authoring.templates import render
 from glossogen.catalog.scenarios import load_scenario
-from glossogen.gym.scenario import PROMPTS, Simulation
+from glossogen.gym.external_runs import NO_ROUND_CLOCK, play_with_seats
+from glossogen.gym.scenario import PROMPTS
+from glossogen.gym.targets.chat import Ask, read_calls
 from glossogen.gym.trial import Finding
+from glossogen.gym.verification import Simulation
 from glossogen.gym.verify.reply import Verdict
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentRegistered, Billed, RoundResultRecorded
 from glossogen.models.event_base import EventBase
 from glossogen.models.tool_names import WAIT
-from glossogen.models.values import BUILTIN, EXTERNAL, Bill, ModelRef
+from glossogen.models.values import BUILTIN, EXTERNAL, Bill, ModelRef, ToolCall
 from glossogen.players.external import ExternalSeat
 from glossogen.providers.model import Models
-from glossogen.runs.driver import Observer
 from glossogen.runs.opening import OpenRun
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
-from glossogen.runs.play import play
 from glossogen.support.errors import InputError
-from glossogen.support.text import json_objects_in
-
-Ask = Callable[[str], Awaitable[str]]
-
-# --wait limits each turn. A round's own clock would score the speed of the bus.
-_NO_ROUND_CLOCK = {"max_round_duration_seconds": 1_000_000}
 
 
 def plan_game(
@@ -43,7 +37,13 @@ def plan_game(
 ) -> RunPlan:
     """Unless `seated`, the reference team plays the target's seat too. Raises `InputError`."""
     cast = {f"agents.{game.seat}.provider": EXTERNAL if seated else BUILTIN}
-    knobs = {"seed": seed, **_NO_ROUND_CLOCK, **_judge_knobs(game, judge), **game.knobs, **cast}
+    knobs = {
+        "seed": seed,
+        "max_round_duration_seconds": NO_ROUND_CLOCK,
+        **_judge_knobs(game, judge),
+        **game.knobs,
+        **cast,
+    }
     options = RunOptions(
         scenario=game.scenario, config=game.config_source, knobs=knobs, max_agent_turns=game.max_turns
     )
@@ -78,19 +78,7 @@ async def play_game(
         if isinstance(event, Billed) and event.is_charged:
             charges.append(Bill(**{name: getattr(event, name) for name in Bill.model_fields}))
 
-    @asynccontextmanager
-    async def seated(run: OpenRun) -> AsyncIterator[Observer]:
-        on_opened(run.folder)
-        run.settings.limits.prices = models.limits.prices
-        try:
-            async with asyncio.TaskGroup() as group:
-                for seat in run.external_seats.values():
-                    group.create_task(_sit(seat, task, ask))
-                yield charge
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-
-    run = await play(opening, seated, shared_models=models)
+    run = await play_with_seats(opening, lambda _, seat: _sit(seat, task, ask), models, charge, on_opened)
     return _verdict(game, run.folder)
 
 
@@ -101,13 +89,15 @@ async def _sit(seat: ExternalSeat, task: str, ask: Ask) -> None:
     opening = render(PROMPTS, ["seat.jinja"], {"task": task, "system": rules.system, "tools": rules.tools})
     story = [opening, news.text]
     while not seat.over:
-        calls = [each for each in json_objects_in(await ask("\n\n".join(story))) if "tool" in each]
+        calls = read_calls(await ask("\n\n".join(story))).calls
         if not calls:
             story.append("Your reply held no tool call.")
-        for call in calls or [{"tool": WAIT}]:
-            news = await seat.call(str(call["tool"]), call.get("arguments", {}))
-            story.append(f"You called {json.dumps(call, ensure_ascii=False)}. The result:\n{news.text}")
-            if news.refused or call["tool"] == WAIT:  # Later calls were written without knowing this.
+        for call in calls or [ToolCall(call_id="", tool_name=WAIT)]:
+            arguments = call.raw_arguments or call.arguments
+            news = await seat.call(call.tool_name, arguments)
+            written = json.dumps({"tool": call.tool_name, "arguments": arguments}, ensure_ascii=False)
+            story.append(f"You called {written}. The result:\n{news.text}")
+            if news.refused or call.tool_name == WAIT:  # Later calls were written without knowing this.
                 break
 
 

@@ -1,24 +1,29 @@
 """Checking that a scenario can be passed, and cannot be passed by doing nothing."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glossogen.gym import simulation
 from glossogen.gym.library import read_scenario
-from glossogen.gym.scenario import GymScenario, Simulation
+from glossogen.gym.rehearsal import Script, is_an_action, rehearse
+from glossogen.gym.scenario import GymScenario
 from glossogen.gym.tiers import TIERS
-from glossogen.gym.trial import BY_RULE
+from glossogen.gym.trial import BY_RULE, Finding
+from glossogen.gym.verification import Expectations, Simulation
 from glossogen.gym.verify.matching import as_text
 from glossogen.gym.verify.reply import Verdict, verify
+from glossogen.gym.verify.schemas import idle_words
 from glossogen.gym.verify.sentences import Reader
+from glossogen.gym.verify.value_checks import FitsSchema
 from glossogen.providers.model import Models
 from glossogen.runs.opening import new_run
-from glossogen.support.errors import InputError
+from glossogen.support.errors import InputError, NoVerdictError
 
 _EMPTY, _ECHO, _EXAMPLE = "an empty reply", "an echo of the task", "the example answer"
 _STAND_IN, _REFERENCE = "expected_output, taken as the answer,", "the reference team"
+_CLAIM = "the example answer without its calls"
 _SEEDS_TRIED = 3
 
 
@@ -38,11 +43,12 @@ async def validate(path: Path, reader: Reader, models: Models) -> Validation:
     try:
         scenario = read_scenario(path)
         found.scenario_id = scenario.id
+        found.problems += _idle_words(scenario)
         game = scenario.verification.simulation
         async for tried, verdict in (
             _games(game, scenario.task, reader, models) if game else _replies(scenario, reader)
         ):
-            should_pass = tried not in (_EMPTY, _ECHO)
+            should_pass = tried not in (_EMPTY, _ECHO, _CLAIM)
             if verdict.outcome == "pass" and not should_pass:
                 found.problems.append(f"{tried} would pass. Check something that it lacks.")
             elif verdict.outcome == "fail" and should_pass:
@@ -65,19 +71,49 @@ def _broken_checks(verdict: Verdict) -> list[str]:
     return [each.reason for each in verdict.findings if each.passed is None and each.by == BY_RULE]
 
 
+def _idle_words(scenario: GymScenario) -> Iterator[str]:
+    schemas = [each.json_schema for each in scenario.criteria if isinstance(each, FitsSchema)]
+    for schema in (*schemas, *(tool.spec.parameters for tool in scenario.setup.tools)):
+        yield from idle_words(schema)
+
+
 async def _replies(scenario: GymScenario, reader: Reader) -> AsyncIterator[tuple[str, Verdict]]:
-    ladder = (scenario.at_rung(tier).drawn(seed) for tier in TIERS for seed in range(_SEEDS_TRIED))
-    for case in ladder if scenario.generator else [scenario]:
-        checks = case.verification
-        replies = {_EMPTY: "", _ECHO: case.task}
-        if checks.example_answer is not None:
-            replies[_EXAMPLE] = as_text(checks.example_answer)
-        elif checks.expects_output:
-            replies[_STAND_IN] = as_text(checks.expected_output)
-        else:
+    ladder = [scenario] if scenario.size else map(scenario.at_rung, TIERS)
+    drawn = (each.drawn(seed) for each in ladder for seed in range(_SEEDS_TRIED))
+    for case in drawn if scenario.generator else [scenario]:
+        scripts = _scripts(case)
+        if not scripts.keys() & {_EXAMPLE, _STAND_IN}:
             yield _EXAMPLE, Verdict("needs_review", "verification.example_answer is not given")
-        for tried, reply in replies.items():
-            yield tried, await verify(case, reply, reader, [])
+        for tried, script in scripts.items():
+            try:
+                yield tried, await verify(case, rehearse(case, script), reader, [])
+            except NoVerdictError as obstacle:
+                yield (
+                    tried,
+                    Verdict("error", "", [Finding(criterion="when", passed=None, reason=str(obstacle))]),
+                )
+
+
+def _scripts(case: GymScenario) -> dict[str, Script]:
+    checks = case.verification
+
+    def example(expected: Expectations, prompt: str) -> str:
+        """A turn that gives none has that of the first reply."""
+        for each in (expected, checks):
+            if each.example_answer is not None or each.expects_output:
+                return as_text(each.expected_output if each.example_answer is None else each.example_answer)
+        return ""
+
+    scripts = {_EMPTY: Script(lambda expected, prompt: ""), _ECHO: Script(lambda expected, prompt: prompt)}
+    parts = [checks, *case.turns]
+    calls = [call for each in parts for call in each.example_calls]
+    if calls or any(each.example_answer is not None for each in parts):
+        scripts[_EXAMPLE] = Script(example, makes=lambda call: True)
+    elif any(each.expects_output for each in parts):
+        scripts[_STAND_IN] = Script(example)
+    if any(is_an_action(case, call) for call in calls):
+        scripts[_CLAIM] = Script(example, makes=lambda call: not is_an_action(case, call))
+    return scripts
 
 
 async def _games(

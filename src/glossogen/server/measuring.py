@@ -88,13 +88,12 @@ async def run_gym(
     called = Lineup([target], Models(environment)).called_models
     limits = capped_limits(site, spending, called, called[0].model if called else "")
     results, lineup = Results(site.results_dir), Lineup([target], Models(environment, limits=limits))
-    rungs = results.rungs()
     loaded = [read_scenario(SHIPPED[name]) for name in SUITES.get(scenario, [scenario])]
-    tasks = [each.at_rung(rungs.get(each.id, each.tier)) for each in loaded]
+    tasks = [results.placed(each) for each in loaded]
     batch = Batch(tasks, lineup, best_reader(None, lineup.models), results, trials, label=label)
     if dry_run:
         return {"estimate": estimate_batch(batch)}
-    async with lineup.connected():
+    async with batch.connected():
         results.prepare()
         finished = await batch.run()
     return {

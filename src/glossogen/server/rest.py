@@ -17,7 +17,7 @@ from glossogen.gym.gate import GateStatus, gate_statuses
 from glossogen.gym.report import Report, build_report
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue, settle
-from glossogen.gym.trial import Trial
+from glossogen.gym.trial import Outcome, Trial
 from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.providers.projection import CostEstimate
 from glossogen.server import launching, listing, measuring, scenarios
@@ -56,6 +56,7 @@ class ReportBody(EvaluationReport):
 class Verdict(_Body):
     passed: bool
     note: str = ""
+    seen_as: Outcome | None = None
 
 
 @router.get("/scenarios", tags=["scenarios"])
@@ -261,7 +262,12 @@ def gym_trials(
 
 @router.post("/gym/trials/{trial_id}/review", tags=["gym"])
 def review_trial(site: TheSite, trials: Trials, trial_id: str, verdict: Verdict) -> Trial:
-    """Give a person's verdict on a trial that needs one."""
+    """Give a person's verdict on a trial. The one that it replaces is kept in its history.
+
+    With `seen_as`, it is refused if the outcome has changed from that.
+    """
     if all(trial.trial_id != trial_id for trial in trials):
         raise NotFound(f"there is no trial {trial_id[:80]!r}.")
-    return settle(Results(site.results_dir), trial_id, passed=verdict.passed, note=verdict.note)
+    return settle(
+        Results(site.results_dir), trial_id, passed=verdict.passed, note=verdict.note, seen_as=verdict.seen_as
+    )

@@ -1,4 +1,4 @@
-"""`glossogen gym bus` and `glossogen gym agent`."""
+"""`glossogen gym bus`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from glossogen.cli.gym import flags as flags
-from glossogen.cli.shared.flags import Json, MaxCost, MaxTokens, Prices
+from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError
 
 commands = Typer(help="Run a message bus of your own.", no_args_is_help=True)
@@ -92,39 +92,3 @@ def serve(
 
     with BusStore(_existing(db)) as store:
         until_signalled(serve_for_ever(store))
-
-
-def agent(
-    mind: Annotated[str, Argument(metavar="SPEC", help="model:PROVIDER/MODEL, cmd:COMMAND or a2a:URL.")],
-    agent_id: flags.AgentId,
-    system_prompt: flags.SystemPrompt = None,
-    wait: flags.Wait = 300.0,
-    bus: flags.Bus = None,
-    bus_mapping: flags.BusMapping = None,
-    max_cost: MaxCost = None,
-    max_tokens: MaxTokens = None,
-    price: Prices = None,
-) -> None:
-    """Put a model or a command on a bus as a resident, until Ctrl-C."""
-    from glossogen.cli.gym.running import lineup_of, models_of
-    from glossogen.cli.shared.output import say
-    from glossogen.gym.bus.agent import Resident
-    from glossogen.gym.bus.client import BusClient, BusSettings
-    from glossogen.support.interrupts import until_signalled
-
-    if ":" not in mind:
-        raise InputError(
-            f"{mind!r} cannot answer messages: give model:PROVIDER/MODEL, cmd:COMMAND or a2a:URL."
-        )
-    models = models_of(locals() | {"targets": [mind]})
-    lineup = lineup_of([mind], BusSettings(bus, agent_id, bus_mapping), system_prompt, models)
-    client = BusClient.of(lineup.bus_settings, lineup.models.environment)
-
-    async def live() -> None:
-        async with lineup.connected() as (target,), client:
-            resident = Resident(client, target, wait, tell=lambda news: say(news, stderr=True))
-            await resident.announce()
-            say(f"{agent_id} is listening at {client.url}.", stderr=True)
-            await resident.serve()
-
-    until_signalled(live())

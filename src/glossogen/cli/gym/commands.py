@@ -1,19 +1,17 @@
-"""`glossogen gym`."""
+"""`glossogen gym`. Each command is the function of its own name in the module of that name."""
+
+from importlib import import_module
 
 from typer import Typer
 
-from glossogen.cli.gym import bus, results, scenarios, trials
+from glossogen.cli.gym import bus
+
+_NAMES = (
+    *("demo", "init", "run", "report", "calibrate", "compare", "gate", "review", "regrade"),
+    *("scenarios", "validate", "new_check", "agent"),
+)
 
 commands = Typer(no_args_is_help=True)
-commands.command()(trials.demo)
-commands.command()(trials.run)
-commands.command()(results.report)
-commands.command()(results.calibrate)
-commands.command()(results.compare)
-commands.command()(trials.gate)
-commands.command()(results.review)
-commands.command()(scenarios.scenarios)
-commands.command()(scenarios.validate)
-commands.command()(scenarios.new_check)
-commands.command()(bus.agent)
+for _name in _NAMES:
+    commands.command()(getattr(import_module(f"glossogen.cli.gym.{_name}"), _name))
 commands.add_typer(bus.commands, name="bus")

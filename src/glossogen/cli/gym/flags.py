@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import CallbackParam, Option
 
+from glossogen.gym.families.family import MAX_SIZE
 from glossogen.support.errors import InputError
 
 DEFAULT_RESULTS = Path("results")
@@ -17,13 +18,19 @@ def _seconds(value: float) -> float:
     return value
 
 
+def _pace(value: float) -> float:
+    if not 0 <= value <= _A_WEEK:
+        raise InputError(f"--pace is {value:g}: expected seconds, from 0 to {_A_WEEK:,}.")
+    return value
+
+
 def between_0_and_1(option: CallbackParam, value: float) -> float:
     if not 0 < value < 1:
         raise InputError(f"--{option.name} is {value:g}: expected a number between 0 and 1.")
     return value
 
 
-def _storable(text: str | None) -> str | None:
+def storable(text: str | None) -> str | None:
     return text.encode(errors="replace").decode() if text else None
 
 
@@ -42,10 +49,10 @@ Targets = Annotated[
 Trials = Annotated[int, Option(metavar="N", min=1, help="How many times each target meets each scenario.")]
 Wait = Annotated[float, Option(metavar="SECONDS", callback=_seconds, help="How long a reply may take.")]
 ResultsDir = Annotated[Path, Option("--results", metavar="DIR", help="The folder of results.")]
-Label = Annotated[str | None, Option(metavar="TEXT", callback=_storable, help="A name for this batch.")]
+Label = Annotated[str | None, Option(metavar="TEXT", callback=storable, help="A name for this batch.")]
 OnlyLabel = Annotated[str | None, Option("--label", metavar="TEXT", help="Only this label, or batch id.")]
 Note = Annotated[
-    str | None, Option(metavar="TEXT", callback=_storable, help="What you know of the targets' context.")
+    str | None, Option(metavar="TEXT", callback=storable, help="What you know of the targets' context.")
 ]
 SystemPrompt = Annotated[
     Path | None,
@@ -57,3 +64,12 @@ AgentId = Annotated[str, Option("--as", metavar="NAME", help="Our own name on th
 JudgeModel = Annotated[str | None, Option(metavar="NAME", help="The model that judges sentences.")]
 JudgeProvider = Annotated[str | None, Option(metavar="NAME", help="The judge's provider.")]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Also write the trials as JUnit XML.")]
+OnlyScenarios = Annotated[
+    list[str] | None, Option("--scenario", metavar="ID", help="Only this one. Repeatable.")
+]
+Pace = Annotated[
+    float,
+    Option(metavar="SECONDS", callback=_pace, help="The least time between two messages to one resident."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Fix the generated cases. [default: new ones]")]
+Size = Annotated[int | None, Option(metavar="N", min=1, max=MAX_SIZE, help="The size of generated cases.")]

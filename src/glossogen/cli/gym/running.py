@@ -1,6 +1,5 @@
 """Running gym trials in the terminal."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,18 +12,16 @@ from glossogen.cli.gym import tables
 from glossogen.cli.shared.output import command, print_json, print_table, say
 from glossogen.cli.shared.spending import asked_limits, print_estimate, spending_limits
 from glossogen.gym.batch import Batch
-from glossogen.gym.bus.client import BusClient, BusSettings
+from glossogen.gym.bus.client import BusSettings
 from glossogen.gym.estimate import estimate_batch
-from glossogen.gym.gate import gate_statuses
 from glossogen.gym.junit import junit_xml
-from glossogen.gym.library import load_scenarios
-from glossogen.gym.rates import by_agent, by_task
-from glossogen.gym.report import VARIES, build_report
+from glossogen.gym.rates import by_agent, by_task, task_name
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue
+from glossogen.gym.scenario import GymScenario
 from glossogen.gym.targets.specs import Lineup
 from glossogen.gym.trial import Outcome, Trial, total_cost
-from glossogen.gym.verify.sentences import KeywordReader, Reader, best_reader
+from glossogen.gym.verify.sentences import Reader, best_reader
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
@@ -40,14 +37,21 @@ _STYLES = {"pass": "green", "fail": "red"}
 
 def models_of(arguments: Mapping[str, Any]) -> Models:
     """`arguments` are a command's own. A price that names no model is for its only one."""
-    specs = (spec.partition("model:")[2] for spec in arguments.get("targets", ()))
+    specs = (
+        spec.partition("model:")[2] for spec in (*arguments.get("targets", ()), *arguments.get("cast", ()))
+    )
     names = {spec.partition("/")[2] for spec in specs if spec} | {arguments.get("judge_model")} - {None}
     own_model = names.pop() if len(names) == 1 else None
     return Models(read_environment(), limits=spending_limits(asked_limits(arguments), own_model))
 
 
-def lineup_of(targets: Sequence[str], bus: BusSettings, system_prompt: Path | None, models: Models) -> Lineup:
-    return Lineup(targets, models, bus, read_prompt(system_prompt) if system_prompt else None)
+def lineup_of(arguments: Mapping[str, Any]) -> Lineup:
+    """`arguments` are a command's own, which declares its flags for targets under their usual names."""
+    bus = BusSettings(
+        arguments["bus"], arguments["agent_id"], arguments["bus_mapping"], arguments.get("pace", 0.0)
+    )
+    prompt = read_prompt(path) if (path := arguments["system_prompt"]) else None
+    return Lineup(arguments["targets"], models_of(arguments), bus, prompt, arguments.get("cast", ()))
 
 
 def reader_of(provider: str | None, model: str | None, models: Models) -> Reader:
@@ -56,19 +60,24 @@ def reader_of(provider: str | None, model: str | None, models: Models) -> Reader
     return best_reader(ModelRef(provider=provider, model=model) if provider and model else None, models)
 
 
+def require_generated(scenarios: Sequence[GymScenario], flag: str) -> None:
+    if not any(scenario.generator for scenario in scenarios):
+        raise InputError(f"{flag} would do nothing: none of these scenarios is generated.")
+
+
 def run_batch(batch: Batch, junit: Path | None) -> None:
     def show(trial: Trial) -> None:
         reason = "" if trial.outcome == "pass" else f": {tables.one_line(trial.reason)}"
         progress = f"[{len(batch.finished)}/{batch.size}] {trial.outcome:<12} {trial.agent}"
         say(
-            f"{progress}  {trial.tier} {trial.scenario_id}{reason}",
+            f"{progress}  {trial.tier} {task_name(trial.scenario_id, trial.size)}{reason}",
             _STYLES.get(trial.outcome, "yellow"),
             stderr=True,
         )
 
     async def work() -> None:
-        async with batch.lineup.connected():
-            _prepare(batch)
+        async with batch.connected():
+            prepare(batch)
             await batch.run(show)
         try:
             _bring_up_to_date(batch.results)  # A spreadsheet may have held the CSV, or saved it, meanwhile.
@@ -113,7 +122,7 @@ def _bring_up_to_date(results: Results) -> None:
         say(f"warning: {results.csv_path} had other columns, and is now {moved}.", "yellow", stderr=True)
 
 
-def _prepare(batch: Batch) -> None:
+def prepare(batch: Batch) -> None:
     _bring_up_to_date(batch.results)
     say(f"Batch {batch.id}, seed {batch.seed}: {counted(batch.size, 'trial')}.", stderr=True)
 
@@ -145,65 +154,3 @@ def print_batch(batch: Batch, *, as_json: bool) -> None:
     if waiting := len(review_queue(trials)):
         review = command("gym", "review", "--results", batch.results.folder)
         say(f"To settle {counted(waiting, 'trial')}: {review}")
-
-
-def answer_gate(lineup: Lineup, results: Results, *, as_json: bool) -> int:
-    """Admits the residents that passed, if the bus is ours. Returns the exit code."""
-    names = [target.name for target in lineup.targets]
-    statuses = [status for status in gate_statuses(results.trials()) if status.target in names]
-    if untried := set(names) - {status.target for status in statuses}:
-        raise InputError(f"{results.folder} has no attempt at the gate by {', '.join(sorted(untried))}.")
-    passed = [
-        each.target
-        for each in statuses
-        if (each.answer, each.kind) == ("pass", "resident") and each.target in lineup.residents
-    ]
-    admitted: list[str] = []
-    try:
-        admitted = asyncio.run(_admit(passed, lineup)) if passed else []
-    finally:
-        if as_json:
-            print_json({"statuses": statuses, "admitted": admitted})
-        else:
-            for status in statuses:
-                tables.print_gate(status, is_admitted=status.target in admitted)
-            say(VARIES)
-    answers = {status.answer for status in statuses}
-    return 1 if "fail" in answers else 3 if "inconclusive" in answers else 0
-
-
-async def _admit(residents: list[str], lineup: Lineup) -> list[str]:
-    async with BusClient.of(lineup.bus_settings, lineup.models.environment) as bus:
-        if not bus.is_ours:
-            return []
-        for resident in residents:
-            await bus.admit(resident)
-        return residents
-
-
-def run_demo(results_dir: Path, trials: int, *, as_json: bool) -> None:
-    from glossogen.gym.demo import community
-    from glossogen.gym.samples.residents import sample_residents
-
-    async def work() -> list[Trial]:
-        minds = sample_residents()
-        async with community(minds) as environment:
-            lineup = Lineup([mind.name for mind in minds], Models(environment))
-            batch = Batch(load_scenarios(["all"]), lineup, KeywordReader(), Results(results_dir), trials)
-            async with lineup.connected():
-                say(
-                    f"A bus is at {lineup.mailroom.bus.url}. Its residents are programs, not models.",
-                    stderr=True,
-                )
-                _prepare(batch)
-                return await batch.run()
-
-    report = build_report(until_signalled(work()))
-    if as_json:
-        print_json(report)
-        return
-    tables.print_report(report)
-    say("Next:")
-    for name in ("calibrate", "review"):
-        say(f"  {command('gym', name, '--results', results_dir)}")
-    say(f"  {command('gym', 'run', '--scenario', 'all', '--target', 'model:anthropic/claude-sonnet-4-6')}")

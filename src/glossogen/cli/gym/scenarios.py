@@ -1,97 +1,55 @@
-"""The gym commands for those who write scenarios."""
+"""`glossogen gym scenarios`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from glossogen.cli.gym import flags as flags
-from glossogen.cli.shared.flags import Json, MaxCost, MaxTokens, Prices
+from glossogen.cli.shared.flags import Json
+
+if TYPE_CHECKING:
+    from glossogen.gym.scenario import GymScenario
 
 
 def scenarios(
     name: Annotated[str | None, Argument(help="Print the task that this one sends.")] = None,
     schema: Annotated[bool, Option("--schema", help="Print the format's JSON Schema.")] = False,
+    size: flags.Size = None,
     results_dir: flags.ResultsDir = flags.DEFAULT_RESULTS,
     as_json: Json = False,
 ) -> None:
     """List the shipped scenarios, or show what one sends."""
     from glossogen.cli.shared.output import print_json, print_table, say
-    from glossogen.gym.library import SCHEMA_FILE, load_scenarios
+    from glossogen.gym.library import SCHEMA_FILES, load_scenarios
     from glossogen.gym.report import NOMINAL
     from glossogen.gym.results import Results
 
     if schema:
-        say(SCHEMA_FILE.read_text("utf-8").rstrip())
+        say(SCHEMA_FILES[-1].read_text("utf-8").rstrip())
         return
-    rungs = Results(results_dir).rungs()
-    loaded = [each.at_rung(rungs.get(each.id, each.tier)) for each in load_scenarios([name or "all"])]
+    loaded = list(map(Results(results_dir).placed, load_scenarios([name or "all"])))
+    loaded = [each.at_rung(each.tier, size) for each in loaded] if size else loaded
     if as_json:
         print_json([each.model_dump(by_alias=True, exclude_unset=True) for each in loaded])
     elif name:
-        say("\n\n".join(f"===== {each.tier} {each.id}\n{each.drawn(seed=0).task}" for each in loaded))
+        say(
+            "\n\n".join(
+                f"===== {each.tier} {each.id}\n{_all_it_sends(each.drawn(seed=0))}" for each in loaded
+            )
+        )
     else:
-        rows = [
-            [each.tier, each.id, "generated" if each.generator else each.verification.type, each.goal]
-            for each in loaded
-        ]
+        rows = [[each.tier, each.id, each.kind, each.goal] for each in loaded]
         print_table(["Tier", "Scenario", "Kind", "Goal"], rows)
         say(f"\n{NOMINAL}")
 
 
-def validate(
-    names: Annotated[
-        list[str] | None, Argument(metavar="[SCENARIO]...", help="Files, folders or shipped names.")
-    ] = None,
-    more_names: Annotated[
-        list[str] | None, Option("--scenario", metavar="NAME", help="The same, as run takes it.")
-    ] = None,
-    judge_model: flags.JudgeModel = None,
-    judge_provider: flags.JudgeProvider = None,
-    max_cost: MaxCost = None,
-    max_tokens: MaxTokens = None,
-    price: Prices = None,
-    as_json: Json = False,
-) -> None:
-    """Check that a scenario can be passed, and not by an empty reply or an echo."""
-    import asyncio
-
-    from glossogen.cli.gym.running import models_of, reader_of
-    from glossogen.cli.shared.output import print_json, say
-    from glossogen.gym import validation
-    from glossogen.gym.library import find_files
-    from glossogen.support.errors import InputError
-
-    paths = dict.fromkeys(path for name in (*(names or ()), *(more_names or ())) for path in find_files(name))
-    if not paths:
-        raise InputError("name a scenario: a file, a folder, a shipped name, or all.")
-    models = models_of(locals())
-    reader = reader_of(judge_provider, judge_model, models)
-
-    async def validate_each() -> list[validation.Validation]:
-        async with models:
-            return [await validation.validate(path, reader, models) for path in paths]
-
-    found = asyncio.run(validate_each())
-    if as_json:
-        print_json(found)
-    for each in () if as_json else found:
-        status = "refused" if each.problems else "ok, in part" if each.unconfirmed else "ok"
-        say(f"{each.scenario_id or each.path}: {status}", "red" if each.problems else "")
-        for line in (*each.problems, *(f"not confirmed: {line}" for line in each.unconfirmed)):
-            say(f"  {line}")
-    raise Exit(
-        1 if any(each.problems for each in found) else 3 if any(each.judge_failed for each in found) else 0
+def _all_it_sends(case: "GymScenario") -> str:
+    tools = (
+        f"[The tool {each.name}({', '.join(each.parameters)})]\n{each.description}"
+        for each in case.setup.tools
     )
-
-
-def new_check(folder: Annotated[Path, Argument(help="A new folder. Its name becomes the check's.")]) -> None:
-    """Start a Python check from a template."""
-    import shlex
-
-    from glossogen.cli.shared.output import command, say
-    from glossogen.gym.new_check import write_check
-
-    write_check(folder)
-    say(f"Wrote {folder}. Next:\n  pip install -e {shlex.quote(str(folder.resolve()))}")
-    say(f"  {command('gym', 'validate', folder / 'scenario.json')}")
+    turns = (
+        f"[Turn {number}{f', when {turn.when}' if turn.when else ''}]\n{turn.say}"
+        for number, turn in enumerate(case.turns, 1)
+    )
+    return "\n\n".join([case.task, *tools, *turns])

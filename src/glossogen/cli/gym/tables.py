@@ -7,7 +7,9 @@ from glossogen.gym.calibration import Calibration
 from glossogen.gym.comparison import ALL, Change, Comparison
 from glossogen.gym.gate import GateStatus
 from glossogen.gym.rates import Rate, task_name
-from glossogen.gym.report import AgentReport, Cell, Report
+from glossogen.gym.report import HALF_SIZE, AgentReport, Cell, Report
+from glossogen.gym.search import Sizing
+from glossogen.gym.tiers import band_of
 from glossogen.gym.trial import Trial
 from glossogen.support.text import counted, dollars
 
@@ -48,13 +50,54 @@ def print_report(report: Report) -> None:
         rows = [row(cell) for cell in agent.by_scenario]
         for title, cells in (("Tier", agent.by_tier), ("Strategy", agent.by_strategy)):
             rows += [[""], [title], *map(row, cells)] if cells else []
-        print_table(["Scenario", *headers], rows, right=(1, 2, 3, 4))
+        if rows:
+            print_table(["Scenario", *headers], rows, right=(1, 2, 3, 4))
         say()
+    print_half_sizes(report)
     overall = [[agent.shown_as, *row(agent.overall)[1:]] for agent in report.agents]
     print_table(["Agent", *headers], overall, right=(1, 2, 3, 4))
     say(f"\npass^{report.k} is the chance that {counted(report.k, 'trial')} of one scenario all pass.")
     for caveat in report.caveats:
         say(caveat)
+
+
+def print_half_sizes(report: Report) -> None:
+    rows = [
+        [
+            agent.shown_as,
+            each.scenario_id,
+            each.in_words,
+            each.interval_in_words,
+            str(each.rate.scored),
+            each.rate.unscored_in_words,
+        ]
+        for agent in report.agents
+        for each in agent.half_sizes
+    ]
+    if rows:
+        print_table(
+            ["Agent", "Scenario", "50% size", "95% interval", "Trials", "Not counted"], rows, right=(2, 3, 4)
+        )
+        say(f"\n{HALF_SIZE}\n")
+
+
+def print_sizings(sizings: Sequence[Sizing]) -> None:
+    rows = [
+        [
+            f"{each.tier} {sizing.scenario_id}",
+            _span(*band_of(each.tier)),
+            f"{each.size:,}",
+            _percent(each.rate),
+            _span(each.interval.low, each.interval.high),
+            str(each.trials),
+            "saved" if each.is_found else "not saved: no size is known to be in the band",
+        ]
+        for sizing in sizings
+        for each in sizing.landings
+    ]
+    headers = ["Scenario", "Band", "Size", "Estimated rate", "95% interval", "New trials", ""]
+    print_table(headers, rows, right=(1, 2, 3, 4, 5))
+    say()
 
 
 def _print_setup(agent: AgentReport) -> None:
@@ -155,8 +198,14 @@ def print_findings(trial: Trial) -> None:
 def print_trial(trial: Trial) -> None:
     """The agent's text is set off by a margin, so that it cannot pass for ours."""
     say(f"===== {trial.trial_id}: {trial.agent} on {trial.scenario_id}: {trial.outcome}", "bold")
-    for title, text in (("Task", trial.task), ("Reply", trial.reply or "")):
-        say(title, "bold")
+    for title, text in trial.passages:
+        say(one_line(title), "bold")
         say("\n".join(f"  | {line}" for line in text.splitlines()))
     print_findings(trial)
+    for earlier in trial.history:
+        say(
+            one_line(
+                f"Until a {earlier.ended_by} on {earlier.until:%Y-%m-%d}: {earlier.outcome}: {earlier.reason}"
+            )
+        )
     say()

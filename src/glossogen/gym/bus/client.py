@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 from uuid import uuid4
 
 import httpx2
@@ -45,6 +46,7 @@ class BusSettings:
     url: str | None = None
     agent_id: str = GYM
     mapping_file: Path | None = None
+    pace: float = 0.0
 
 
 class BusClient:
@@ -140,11 +142,21 @@ class BusClient:
         """What a resident says of itself, where the bus keeps that."""
         if not self.is_ours:
             return None
+        declared = (await self.describe(resident))["profile"]
+        return Profile.model_validate(declared) if declared else None
+
+    async def describe(self, resident: str) -> dict[str, Any]:
+        """Only our bus can. Raises `InputError` if there is no such resident."""
         try:
-            declared = (await self._request("GET", f"/residents/{resident}"))["profile"]
+            return await self._request("GET", f"/residents/{quote(resident, safe='')}")
         except BusError as error:
             raise InputError(str(error)) if error.status == 404 else error from None
-        return Profile.model_validate(declared) if declared else None
+
+    async def sent_by(self, resident: str, after: int | None) -> tuple[list[dict[str, str]], int]:
+        """Only our bus can. The second value is the `after` of the next call."""
+        query = {} if after is None else {"after": after}
+        answer = await self._request("GET", f"/residents/{resident}/sent", params=query)
+        return answer["messages"], answer["position"]
 
     async def admit(self, resident: str) -> None:
         await self._request("POST", f"/residents/{resident}/admit")

@@ -146,6 +146,15 @@ def _application(store: BusStore, bells: _Bells) -> FastAPI:
         """A profile can hold a command line, which is not for every resident to read."""
         return resident(name) if caller.is_examiner else replace(resident(name), profile=None)
 
+    @app.get("/residents/{name}/sent")
+    async def sent(
+        name: str, after: Annotated[int | None, Query(ge=0, lt=2**63)] = None, caller: Member = authenticated
+    ) -> dict[str, Any]:
+        if not caller.is_examiner:
+            raise _Refusal(403, "only an examiner can see what a resident has sent")
+        messages, position = store.sent_by(resident(name).name, after)
+        return {"messages": messages, "position": position}
+
     @app.post("/residents/{name}/admit")
     async def admit(name: str, caller: Member = authenticated) -> dict[str, Any]:
         if not caller.is_examiner:

@@ -134,6 +134,16 @@ class BusStore:
         ).fetchall()
         return [json.loads(content) for _, content in rows], rows[-1][0] if rows else after
 
+    def sent_by(self, name: str, after: int | None) -> tuple[list[dict[str, str]], int]:
+        """What a resident has sent since a position, and the position now. Without one, no messages."""
+        now: int = self._value("SELECT coalesce(max(position), 0) FROM messages")
+        rows = self._db.execute(
+            "SELECT content FROM messages WHERE position > ? AND position <= ? "
+            "AND json_extract(content, '$.from') = ? ORDER BY position",
+            (now if after is None else after, now, name),
+        )
+        return [json.loads(content) for (content,) in rows], now
+
     def acknowledge(self, name: str, msg_id: str) -> bool:
         update = "UPDATE messages SET is_acknowledged = 1 WHERE recipient = ? AND msg_id = ?"
         return bool(self._db.execute(update, (name, msg_id)).rowcount)

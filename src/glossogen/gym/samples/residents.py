@@ -3,13 +3,13 @@
 import re
 from random import Random
 
-from glossogen.gym.samples import fixed_tasks, generated_tasks
+from glossogen.gym.samples import fixed_tasks, generated_tasks, interactive_tasks
 from glossogen.gym.targets.target import AFRESH, Target
 from glossogen.gym.trial import Profile
 from glossogen.gym.verify.matching import as_text
 from glossogen.models.values import Bill
 
-_SKILLS = generated_tasks.SKILLS | fixed_tasks.SKILLS
+_SKILLS = generated_tasks.SKILLS | fixed_tasks.SKILLS | interactive_tasks.SKILLS
 
 
 class SampleResident(Target):

@@ -14,6 +14,7 @@ from glossogen.gym.targets.command import CommandTarget
 from glossogen.gym.targets.model import ModelTarget
 from glossogen.gym.targets.resident import ResidentTarget
 from glossogen.gym.targets.target import Target
+from glossogen.gym.targets.team import Team
 from glossogen.models.values import ModelRef
 from glossogen.providers.model import Models
 from glossogen.support.errors import InputError
@@ -32,22 +33,47 @@ class Lineup:
     models: Models
     bus_settings: BusSettings = field(default_factory=BusSettings)
     system_prompt: str | None = None
+    cast_specs: Sequence[str] = ()
+    """Each is ROLE=SPEC."""
     targets: list[Target] = field(init=False, default_factory=list)
+    cast: dict[str, Target] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         problems: list[str] = []
-        for spec in dict.fromkeys(map(without_surrogates, self.specs)):
+        specs, roles = list(dict.fromkeys(map(without_surrogates, self.specs))), self._roles(problems)
+        made = {}
+        for spec in dict.fromkeys([*specs, *roles.values()]):
             try:
-                self.targets.append(self._target(spec))
+                made[spec] = self._target(spec)
             except InputError as error:
                 problems += error.problems
-        names = [target.name for target in self.targets]
+        names = [target.name for target in made.values()]
         problems += [f"two targets are called {name!r}." for name in names if names.count(name) > 1]
         if problems:
             raise InputError(*dict.fromkeys(problems))
-        if self.system_prompt and not any(isinstance(target, ModelTarget) for target in self.targets):
-            for target in self.targets:
+        self.targets, self.cast = [made[spec] for spec in specs], {role: made[roles[role]] for role in roles}
+        if self.system_prompt and not self.called_models:
+            for target in self.everyone:
                 target.profile.system_prompt = digest_of(self.system_prompt)
+
+    def _roles(self, problems: list[str]) -> dict[str, str]:
+        roles: dict[str, str] = {}
+        for given in map(without_surrogates, self.cast_specs):
+            if not (match := re.fullmatch(rf"({NAME})=(.+)", given, re.DOTALL)):
+                problems.append(f"--cast is {given[:80]!r}: expected ROLE=SPEC.")
+            elif roles.setdefault(match[1], match[2]) != match[2]:
+                problems.append(f"--cast: {match[1]} is cast twice.")
+        return roles
+
+    @property
+    def everyone(self) -> list[Target]:
+        return list(dict.fromkeys([*self.targets, *self.cast.values()]))
+
+    def teams_for(self, roles: Sequence[str]) -> list[Team]:
+        """Each target in turn plays every role that is not cast."""
+        if roles and all(role in self.cast for role in roles):
+            return [Team(self.cast[roles[0]], {role: self.cast[role] for role in roles})]
+        return [Team(lead, {role: self.cast.get(role, lead) for role in roles}) for lead in self.targets]
 
     @cached_property
     def mailroom(self) -> Mailroom:
@@ -55,11 +81,11 @@ class Lineup:
 
     @property
     def residents(self) -> list[str]:
-        return [target.name for target in self.targets if isinstance(target, ResidentTarget)]
+        return [target.name for target in self.everyone if isinstance(target, ResidentTarget)]
 
     @property
     def called_models(self) -> list[ModelRef]:
-        return [target.ref for target in self.targets if isinstance(target, ModelTarget)]
+        return [target.ref for target in self.everyone if isinstance(target, ModelTarget)]
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[list[Target]]:
@@ -67,7 +93,7 @@ class Lineup:
             await stack.enter_async_context(self.models)
             if self.residents:
                 await stack.enter_async_context(self.mailroom.opened())
-            for target in self.targets:
+            for target in self.everyone:
                 await stack.enter_async_context(target.connected())
             yield self.targets
 
@@ -75,7 +101,7 @@ class Lineup:
         if spec == self.bus_settings.agent_id:
             raise InputError(f"--target is {spec!r}, the gym's own name on the bus. See --as.")
         if re.fullmatch(NAME, spec):
-            return ResidentTarget(spec, self.mailroom)
+            return ResidentTarget(spec, self.mailroom, self.bus_settings.pace)
         if not (match := _SPEC.fullmatch(spec)):
             raise InputError(f"--target is {spec[:80]!r}: expected {_FORMS}.")
         name, rest = match["name"] or spec, match["rest"]

@@ -1,12 +1,13 @@
 """What the gym needs from an agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
+from glossogen.gym.targets.chat import Chat, TextChat
 from glossogen.gym.trial import Profile
-from glossogen.models.values import Bill
+from glossogen.models.values import Bill, ToolSpec
 from glossogen.support.errors import InputError, NoVerdictError
 
 MAX_REPLY_CHARS = 1_000_000
@@ -39,6 +40,13 @@ class Target(ABC):
     @abstractmethod
     async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
         """Raises `NoReply`, or `NoVerdictError` for a fault that is not the agent's answer."""
+
+    def chat(self, subject: str, tools: Sequence[ToolSpec], wait: float, charges: list[Bill]) -> Chat:
+        """A new context, for one trial."""
+        return TextChat(lambda text: self.ask(subject, text, wait, charges), tools)
+
+    async def ready(self) -> None:
+        """Returns when it may be sent another message. The time is not counted against it."""
 
 
 def checked_address(url: str, option: str) -> str:

@@ -1,47 +1,20 @@
-"""Finding the JSON in a reply, and comparing it with what was expected."""
+"""Looking into JSON by a path, and comparing it with what was expected."""
 
 import json
 import re
-import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from glossogen.support.text import json_objects_in, without_surrogates
+from glossogen.gym.verify.text import folded
+from glossogen.support.text import without_surrogates
 
 _PATH = re.compile(r"\$?(?:\.?[^.\[\]]++|\[-?\d++\])*+")
 _STEP = re.compile(r"[^.\[\]]+")
-_LIST_START = re.compile(r'\[\s*[-\d"{\[\]tfn]')
 
 
 class Missing(Exception):
     """The reply lacks what a criterion looks at. That fails the criterion, negated or not."""
-
-
-def find_object(reply: str, wanted_keys: Collection[str]) -> dict[str, Any] | None:
-    """The last of the objects that have the most wanted keys.
-
-    Values play no part in the choice, so that listing several answers is no better than giving one.
-    """
-    objects = reversed(list(json_objects_in(reply)))
-    return max(objects, key=lambda each: len(each.keys() & set(wanted_keys)), default=None)
-
-
-def find_list(reply: str, wanted_length: int | None) -> list[Any] | None:
-    """The last outermost list. One such as [2] is taken for a footnote mark, if more items are wanted."""
-    lists = list(_lists_in(reply))
-    answers = [each for each in lists if wanted_length in (None, 1) or list(map(type, each)) != [int]]
-    return next(reversed(answers or lists), None)
-
-
-def _lists_in(reply: str) -> Iterator[list[Any]]:
-    decoder, position = json.JSONDecoder(strict=False), 0
-    while opening := _LIST_START.search(reply, position):
-        try:
-            found, position = decoder.raw_decode(reply, opening.start())
-        except (ValueError, RecursionError):
-            position = opening.start() + 1
-        else:
-            yield found
 
 
 def steps_of(path: str) -> list[str]:
@@ -53,31 +26,62 @@ def steps_of(path: str) -> list[str]:
 def value_at(data: Any, path: str) -> Any:
     if data is None:
         raise Missing("the reply holds no JSON")
-    for step in steps_of(path):
+    return follow(data, steps_of(path))
+
+
+def follow(data: Any, steps: Sequence[str]) -> Any:
+    for step in steps:
         try:
             data = data[int(step)] if isinstance(data, list) else data[step]
         except (LookupError, TypeError, ValueError):
-            raise Missing(f"there is nothing at {path}") from None
+            raise Missing(f"there is nothing at {'.'.join(steps)}") from None
     return data
 
 
-def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
-    """Objects may have more keys than expected. Lists must have the same items in the same order."""
-    name = path or "the answer"
-    if isinstance(expected, dict) and isinstance(actual, dict):
-        for key, item in expected.items():
-            inner = f"{path}.{key}" if path else key
-            yield from differences(item, actual[key], inner) if key in actual else [f"{inner} is missing"]
-    elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
-        for index, pair in enumerate(zip(expected, actual, strict=True)):
-            yield from differences(*pair, f"{path}[{index}]")
-    elif isinstance(expected, bool) != isinstance(actual, bool) or composed(expected) != composed(actual):
-        yield f"{name} is {shown(actual)}, not {shown(expected)}"
+@dataclass(frozen=True)
+class Matcher:
+    """Objects may have more keys than expected. Lists must have the same items."""
 
+    ignore_case: bool = False
+    ignore_order: bool = False
 
-def composed(value: Any) -> Any:
-    """An accented letter can be spelled in two ways that look the same."""
-    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+    def matches(self, expected: Any, actual: Any) -> bool:
+        return not any(self.differences(expected, actual))
+
+    def same(self, first: Any, second: Any) -> bool:
+        return self.matches(first, second) and self.matches(second, first)
+
+    def differences(self, expected: Any, actual: Any, path: str = "") -> Iterator[str]:
+        if isinstance(expected, dict) and isinstance(actual, dict):
+            by_plain_key = {self._plain(key): item for key, item in actual.items()}
+            for key, item in expected.items():
+                inner = f"{path}.{key}" if path else key
+                if self._plain(key) in by_plain_key:
+                    yield from self.differences(item, actual.get(key, by_plain_key[self._plain(key)]), inner)
+                else:
+                    yield f"{inner} is missing"
+        elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+            if not self.ignore_order:
+                for index, (wanted, item) in enumerate(zip(expected, actual, strict=True)):
+                    yield from self.differences(wanted, item, f"{path}[{index}]")
+            elif expected and not self._can_be_paired(expected, actual):
+                yield f"{path or 'the answer'} is {shown(actual)}, not {shown(expected)} in any order"
+        elif isinstance(expected, bool) != isinstance(actual, bool) or (
+            self._plain(expected) != self._plain(actual)
+        ):
+            yield f"{path or 'the answer'} is {shown(actual)}, not {shown(expected)}"
+
+    def _plain(self, value: Any) -> Any:
+        return folded(value, ignore_case=self.ignore_case) if isinstance(value, str) else value
+
+    def _can_be_paired(self, expected: list[Any], actual: list[Any]) -> bool:
+        """One item may match several expected subsets, so taking the first that fits would not do."""
+        from scipy.optimize import linear_sum_assignment
+
+        clashes = [[0 if self.matches(wanted, item) else 1 for item in actual] for wanted in expected]
+        return not any(
+            clashes[row][column] for row, column in zip(*linear_sum_assignment(clashes), strict=True)
+        )
 
 
 def as_text(value: Any) -> str:

@@ -1,14 +1,14 @@
-"""Verifying one reply against a scenario."""
+"""From a trial's transcript to its verdict."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from glossogen.gym.scenario import GymScenario, Verification
+from glossogen.gym.follow_ups import next_prompt
+from glossogen.gym.scenario import GymScenario
+from glossogen.gym.transcript import Step
 from glossogen.gym.trial import BY_RULE, Finding, Outcome
-from glossogen.gym.verify.criteria import Check, FitsSchema
-from glossogen.gym.verify.matching import Missing, as_text, differences, find_list, find_object, steps_of
+from glossogen.gym.verify.rules import Part, apply_rules, failures_so_far
 from glossogen.gym.verify.sentences import Reader
 from glossogen.models.values import Bill
 from glossogen.support.errors import NoVerdictError
@@ -21,31 +21,68 @@ class Verdict:
     findings: Sequence[Finding] = ()
 
 
-async def verify(scenario: GymScenario, reply: str, reader: Reader, charges: list[Bill]) -> Verdict:
-    """The scenario must have been drawn. A judge's calls are added to `charges`."""
-    verification = scenario.verification
-    findings = await asyncio.to_thread(_apply_rules, verification, reply)
+async def verify(
+    case: GymScenario,
+    steps: Sequence[Step],
+    reader: Reader,
+    charges: list[Bill],
+    rulings: Sequence[Finding] = (),
+) -> Verdict:
+    """The case must have been drawn. A judge's calls are added to `charges`. `rulings` stand as given."""
+    if unfinished := await asyncio.to_thread(_unfinished, case, steps):
+        return unfinished
+    parts = await asyncio.to_thread(apply_rules, case, steps)
+    findings = [finding for part in parts for finding in part.labelled(part.findings)]
     broke = any(finding.passed is None for finding in findings)
-    sentences = [criterion for criterion in verification.criteria if isinstance(criterion, str)]
-    if verification.type == "semantic" and verification.expects_output:
-        sentences.insert(0, as_text(verification.expected_output))
-    if any(finding.passed is False for finding in findings):
-        findings += _alike(sentences, None, "not judged, since another criterion failed")
-    elif not reply.strip():
-        findings += _alike(sentences, False, "the reply is empty")
-    elif reply.split() == scenario.task.split():
-        findings += _alike(sentences, False, "the reply only repeats the task")
-    elif sentences:
+    ruled = {each.criterion: each for each in rulings}
+    for part in parts:
+        findings += (ruled[part.label + each] for each in part.sentences if part.label + each in ruled)
+        sentences = [each for each in part.sentences if part.label + each not in ruled]
         try:
-            findings += await reader.read(scenario.task, reply, sentences, charges)
+            read = await _read(part, sentences, findings, reader, charges)
         except NoVerdictError as obstacle:
-            findings += _alike(sentences, None, f"the judge gave no verdict: {obstacle}", str(reader.judge))
+            read = _alike(sentences, None, f"the judge gave no verdict: {obstacle}", str(reader.judge))
             broke = True
-    if failed := [finding for finding in findings if finding.passed is False]:
-        return Verdict("fail", _summary(failed), findings)
+        findings += part.labelled(read)
+    if any(finding.passed is False for finding in findings):
+        return failure(findings)
     if undecided := [finding for finding in findings if finding.passed is None]:
         return Verdict("error" if broke else "needs_review", _summary(undecided), findings)
+    if not findings:
+        return Verdict("error", "no criterion applied: every turn that has one was skipped")
     return Verdict("pass", "every criterion holds", findings)
+
+
+def failure(findings: Sequence[Finding]) -> Verdict:
+    return Verdict("fail", _summary([finding for finding in findings if finding.passed is False]), findings)
+
+
+def _unfinished(case: GymScenario, steps: Sequence[Step]) -> Verdict | None:
+    """A trial that did not reach its end can fail, but never pass."""
+    is_cut = bool(steps) and steps[-1].kind == "cut"
+    try:
+        upcoming = None if is_cut else next_prompt(case, steps)
+    except NoVerdictError as obstacle:
+        return Verdict("error", str(obstacle))
+    if not (is_cut or upcoming):
+        return None
+    if failed := failures_so_far(case, steps, last_turn_ended=not is_cut):
+        return failure(failed)
+    return Verdict(
+        "error", f"it was ended before turn {upcoming[0]}: run it again" if upcoming else steps[-1].text
+    )
+
+
+async def _read(
+    part: Part, sentences: Sequence[str], so_far: Sequence[Finding], reader: Reader, charges: list[Bill]
+) -> list[Finding]:
+    if any(finding.passed is False for finding in so_far):
+        return _alike(sentences, None, "not judged, since another criterion failed")
+    if not part.reply.strip():
+        return _alike(sentences, False, "the reply is empty")
+    if part.reply.split() == part.task.split():
+        return _alike(sentences, False, "the reply only repeats the task")
+    return await reader.read(part.task, part.reply, sentences, charges) if sentences else []
 
 
 def _alike(sentences: Sequence[str], passed: bool | None, reason: str, by: str = BY_RULE) -> list[Finding]:
@@ -55,39 +92,3 @@ def _alike(sentences: Sequence[str], passed: bool | None, reason: str, by: str =
 def _summary(findings: Sequence[Finding]) -> str:
     more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
     return f"{findings[0].criterion.rstrip('.')}: {findings[0].reason}{more}"
-
-
-def _apply_rules(verification: Verification, reply: str) -> list[Finding]:
-    checks = [criterion for criterion in verification.criteria if isinstance(criterion, Check)]
-    is_matched = verification.type == "structured_output" and verification.expects_output
-    expected = verification.expected_output if is_matched else {}
-    data = _answer_in(reply, expected, checks)
-    findings = [_apply(check, reply, data) for check in checks]
-    if is_matched:
-        wrong = ["the reply holds no JSON"] if data is None else list(differences(expected, data))
-        reason = "; ".join(wrong) or "it matches"
-        findings.insert(0, Finding(criterion="expected_output", passed=not wrong, reason=reason))
-    return findings
-
-
-def _answer_in(reply: str, expected: Any, checks: Sequence[Check]) -> Any:
-    paths = [check.path.lstrip("$") for check in checks if check.path]
-    schemas = [check.json_schema for check in checks if isinstance(check, FitsSchema) and not check.path]
-    if (
-        isinstance(expected, list)
-        or any(path.startswith("[") for path in paths)
-        or any(schema.get("type") == "array" for schema in schemas)
-    ):
-        return find_list(reply, len(expected) if isinstance(expected, list) else None)
-    keys = {*expected, *(step for path in paths for step in steps_of(path)[:1])}
-    return find_object(reply, keys.union(*(schema.get("properties", ()) for schema in schemas)))
-
-
-def _apply(check: Check, reply: str, data: Any) -> Finding:
-    try:
-        holds, seen = check.test(reply, data)
-    except Missing as missing:
-        return Finding(criterion=str(check), passed=False, reason=str(missing))
-    except NoVerdictError as obstacle:
-        return Finding(criterion=str(check), passed=None, reason=str(obstacle))
-    return Finding(criterion=str(check), passed=holds != check.negate, reason=seen)

@@ -20,6 +20,9 @@ from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens, read_verdict, verdict_prompt
 
+BY_KEYWORDS = "keywords"
+UNSURE = "the judge is unsure"
+
 _NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 _NLI_CONFIDENCE = 0.9
 
@@ -82,7 +85,7 @@ class _JudgeReader(Reader):
             Finding(
                 criterion=numbered[ruling.number],
                 passed=ruling.met if ruling.confident else None,
-                reason=ruling.reason if ruling.confident else f"the judge is unsure: {ruling.reason}",
+                reason=ruling.reason if ruling.confident else f"{UNSURE}: {ruling.reason}",
                 by=str(self.judge),
             )
             for ruling in await Meter(charges).call(self._model, prompt, one_for_each, self._limits)
@@ -105,7 +108,7 @@ class KeywordReader(Reader):
         ]
         found = [word for word in words if word[:5] in reply]
         reason = f"{len(found)} of {len(words)} keywords appear" + (f": {', '.join(found)}" if found else "")
-        return Finding(criterion=sentence, passed=None, reason=reason, by="keywords")
+        return Finding(criterion=sentence, passed=None, reason=reason, by=BY_KEYWORDS)
 
 
 class NliReader(Reader):

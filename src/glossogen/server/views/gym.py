@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from math import log
 
 from glossogen.gym.calibration import calibrate
+from glossogen.gym.families.family import MAX_SIZE
 from glossogen.gym.gate import gate_statuses
-from glossogen.gym.rates import Rate, by_agent, grouped
-from glossogen.gym.report import Cell, build_report
+from glossogen.gym.rates import Rate, by_agent, grouped, task_name, without_probes
+from glossogen.gym.report import HALF_SIZE, Cell, build_report
 from glossogen.gym.review import review_queue
+from glossogen.gym.skill import HalfSize
 from glossogen.gym.trial import Trial
+from glossogen.gym.verify.matching import as_text
 
 _BATCHES_IN_A_TREND = 12
 
@@ -24,6 +28,9 @@ class Attempt:
 
 
 class GymView:
+    about_half_sizes, max_size = HALF_SIZE, MAX_SIZE
+    as_text, task_name = staticmethod(as_text), staticmethod(task_name)
+
     def __init__(self, trials: Sequence[Trial], k: int = 3) -> None:
         self.trials = trials
         self.report = build_report(trials, k)
@@ -31,6 +38,18 @@ class GymView:
         self.gates = {status.target: status for status in gate_statuses(trials)}
         self.queue = review_queue(trials)
         self.trends = {target: _trend(own) for target, own in by_agent(trials).items()}
+        self.half_sizes: dict[str, dict[str, HalfSize]] = {}
+        for agent in self.report.agents:
+            for half in agent.half_sizes:
+                self.half_sizes.setdefault(half.scenario_id, {})[agent.target] = half
+
+    def on_size_scale(self, half: HalfSize) -> tuple[float | None, float, float]:
+        """The estimate and its interval's ends, from 0 to 1. An open end runs to the edge."""
+
+        def place(size: float) -> float:
+            return min(log(max(size, 1), MAX_SIZE), 1)
+
+        return half.size and place(half.size), place(half.low or 1), place(half.high or MAX_SIZE)
 
     def matrix(self, breakdown: str) -> dict[str, dict[str, Cell]]:
         """The cells of `by_scenario`, `by_tier` or `by_strategy`: by name, then by agent."""
@@ -42,6 +61,6 @@ class GymView:
 
 
 def _trend(trials: Sequence[Trial]) -> list[Attempt]:
-    batches = grouped(trials, lambda trial: trial.batch_id).values()
+    batches = grouped(without_probes(trials), lambda trial: trial.batch_id).values()
     attempts = [Attempt(own[0].label or own[0].batch_id, own[0].started_at, Rate.of(own)) for own in batches]
     return sorted(attempts, key=lambda attempt: attempt.at)[-_BATCHES_IN_A_TREND:]
