@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import fisher_exact
+from scipy.stats import binomtest, fisher_exact
 
 from glossogen.gym.calibration import calibrate
 from glossogen.gym.comparison import compare
@@ -18,6 +18,12 @@ from tests.gym.support import says, store, stored, trial, trials
 def test_known_values():
     assert (wilson(8, 10).low, wilson(8, 10).high) == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert (pass_power(3, 4, 2), pass_power(1, 1, 2)) == (0.5, None)
+
+
+@given(st.integers(0, 30), st.integers(0, 30))
+def test_the_interval_is_wilsons(passed, failed):
+    ours, theirs = wilson(passed, passed + failed + 1), binomtest(passed, passed + failed + 1)
+    assert (ours.low, ours.high) == pytest.approx(tuple(theirs.proportion_ci(method="wilson")))
 
 
 @given(*[st.integers(0, 12)] * 4)

@@ -4,22 +4,20 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from math import sqrt
 from operator import attrgetter
-from statistics import NormalDist, mean
+from statistics import mean
 from typing import Literal
 
 from glossogen.gym.rates import Rate, by_agent, grouped, without_probes
 from glossogen.gym.results import Results
 from glossogen.gym.tiers import Tier, shifted
 from glossogen.gym.trial import Trial
-from glossogen.support.statistics import CONFIDENCE, Interval
+from glossogen.support.statistics import Interval, wilson_around
 from glossogen.support.text import counted
 
 RAISE_FROM, LOWER_FROM = Fraction(4, 5), Fraction(1, 5)
 
 _MOST_TRIALS_WORTH_NAMING = 10_000
-_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 Advice = Literal["raise", "lower", "keep", "review_first", "no_evidence"]
 
@@ -148,10 +146,7 @@ def _advice(share: Fraction) -> Advice:
 
 def _interval(share: float, counts: Sequence[int]) -> Interval:
     """Wilson's, at Kish's effective number of trials: an agent that is seldom tried keeps it wide."""
-    spread = _Z**2 * sum(1 / count for count in counts) / len(counts) ** 2
-    centre, reach = share + spread / 2, sqrt(spread * share * (1 - share) + spread**2 / 4)
-    low, high = ((centre + sign * reach) / (1 + spread) for sign in (-1, 1))
-    return Interval(max(0.0, min(low, share)), min(1.0, max(high, share)))
+    return wilson_around(share, len(counts) ** 2 / sum(1 / count for count in counts))
 
 
 def _is_thin(share: float, counts: Sequence[int]) -> bool:
