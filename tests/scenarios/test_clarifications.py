@@ -1,7 +1,9 @@
 """What `clarifications` tells players that the first release left them to trip on."""
 
 import pytest
+from mcp import types
 
+from glossogen.cli.shared.seat_client import _Seat
 from tests.support.game import WAIT, Game, build
 
 OBSERVER, ENGINEER = "field_observer", "stabilization_engineer"
@@ -54,6 +56,15 @@ def test_a_lost_round_says_what_cut_it_off(timeout, reason):
     game.call(ENGINEER, WAIT)
 
     assert all(f"The round ended because {reason}." in game.told(seat) for seat in (OBSERVER, ENGINEER))
+
+
+async def test_play_lists_wait_among_the_tools(capsys):
+    seat = Game(build("veyru")).of_type("agent_registered")[0]
+    tools = [types.Tool(name=each.name, input_schema=each.parameters) for each in seat.tools]
+
+    await _Seat(None, tools, as_json=False).obey(["tools"])
+
+    assert "\nwait [wait_for=any|message|next_round] [timeout_s=NUMBER]\n" in capsys.readouterr().out
 
 
 def test_the_hospitals_observer_does_not_learn_the_verdict_from_it():

@@ -84,6 +84,7 @@ def test_the_readme_covers_every_seat_tool_knob_and_preset(name, cli):
     assert all(knob.get("description") for knob in described["knobs_schema"]["properties"].values())
 
 
+@pytest.mark.slow
 def test_events_do_not_depend_on_the_hash_seed():
     code = (
         "import hashlib; from tests.scenarios.test_conformance import *\n"
