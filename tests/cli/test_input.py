@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from glossogen.catalog.config import load_config
 from glossogen.catalog.scenarios import load_scenario
+from glossogen.gym.library import SHIPPED, read_scenario
 from glossogen.support.documents import parse_json_value
 
 CHANGES = {
@@ -230,3 +231,18 @@ def test_keys_come_from_a_dotenv_file_above_unless_they_are_set(cli, monkeypatch
     assert cli(*dry_run).code == 0
     monkeypatch.setenv("OPENAI_API_KEY", "sk-\u2026")
     assert "OPENAI_API_KEY holds a character" in cli(*dry_run).err
+
+
+@pytest.mark.parametrize("suffix", [".json", ".yaml"])
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Ответьте да", "cp1251"), ("Größe", "cp1252"), ("倉庫", "shift_jis")]
+)
+def test_text_in_a_code_page_is_refused_by_name(text, encoding, suffix, cli):
+    scenario = json.loads(SHIPPED["status-report"].read_bytes()) | {"goal": text}
+    written = json.dumps(scenario, ensure_ascii=False, indent=1)
+    path = Path(f"mine{suffix}")
+    path.write_bytes(written.encode(encoding))
+    line = written[: written.index(text)].count("\n") + 1
+    assert f"{path}:{line}: this line is not UTF-8" in cli("gym", "validate", path).out
+    path.write_bytes(written.encode("utf-16"))
+    assert read_scenario(path).goal == text

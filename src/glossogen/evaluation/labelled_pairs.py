@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from glossogen.support.errors import InputError
-from glossogen.support.text import decode_file
+from glossogen.support.storage import read_text
 from glossogen.support.user_files import read_as
 
 SUFFIXES = (".csv", ".tsv", ".json")
@@ -55,10 +55,7 @@ def _read_table(path: Path) -> list[LabelledPair]:
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line."""
-    try:
-        text = decode_file(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    text = read_text(path)
     separator = max(",\t;", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:

@@ -11,7 +11,7 @@ from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.models.values import ModelRef, Usage
 from glossogen.support.errors import InputError
-from glossogen.support.text import decode_file
+from glossogen.support.storage import read_text
 
 
 class EvaluationCost(Record):
@@ -56,6 +56,6 @@ def open_report(path: Path, run: Recording) -> EvaluationReport:
     if not path.exists():
         return EvaluationReport(simulation_id=run.started.event_id, scenario_name=run.started.scenario_name)
     try:
-        return EvaluationReport.model_validate_json(decode_file(path.read_bytes()))
+        return EvaluationReport.model_validate_json(read_text(path))
     except ValidationError as error:
         raise InputError(f"{path}: not a report that can be added to. Move it away.") from error

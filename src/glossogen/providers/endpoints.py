@@ -50,7 +50,9 @@ def read_environment() -> dict[str, str]:
     folders = (Path.cwd(), *Path.cwd().parents)
     nearest = next((folder / ".env" for folder in folders if (folder / ".env").is_file()), None)
     try:
-        from_file = dotenv_values(stream=StringIO(decode_file(nearest.read_bytes()))) if nearest else {}
+        from_file = (
+            dotenv_values(stream=StringIO(decode_file(nearest.read_bytes(), "replace"))) if nearest else {}
+        )
     except OSError as error:
         raise InputError(f"{nearest}: cannot be read: {error.strerror}.") from error
     both = (*from_file.items(), *os.environ.items())

@@ -50,4 +50,4 @@ def filterable_knobs(name: str) -> dict[str, Value]:
 def _described(name: str, entry_point: str) -> dict[str, Any]:
     described = describe_scenario(name)
     readme = described["readme"]
-    return described | {"readme": decode_file(Path(readme).read_bytes()) if readme else None}
+    return described | {"readme": decode_file(Path(readme).read_bytes(), "replace") if readme else None}

@@ -172,7 +172,7 @@ class StoredRun:
 
     def _text(self, name: str) -> str:
         path = self.folder / name
-        return decode_file(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
+        return decode_file(path.read_bytes(), "replace") if path.is_file() and not path.is_symlink() else ""
 
 
 @lru_cache(maxsize=2)  # A fork and its source.

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from glossogen.support.errors import InputError
+from glossogen.support.storage import read_text
 from glossogen.support.text import decode_file, without_surrogates
 
 MAX_FILE_BYTES = 4_000_000
@@ -73,7 +74,7 @@ def parse_document(path: Path) -> Document:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
     if len(raw) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-    text = _without_paste_marks(decode_file(raw))
+    text = _without_paste_marks(decode_file(raw, "replace"))
     if not text.strip():
         raise InputError(f"{path}: the file is empty.")
     document = Document(str(path))
@@ -87,6 +88,8 @@ def parse_document(path: Path) -> Document:
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
     document.data = _plain(document, document.data, depth=0)
+    if "\ufffd" in text and "\ufffd" in str(document.data):
+        read_text(path)  # It refuses bytes that are not text. In a comment they did no harm.
     return document
 
 

@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one, and reading back what was appended."""
+"""Reading a file as text, and writing one so that a crash never leaves half of it."""
 
 import os
 from codecs import BOM_UTF8
@@ -9,6 +9,9 @@ from uuid import uuid4
 
 import orjson
 from pydantic_core import to_json
+
+from glossogen.support.errors import InputError
+from glossogen.support.text import decode_file
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -42,3 +45,17 @@ def append_rows(path: Path, rows: Sequence[object]) -> None:
         file.write(b"\n" * after_a_torn_line + b"".join(to_json(row) + b"\n" for row in rows))
         file.flush()
         os.fsync(file.fileno())
+
+
+def read_text(path: Path) -> str:
+    """A file that a person saved. Raises `InputError`, naming it."""
+    try:
+        return decode_file(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(
+            f"{path}:{line}: this line is not UTF-8. It may be in a Windows code page, which cannot be told "
+            "from another. Save the file as UTF-8."
+        ) from error

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from pydantic_core import to_jsonable_python
@@ -50,12 +50,9 @@ def clip_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     return {"too_long": f"{encoded[:200]}... ({len(encoded):,} characters)"}
 
 
-def decode_file(raw: bytes) -> str:
-    """The text of a file that a person saved, whatever its encoding and line ends."""
-    try:
-        text = raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
+def decode_file(raw: bytes, errors: Literal["strict", "replace"] = "strict") -> str:
+    """The text of a file in any Unicode encoding, with any line ends. Other encodings can only be guessed."""
+    text = raw.decode(json.detect_encoding(raw), errors)
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a\x00")
 
 

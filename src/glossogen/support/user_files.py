@@ -7,17 +7,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from glossogen.support.documents import parse_document
 from glossogen.support.errors import InputError
-from glossogen.support.text import decode_file, without_surrogates
+from glossogen.support.storage import read_text
+from glossogen.support.text import without_surrogates
 from glossogen.support.validation import explain
 
 T = TypeVar("T")
 
 
 def read_prompt(path: Path) -> str:
-    try:
-        text = without_surrogates(decode_file(path.read_bytes())).strip()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    text = without_surrogates(read_text(path)).strip()
     if not text:
         raise InputError(f"{path}: the file is empty.")
     return text

@@ -14,7 +14,7 @@ from glossogen.evaluation.metric import Measurement, Unavailable
 from glossogen.evaluation.metrics.text import score_messages
 from glossogen.evaluation.metrics.trigrams import BackoffTrigrams, SmoothedTrigrams
 from glossogen.support.errors import InputError, missing_extra
-from glossogen.support.text import decode_file
+from glossogen.support.storage import read_text
 
 _INSTALL = missing_extra("metrics-ml")
 _GPT2 = "openai-community/gpt2"
@@ -74,7 +74,7 @@ async def _score_trigrams(context: MetricContext, name: str, unit: str, kind: _T
 @lru_cache(maxsize=2)
 def _train(kind: _Trainer, corpus: tuple[Path, int] | None) -> _Scorer:
     """`corpus` is a file and the time of its last change."""
-    model = kind(Counter((decode_file(corpus[0].read_bytes()) if corpus else _wikitext()).split()))
+    model = kind(Counter((read_text(corpus[0]) if corpus else _wikitext()).split()))
     if not model.counts:
         raise InputError("--corpus holds no English words to train on.")
     return model.surprisal
