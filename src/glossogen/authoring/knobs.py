@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveInt,
     ValidatorFunctionWrapHandler,
     field_validator,
@@ -40,6 +41,31 @@ class KnobGroup(BaseModel):
 class ModelOverride(KnobGroup):
     model: str | None = None
     provider: str | None = None
+    system_prompt: Annotated[str, Field(pattern=r"\S")] | None = None
+    extra_instructions: str | None = None
+    memory_rounds: NonNegativeInt | None = None
+
+
+class Intervention(KnobGroup):
+    action: Literal["drop", "scramble", "replace", "stale"]
+    sender: str | None = None
+    from_round: PositiveInt = 1
+    to_round: PositiveInt | None = None
+    text: str | None = None
+
+    def covers(self, sender_id: str, round_number: int) -> bool:
+        in_range = self.from_round <= round_number <= (self.to_round or round_number)
+        return in_range and self.sender in (None, sender_id)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.action == "replace" and not self.text:
+            raise ValueError("replace needs a text. To deliver nothing, use drop")
+        if self.action != "replace" and self.text is not None:
+            raise ValueError(f"only replace takes a text, and this action is {self.action}")
+        if self.to_round is not None and self.to_round < self.from_round:
+            raise ValueError("to_round is before from_round")
+        return self
 
 
 class Compaction(KnobGroup):
@@ -88,7 +114,15 @@ class BaseKnobs(KnobGroup):
     )
     seed: int = Field(default=42, ge=-(2**63), lt=2**63, description="Fixes every case and all noise.")
     model_overrides: dict[str, ModelOverride] = Field(
-        default={}, description="A model or provider for single seats, by seat id."
+        default={},
+        description="By seat id: a model, provider, system_prompt, extra_instructions or memory_rounds.",
+    )
+    extra_instructions: str = Field(default="", description="Text added to every seat's system prompt.")
+    memory_rounds: NonNegativeInt | None = Field(
+        default=None, description="A seat sees the round in play and only this many before it."
+    )
+    interventions: list[Intervention] = Field(
+        default=[], description="Messages on task channels to drop, scramble, replace or make stale."
     )
     postmortem_enabled: bool = Field(default=False, description="Hold a free discussion after each round.")
     postmortem_disabled_at_start: bool = Field(
@@ -143,6 +177,13 @@ class BaseKnobs(KnobGroup):
         injected = [event.at_round for event in self.scheduled_events if isinstance(event, InjectCase)]
         if len(injected) != len(set(injected)):
             yield "scheduled_events: two cases are injected into one round"
+        limits = [self.memory_rounds, *(each.memory_rounds for each in self.model_overrides.values())]
+        if self.compaction.enabled and any(limit is not None for limit in limits):
+            yield "memory_rounds needs compaction.enabled=false: a summary would outlast the rounds in it"
+
+    def memory_of(self, seat_id: str) -> int | None:
+        own = self.model_overrides.get(seat_id)
+        return own.memory_rounds if own and own.memory_rounds is not None else self.memory_rounds
 
     def warnings(self) -> Iterator[str]:
         """Yield one line for each value that is allowed but may not do what the user expects."""

@@ -18,6 +18,7 @@ class Briefing:
     view: Mapping[str, object]
     link: str | None
     is_postmortem: bool
+    round_number: int
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import presets_of
+from glossogen.catalog.text_files import TEXT_KNOBS, with_files_read
 from glossogen.support.documents import (
     MAX_DEPTH,
     Document,
@@ -88,6 +89,7 @@ def _read_knobs(path: Path, config: Config) -> Document:
         raise InputError(f"{path}: expected knob names with their values, as in a preset.")
     document.data.pop("$schema", None)
     _rename_agents(document.data)
+    document.data = with_files_read(document.data, path.parent)
     config.problems += document.duplicates
     return document
 
@@ -138,14 +140,19 @@ def _parsed(overrides: Sequence[str], problems: list[str]) -> Iterator[tuple[str
             problems.append(f"{COMMAND_LINE}: expected knob=value, without spaces, not {override[:80]!r}.")
         elif key.rpartition(".")[2] in ("model", "judge_model"):  # A model called 3.10 is not the number 3.1.
             yield key, text.strip('"')
+        elif key.removesuffix(".file").rpartition(".")[2] in TEXT_KNOBS and not text.startswith(('"', "{")):
+            name = key.removesuffix(".file")
+            yield name, text if name == key else with_files_read({"file": text}, Path(), name)
         else:
             try:
-                yield key, parse_json_value(f"{COMMAND_LINE}: {key}", text)
+                value = parse_json_value(f"{COMMAND_LINE}: {key}", text)
             except InputError as error:
                 if text.startswith(("[", "{")):
                     problems.append(str(error).replace(f"{key}:1:", f"{key}:"))
                 else:
                     yield key, text
+            else:
+                yield key, with_files_read(value, Path(), key)
 
 
 def _set_all(config: Config, changes: Iterable[tuple[str, Any]]) -> None:

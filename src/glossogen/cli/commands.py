@@ -17,6 +17,7 @@ SUMMARIES = {
     "resume-at-round": "Fork a run at a round, with the same players.",
     "replace-agent": "Fork a run at a round, with a newcomer in one seat.",
     "cross-run-replace-agent": "Fork a run, seating an agent from another run with that run's memories.",
+    "edit-message": "Fork a run at one message, change what arrives, and compare the outcomes.",
     "evaluate": "Score recorded runs.",
     "ontology": "Merge the labels of open coding into one list of categories.",
     "rejudge": "Put a run's submissions to another judge, and compare verdicts.",

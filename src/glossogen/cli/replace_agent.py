@@ -39,7 +39,7 @@ def replace_agent(
     words: Words = None,
     visible_history_channel: Visible = None,
     history_from_round: Annotated[
-        int | None, Option(metavar="N", help="The newcomer inherits no message from before this round.")
+        int | None, Option(metavar="N", help="The newcomer inherits nothing from before this round.")
     ] = None,
     rounds_after_swap: RoundsAfter = None,
     knobs: Knobs = None,

@@ -38,12 +38,16 @@ class ChannelState:
 
     def latest(self, seat_id: str, count: int) -> list[Message]:
         # A sender rereads its own words: seeing their damage would be feedback that it did not pay for.
-        start = max(self.first_visible[seat_id], len(self.history) - count)
+        visible = [
+            sent
+            for sent in self.history[self.first_visible[seat_id] :]
+            if sent.intervention != "drop" or sent.message.sender_agent_id == seat_id
+        ]
         return [
             sent.message.model_copy(update={"text": sent.pristine_text})
             if sent.message.sender_agent_id == seat_id
             else sent.message
-            for sent in self.history[start:]
+            for sent in visible[-count:]
         ]
 
 

@@ -18,6 +18,7 @@ from glossogen.models.event import (
     Input,
     JudgeVerdictReceived,
     LlmResponseReceived,
+    MessageEdited,
     Reconfigured,
     RunForked,
     SimulationStarted,
@@ -85,15 +86,17 @@ class Engine:
             self._take_verdict(event)
         elif isinstance(event, SimulationStarted):
             self._max_turns = event.limits.max_agent_turns
-            world.engine_version = event.engine_version
+            world.engine_version = self._roster.swap_version = event.engine_version
             self._forks_to_come = list(event.fork_rounds)
             self._roster.seat_everyone(event.players)
         elif isinstance(event, Reconfigured):
             self._max_turns = event.limits.max_agent_turns
             self._roster.change_knobs(self.scenario.knobs_class().model_validate(event.scenario_config))
-            if isinstance(event, RunForked):
+            if isinstance(event, RunForked) and not event.edited_message_id:
                 self._forks_to_come.remove(event.round_start)
-                self._roster.swap_by_fork = event.swap
+                self._roster.swap_by_fork, self._roster.swap_version = event.swap, event.engine_version
+        elif isinstance(event, MessageEdited):
+            world.edits[event.message_id] = event.text
         while self.verdict_request is None and self._advance():
             pass
         outputs, world.outputs = world.outputs, []

@@ -61,6 +61,7 @@ class Phases:
         world.emit(RoundAdvanced(trigger=self._last_trigger))
         self._lay_out_round()
         self._roster.make_swaps()
+        self._roster.trim_memories()
         if (payload := injected_payload(scenario)) is not None:
             world.emit(CaseInjectedMidRun(scenario_payload=payload))
         scenario.round = deal(scenario)
@@ -160,6 +161,7 @@ class Phases:
     def _brief(self, seat: Seat, template: str, view: Mapping[str, object]) -> None:
         channels = self._world.channels_of(seat.id)
         text = render_for(self._scenario, seat, channels, template, view)
-        briefing = Briefing(text, view, first_channel(channels, postmortem=False), template == "postmortem")
+        link = first_channel(channels, postmortem=False)
+        briefing = Briefing(text, view, link, template == "postmortem", self._scenario.round_number)
         self._world.states[seat.id].inbox.append(briefing)
         self._world.emit(InjectionDelivered(agent_id=seat.id, text=text))

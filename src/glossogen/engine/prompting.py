@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from glossogen.authoring.knobs import SetPostmortem
+from glossogen.authoring.knobs import ModelOverride, SetPostmortem
 from glossogen.authoring.layout import Channel, Seat
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import render
@@ -47,7 +47,14 @@ def render_for(
     return render(scenario.prompts_folder(), names, {**common, **variables})
 
 
-def system_prompt(scenario: AnyScenario, seat: Seat) -> str:
+def system_prompt(scenario: AnyScenario, seat: Seat, replacement: str | None = None) -> str:
+    """The scenario's or its replacement, then the instructions for all seats, then those for this one."""
+    own = scenario.knobs.model_overrides.get(seat.id, ModelOverride())
+    prompt = replacement or own.system_prompt or _scenarios_prompt(scenario, seat)
+    return "\n\n".join(filter(None, [prompt, scenario.knobs.extra_instructions, own.extra_instructions]))
+
+
+def _scenarios_prompt(scenario: AnyScenario, seat: Seat) -> str:
     own_channels = [channel for channel in open_channels(scenario) if seat.id in channel.audience]
     standing = render_for(scenario, seat, own_channels, "system", scenario.standing(seat))
     rules = {

@@ -9,14 +9,16 @@ from glossogen.engine.prompting import open_channels, system_prompt
 from glossogen.engine.schedule import Schedule
 from glossogen.engine.seat_state import SeatState
 from glossogen.engine.world import World
-from glossogen.models.event import AgentRegistered, AgentSwappedMidRun
-from glossogen.models.values import ModelRef, Swap, Visibility
+from glossogen.models.event import AgentRegistered, AgentSwappedMidRun, MemoryTrimmed
+from glossogen.models.values import ModelRef, Swap, Visibility, lowest_floor
 
 
 class Roster:
     def __init__(self, world: World, schedule: Schedule) -> None:
         self.players: dict[str, ModelRef] = {}
         self.swap_by_fork: Swap | None = None
+        self.swap_version = 1
+        """The engine version whose rules a swap follows: the run's, or that of its latest fork."""
         self._world = world
         self._schedule = schedule
         self._platform_tools = PlatformTools(world)
@@ -45,7 +47,7 @@ class Roster:
             agent_id=seat.id,
             role_name=seat.name,
             team_id=seat.team,
-            system_prompt=self._own_prompts.get(seat.id) or system_prompt(world.scenario, seat),
+            system_prompt=system_prompt(world.scenario, seat, self._own_prompts.get(seat.id)),
             channel_ids=[channel.id for channel in world.channels_of(seat.id)],
             tool_names=sorted(tools),
             tools=[each.spec for each in tools.values()],
@@ -64,6 +66,20 @@ class Roster:
             self._swap(self.swap_by_fork, by_fork=True)
             self.swap_by_fork = None
 
+    def trim_memories(self) -> None:
+        """At the start of a round, shut each route by which a seat could see past its `memory_rounds`."""
+        world = self._world
+        for seat_id, state in world.states.items():
+            kept = world.knobs.memory_of(seat_id)
+            if kept is None or (first_round := world.scenario.round_number - kept) <= 1:
+                continue
+            for channel in world.channels.values():
+                channel.hide_from(seat_id, Visibility(kind="from_round", round_floor=first_round))
+            state.inbox = [item for item in state.inbox if item.round_number >= first_round]
+            if not kept:
+                world.results.pop(seat_id, None)
+            world.emit(MemoryTrimmed(agent_id=seat_id, first_round=first_round))
+
     def _swap(self, swap: Swap, *, by_fork: bool) -> None:
         world, seat_id = self._world, swap.agent_id
         closed = [channel_id for channel_id, state in world.channels.items() if not state.first_visible]
@@ -79,13 +95,15 @@ class Roster:
         self.players[seat_id] = swap.player
         if swap.system_prompt:
             self._own_prompts[seat_id] = swap.system_prompt
+        own_prompt = self._own_prompts.get(seat_id)
         world.emit(
             AgentSwappedMidRun(
                 agent_id=seat_id,
                 new_model=swap.model,
                 new_provider=swap.provider,
                 channel_visibility=visibility,
-                system_prompt=self._own_prompts.get(seat_id),
+                system_prompt=own_prompt and system_prompt(world.scenario, old.seat, own_prompt),
                 by_fork=by_fork,
+                first_round=lowest_floor(swap.channel_visibility) if self.swap_version >= 2 else 0,
             )
         )

@@ -19,12 +19,17 @@ class Notice:
     channel_id: str | None = None
     facts: Mapping[str, object] | None = None
     urgent: bool = False
+    round_number: int = 0
 
 
 @dataclass(frozen=True)
 class Delivery:
     message: Message
     sender: Seat
+
+    @property
+    def round_number(self) -> int:
+        return self.message.round_number
 
 
 Pending = Briefing | Notice | Delivery

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.table import V, WaitFor
 from glossogen.authoring.tools import Refused
 from glossogen.engine.channels import ChannelState, corrupt, outside_alphabet
+from glossogen.engine.interventions import intervene, intervention_on
 from glossogen.engine.seat_state import Delivery, Notice, SeatState
 from glossogen.models.event import (
     PLATFORM_EVENTS,
@@ -28,7 +29,7 @@ from glossogen.models.event import (
     WorldEventDelivered,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.values import DIRECT_PREFIX, Message
+from glossogen.models.values import DIRECT_PREFIX, InterventionName, Message
 from glossogen.support.text import count_tokens
 
 _WARNING_SHARE = 0.75
@@ -75,6 +76,7 @@ class World:
         self.spent: Counter[str | None] = Counter()
         self.closed: set[str | None] = set()
         self.results: dict[str, Result] = {}
+        self.edits: dict[str, str] = {}
         self.engine_version = 1
         self.message_count = 0
         self.acting_seat = ""
@@ -139,7 +141,7 @@ class World:
         self._give(seat_id, Notice(text, facts=facts, urgent=urgent))
 
     def _give(self, seat_id: str, notice: Notice) -> None:
-        self.states[seat_id].inbox.append(notice)
+        self.states[seat_id].inbox.append(replace(notice, round_number=self.scenario.round_number))
         self.emit(WorldEventDelivered(agent_id=seat_id, text=notice.text, channel_id=notice.channel_id))
 
     def take_unread(self, seat_id: str) -> list[Message]:
@@ -245,12 +247,18 @@ class World:
         self.message_count += 1
         state.sent_ever += 1
         state.sent_this_round += 1
+        # Ids are numbered by channel, so that a seat cannot infer traffic on channels that it cannot see.
+        message_id = f"{channel_id}-{state.sent_ever}"
+        intervention, arriving = self._in_transit(state, seat.id, text)
+        if self.edits.get(message_id, arriving) != arriving:
+            arriving = self.edits[message_id]
+            intervention = "edit" if arriving else "drop"
         message = Message(
-            message_id=f"{channel_id}-{state.sent_ever}",  # One count for all would betray others' talk.
+            message_id=message_id,
             channel_id=channel_id,
             sender_agent_id=seat.id,
             sender_display_name=seat.name,
-            text=self._after_noise(state, text),
+            text=arriving,
             timestamp=self.timestamp,
             round_number=self.scenario.round_number,
             elapsed_seconds=round(self.elapsed, 1),
@@ -266,17 +274,28 @@ class World:
             team_id=seat.team,
             characters_used=self.spent[seat.team] if metered else None,
             budget=self.budget.limit if metered and self.budget else None,
+            intervention=intervention,
         )
         self.emit(sent)
         state.history.append(sent)
         for seat_id in channel.audience:
-            if seat_id != seat.id:
+            if seat_id != seat.id and intervention != "drop":
                 self.states[seat_id].inbox.append(Delivery(message, seat))
         if metered and self.budget:
             self._enforce(self.budget, seat.team, channel, before)
         if not channel.postmortem:
             self.scenario.on_message(seat, channel_id, text)
         return message
+
+    def _in_transit(
+        self, state: ChannelState, sender_id: str, text: str
+    ) -> tuple[InterventionName | None, str]:
+        """Noise comes after an intervention, or a clean message on a noisy channel would give it away."""
+        done, round_number = None, self.scenario.round_number
+        if not state.channel.postmortem and (rule := intervention_on(self.knobs, sender_id, round_number)):
+            rng = self.scenario.rng(f"intervention/{state.channel.id}/{state.sent_this_round}")
+            done, text = intervene(rule, text, sender_id, round_number, state, rng)
+        return done, self._after_noise(state, text)
 
     def _after_noise(self, state: ChannelState, text: str) -> str:
         channel = state.channel

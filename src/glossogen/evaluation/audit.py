@@ -14,6 +14,7 @@ from glossogen.models.event import (
     ChannelHistoryCleared,
     ChannelMembershipChanged,
     InjectionDelivered,
+    MemoryTrimmed,
     MessageSent,
     ToolResultReceived,
     WorldEventDelivered,
@@ -40,7 +41,9 @@ class _Entitlements:
             case ChannelMembershipChanged():
                 self.members[event.channel_id] = set(event.member_agent_ids)
             case MessageSent(message=message):
-                self.messages[message.message_id] = event, set(self.members[message.channel_id])
+                is_dropped = event.intervention == "drop"
+                audience = {message.sender_agent_id} if is_dropped else self.members[message.channel_id]
+                self.messages[message.message_id] = event, set(audience)
                 for sender in (message.sender_agent_id, message.sender_display_name):
                     for text in {message.text, event.pristine_text}:
                         self.by_words[sender, text].append(message.message_id)
@@ -53,6 +56,10 @@ class _Entitlements:
                     if (rule := visibility.get(sent.message.channel_id)) and not rule.shows(
                         sent.round_number
                     ):
+                        readers.discard(event.agent_id)
+            case MemoryTrimmed():
+                for sent, readers in self.messages.values():
+                    if sent.round_number < event.first_round:
                         readers.discard(event.agent_id)
             case InjectionDelivered() | WorldEventDelivered():
                 self.addressees[event.text].add(event.agent_id)
@@ -67,6 +74,11 @@ class _Entitlements:
             if not any(seat_id in self.messages[each][1] for each in candidates):
                 message = self.messages[candidates[-1]][0].message
                 yield f"message {message.message_id} of {message.channel_id}, which it may not read"
+        for item, candidates in zip(items, quoted, strict=True):
+            if candidates and not any(
+                self._version_for(seat_id, each) == item["text"] for each in candidates
+            ):
+                yield f"message {candidates[-1]} in a version that was not its own"
         for item in items:
             if item.get("type") in ("briefing", "notice") and seat_id not in self.addressees[item["text"]]:
                 yield f"a {item['type']} that was not addressed to it"
@@ -76,6 +88,11 @@ class _Entitlements:
             is_foreign = seat_id not in self.addressees[briefing] and briefing not in own
             if is_foreign and any(briefing in item["text"] for item in items if "sender" not in item):
                 yield f"the briefing of {other}"
+
+    def _version_for(self, seat_id: str, message_id: str) -> str:
+        """A sender may see only what it wrote, and anyone else only what arrived."""
+        sent = self.messages[message_id][0]
+        return sent.pristine_text if sent.message.sender_agent_id == seat_id else sent.message.text
 
 
 def _items(text: str) -> Iterator[dict[str, Any]]:

@@ -141,7 +141,7 @@ def _wording(talk: Sequence[MessageSent]) -> frozenset[str]:
 
 def _says_nothing(talk: Sequence[MessageSent]) -> bool:
     """Whether no character got through the noise, or all were one and the same punctuation mark."""
-    written = "".join(sent.pristine_text for sent in talk)
+    written = "".join(sent.message.text if sent.intervention else sent.pristine_text for sent in talk)
     arrived = "".join(sent.message.text for sent in talk)
     if not any(ours == theirs for ours, theirs in zip(written, arrived, strict=False)):
         return True

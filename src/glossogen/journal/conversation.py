@@ -1,4 +1,4 @@
-"""A seat's conversation, derived from the log. Short of compaction it only grows, so caches hit."""
+"""A seat's conversation, derived from the log. Short of compaction or a memory limit, it only grows."""
 
 import re
 from bisect import bisect
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Literal
 
-from glossogen.journal.inheritance import inherited_events
+from glossogen.journal.inheritance import inherited_events, remembered_events
 from glossogen.models.conversation import ChatTurn, Memo, Prompt
 from glossogen.models.event import (
     AgentPrompted,
@@ -14,18 +14,21 @@ from glossogen.models.event import (
     AgentSwappedMidRun,
     ContextCompacted,
     LlmResponseReceived,
+    MemoryTrimmed,
     RoundAdvanced,
     RunForked,
     ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
+from glossogen.models.tool_names import READS
 from glossogen.models.values import ModelRef, ToolCall, Visibility
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import clip_arguments
 
 _ACCEPTED_EVERYWHERE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _NOTHING_SAID = "(no reply)"
+_FORGOTTEN = "(Earlier rounds are not shown.)"
 _NO_RESULT = "The game is paused here."
 
 
@@ -38,6 +41,7 @@ class Conversation:
         self.registered = registered
         self.turns = list(turns)
         self._since_round = since_round
+        self._first_round = 0
         self._call_ids = {call.call_id for turn in turns for call in turn.calls}
         self._memo: Memo = {}
         self._last_reply = 0
@@ -51,16 +55,35 @@ class Conversation:
             return
         if isinstance(event, AgentRegistered):
             self.registered = event
+        elif event.round_number < self._first_round:
+            return  # A reply or a summary that came late, and was written from what is now forgotten.
         elif isinstance(event, AgentPrompted):
             self.turns.append(ChatTurn("user", event.text))
         elif isinstance(event, LlmResponseReceived):
             self._add_reply(event)
-        elif isinstance(event, ToolResultReceived):
+        elif isinstance(event, ToolResultReceived) and event.call_id in self._unanswered:
             self._add_result(event.call_id, event.result, is_error=event.is_error)
+        elif isinstance(event, ToolResultReceived) and event.tool_name in READS and not event.is_error:
+            # The call was made in a round that is not shown. It is usually the wait for this briefing.
+            self.turns.append(ChatTurn("user", event.result))
         elif isinstance(event, ContextCompacted):
             self.turns[: event.turns_replaced] = [ChatTurn("user", event.replacement)]
             self._last_reply -= event.turns_replaced - 1
             self._tokens_at_last_reply = 0
+
+    def forget_before(self, first_round: int, earlier: Sequence[EventBase]) -> None:
+        """Begin again at that round. `earlier` is the whole log so far."""
+        agent_id = self.registered.agent_id
+        self.turns, self._unanswered = [ChatTurn("user", _FORGOTTEN)], {}
+        self._first_round = first_round
+        seated_at = _last_place(earlier, AgentSwappedMidRun, agent_id) or 0
+        swap = earlier[seated_at]
+        if isinstance(swap, AgentSwappedMidRun) and _imported(earlier[:seated_at], swap) is None:
+            floor = max(first_round, swap.first_round)
+            self.turns += visible_history(earlier[:seated_at], agent_id, swap.channel_visibility, floor)
+            self._call_ids.update(call.call_id for turn in self.turns for call in turn.calls)
+        for event in remembered_events(earlier, agent_id, first_round, seated_at):
+            self.observe(event)
 
     def prompt(self, max_tokens: int) -> Prompt:
         seat = self.registered
@@ -120,13 +143,14 @@ class Conversation:
 
 
 def visible_history(
-    events: Sequence[EventBase], agent_id: str, visibility: Mapping[str, Visibility]
+    events: Sequence[EventBase], agent_id: str, visibility: Mapping[str, Visibility], first_round: int = 0
 ) -> list[ChatTurn]:
     """A seat's past calls and results, without anyone's thoughts and without what `visibility` hides."""
     history = Conversation(_registration(events, agent_id))
-    for event in inherited_events(events, agent_id, visibility):
+    for event in inherited_events(events, agent_id, visibility, first_round):
         history.observe(event)
-    return history.turns
+    opens_with_a_call = first_round and history.turns and history.turns[0].role == "model"
+    return [ChatTurn("user", _FORGOTTEN), *history.turns] if opens_with_a_call else history.turns
 
 
 def newcomers_conversation(earlier: Sequence[EventBase], swap: AgentSwappedMidRun) -> Conversation:
@@ -134,10 +158,26 @@ def newcomers_conversation(earlier: Sequence[EventBase], swap: AgentSwappedMidRu
     changes = {"model": swap.new_model, "provider": swap.new_provider}
     if swap.system_prompt is not None:
         changes["system_prompt"] = swap.system_prompt
-    turns = Recording(earlier).of_type(RunForked)[-1].imported_history if swap.by_fork else None
+    turns = _imported(earlier, swap)
     if turns is None:
-        turns = visible_history(earlier, swap.agent_id, swap.channel_visibility)
+        turns = visible_history(earlier, swap.agent_id, swap.channel_visibility, swap.first_round)
     return Conversation(registered.model_copy(update=changes), turns, swap.round_number)
+
+
+def _imported(earlier: Sequence[EventBase], swap: AgentSwappedMidRun) -> list[ChatTurn] | None:
+    return Recording(earlier).of_type(RunForked)[-1].imported_history if swap.by_fork else None
+
+
+def _last_place(events: Sequence[EventBase], kind: type[EventBase], agent_id: str) -> int | None:
+    places = reversed(range(len(events)))
+    return next(
+        (
+            each
+            for each in places
+            if isinstance(events[each], kind) and vars(events[each])["agent_id"] == agent_id
+        ),
+        None,
+    )
 
 
 def events_before(run: Recording, round_number: int | None) -> Sequence[EventBase]:
@@ -153,11 +193,14 @@ def conversation_of(run: Recording, agent_id: str, before_round: int | None = No
     """What the seat's occupant had been sent by then, or by the end, with a result for every call."""
     events = events_before(run, before_round)
     conversation = Conversation(_registration(events, agent_id))
+    last_trim = _last_place(events, MemoryTrimmed, agent_id)
     for index, event in enumerate(events):
         if getattr(event, "agent_id", None) != agent_id:
             continue
         if isinstance(event, AgentSwappedMidRun):
             conversation = newcomers_conversation(events[:index], event)
+        elif isinstance(event, MemoryTrimmed) and index == last_trim:
+            conversation.forget_before(event.first_round, events[:index])
         else:
             conversation.observe(event)
     conversation.answer_open_calls()

@@ -13,6 +13,7 @@ from glossogen.models.event_base import EventBase
 from glossogen.models.values import (
     Bill,
     ChannelInfo,
+    InterventionName,
     Message,
     ModelRef,
     ProviderBlock,
@@ -28,7 +29,7 @@ FORMAT_VERSION = 1
 
 ENGINE_VERSION = 2
 """A run keeps the engine's rules that it began under. Version 2 parks a seat that repeats itself, limits the
-calls of one reply, and refuses true or false for a number."""
+calls of one reply, refuses true or false for a number, and cuts all of a newcomer's history at its floor."""
 
 LIMIT_TRIGGERS = {
     "round_timeout": "the time limit",
@@ -100,6 +101,18 @@ class RunForked(Reconfigured):
     donor_run_id: str | None = None
     imported_history: list[ChatTurn] | None = None
     sweep: SweepPlace | None = None
+    engine_version: int = 1
+    """That of the code that made the fork. From here on it decides what a newcomer inherits."""
+    edited_message_id: str | None = None
+    """Set if the fork is at a message of round `round_start`, and not before that round."""
+
+
+class MessageEdited(Input):
+    """The message, which is about to be sent, is to arrive as `text`."""
+
+    event_type: Literal["message_edited"] = "message_edited"
+    message_id: str
+    text: str
 
 
 class LlmResponseReceived(Input, Billed):
@@ -209,6 +222,8 @@ class MessageSent(EventBase):
     team_id: str | None = None
     characters_used: int | None = None
     budget: int | None = None
+    intervention: InterventionName | None = None
+    """After a `drop`, nobody but its sender sees the message, and `message.text` is empty."""
 
 
 class MeaningRecorded(EventBase):
@@ -268,10 +283,20 @@ class AgentSwappedMidRun(EventBase):
     channel_visibility: dict[str, Visibility] = {}
     system_prompt: str | None = None
     by_fork: bool = False
+    first_round: int = 0
+    """The newcomer inherits nothing from before this round."""
 
     @property
     def player(self) -> ModelRef:
         return ModelRef(provider=self.new_provider, model=self.new_model)
+
+
+class MemoryTrimmed(EventBase):
+    """From here on, the seat is shown nothing from before `first_round`."""
+
+    event_type: Literal["memory_trimmed"] = "memory_trimmed"
+    agent_id: str
+    first_round: int
 
 
 class CaseInjectedMidRun(EventBase):

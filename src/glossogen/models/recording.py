@@ -13,6 +13,7 @@ from glossogen.models.event import (
     Input,
     Reconfigured,
     RoundAdvanced,
+    RunForked,
     RunPaused,
     SimulationEnded,
     SimulationStarted,
@@ -73,6 +74,16 @@ class Recording:
     def seats(self) -> dict[str, AgentRegistered]:
         """Each seat's latest registration. A change of knobs can register it again."""
         return {seat.agent_id: seat for seat in self.of_type(AgentRegistered)}
+
+    @property
+    def fork_rounds(self) -> list[int]:
+        """The rounds before which it was forked. A fork at a message is not among them."""
+        return [each.round_start for each in self.of_type(RunForked) if not each.edited_message_id]
+
+    @property
+    def is_partial_copy(self) -> bool:
+        """Whether it is a fork that was cut off before it began."""
+        return len(self.fork_rounds) < len(self.started.fork_rounds)
 
     def require_scenario(self, name: str | None) -> None:
         if name not in (None, self.started.scenario_name):

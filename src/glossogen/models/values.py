@@ -1,5 +1,6 @@
 """The values nested inside events."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -12,6 +13,7 @@ EXTERNAL = "external"
 RULES = "rules"
 DIRECT_PREFIX = "dm:"
 BUILTIN_TEAMS = ("reference", "robust", "silent")
+InterventionName = Literal["drop", "scramble", "replace", "stale", "edit"]
 MODEL_PROVIDERS = ("anthropic", "openai", "google-gla", "ollama", "self-hosted")
 
 
@@ -106,7 +108,7 @@ class RunLimits(Record):
 
 
 class Message(Record):
-    """A message as its receivers get it: `text` is after noise."""
+    """A message as its receivers get it: `text` is after noise and interventions."""
 
     message_id: str
     channel_id: str
@@ -148,6 +150,13 @@ class Visibility(Record):
 
     def shows(self, round_number: int) -> bool:
         return self.kind == "full" or (self.kind == "from_round" and round_number >= (self.round_floor or 0))
+
+
+def lowest_floor(visibility: Mapping[str, Visibility]) -> int:
+    """The round at which a newcomer's history begins, or 0 if no channel has a floor."""
+    return min(
+        (each.round_floor or 0 for each in visibility.values() if each.kind == "from_round"), default=0
+    )
 
 
 class Swap(Record):

@@ -17,9 +17,9 @@ class Baselines:
         # On a clean channel the robust team is the reference team.
         teams = [team for team in BUILTIN_TEAMS if team != "robust" or scenario.knobs.channel_noise_level]
         self._own_team = own_team
-        # A swap would start a program afresh in mid-run, and is no part of the case.
+        # Swaps and interventions are done to the players, and are no part of the case.
         kept = [event for event in scenario.knobs.scheduled_events if not isinstance(event, SwapAgent)]
-        knobs = scenario.knobs.model_copy(update={"scheduled_events": kept})
+        knobs = scenario.knobs.model_copy(update={"scheduled_events": kept, "interventions": []})
         self._rehearsals = {
             team: rehearse(type(scenario)(knobs), team) for team in teams if has_programs(scenario)
         }

@@ -1,4 +1,4 @@
-"""A new run that begins as a copy of another, up to a round. The source is only ever read."""
+"""A new run that begins as a copy of another, up to a round or a message. The source is only ever read."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, load_config, overlay
@@ -19,19 +20,14 @@ from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
 from glossogen.models.conversation import ChatTurn
 from glossogen.models.event import (
-    BaselineRecorded,
+    ENGINE_VERSION,
     ChannelMembershipChanged,
-    ContextCompacted,
-    LlmResponseReceived,
     RoundAdvanced,
     RunForked,
-    RunPaused,
-    RunResumed,
-    SimulationEnded,
 )
-from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.values import MODEL_PROVIDERS, ModelRef, Swap, Visibility
+from glossogen.models.values import ModelRef, Swap, Visibility, lowest_floor
+from glossogen.runs.fork_copies import MessageEdit, copy_to_message, copy_to_round
 from glossogen.runs.opening import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
@@ -60,14 +56,18 @@ class Fork:
     round_start: int
     rounds_after: int | None = None
     replacement: Replacement | None = None
+    edit: MessageEdit | None = None
+    """With one, the fork is at that message, and `round_start` is its round."""
 
 
 def plan_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -> tuple[Recording, RunForked]:
     """What the fork copies, and its own first input. `options.config` holds knob changes."""
     source = _read_source(fork.source, options.scenario)
-    copied = Recording(_copy(source, fork.round_start))
+    copied = Recording(
+        copy_to_message(source, fork.edit) if fork.edit else copy_to_round(source, fork.round_start)
+    )
     forked = _describe_fork(fork, source, copied, options, environment)
-    copied.started.fork_rounds = [event.round_start for event in (*copied.of_type(RunForked), forked)]
+    copied.started.fork_rounds = Recording([*copied.events, forked]).fork_rounds
     return copied, forked
 
 
@@ -104,37 +104,6 @@ def _read_source(folder: Path, scenario_name: str | None) -> Recording:
     return source
 
 
-def _copy(source: Recording, round_start: int) -> list[EventBase]:
-    last = len(source.of_type(RoundAdvanced)) + (source.status == "scenario_complete")
-    if not 2 <= round_start <= last:
-        allowed = f"from 2 to {last}" if last >= 2 else "a round that has begun, and round 2 has not"
-        raise InputError(f"--round-start is {round_start}: for this run it must be {allowed}.")
-    before = events_before(source, round_start)
-    logged_late = [
-        event
-        for event in source.events[len(before) :]
-        if event.round_number < round_start and _is_worth_copying_late(event)
-    ]
-    sources_own = RunPaused | RunResumed | SimulationEnded
-    kept = [event for event in before[1:] if not isinstance(event, sources_own)]
-    # A source that is itself a fork at this very round is forked afresh.
-    superseded = (
-        i for i, event in enumerate(kept) if isinstance(event, RunForked) and event.round_start == round_start
-    )
-    return [
-        source.started.model_copy(update={"event_id": ""}),
-        *kept[: next(superseded, None)],
-        *logged_late,
-    ]
-
-
-def _is_worth_copying_late(event: EventBase) -> bool:
-    """A request can outlast its round. Without its answer, the fork would pay for it again."""
-    if isinstance(event, LlmResponseReceived):
-        return event.provider in MODEL_PROVIDERS
-    return isinstance(event, BaselineRecorded | ContextCompacted)
-
-
 def _describe_fork(
     fork: Fork, source: Recording, copied: Recording, options: RunOptions, environment: Mapping[str, str]
 ) -> RunForked:
@@ -150,12 +119,14 @@ def _describe_fork(
     after = scenario.knobs.model_dump(mode="json")
     problems += _forbidden_changes(scenario, before, after, fork.round_start, list(started.players))
     forked = RunForked(
-        round_number=fork.round_start - 1,
+        round_number=fork.round_start if fork.edit else fork.round_start - 1,
         source_run_id=started.run_id,
         round_start=fork.round_start,
         changes=differences(before, after),
         scenario_config=after,
         limits=copied.settings.limits,
+        engine_version=ENGINE_VERSION,
+        edited_message_id=fork.edit.message_id if fork.edit else None,
     )
     players = copied.players()
     if fork.replacement:
@@ -208,12 +179,16 @@ def _forbidden_changes(
         assert isinstance(events, list)
         return [event for event in events if event["at_round"] < round_start]
 
+    def players(knobs: Mapping[str, Any]) -> dict[tuple[str, str], str]:
+        seats = knobs["model_overrides"].items()
+        return {(seat, key): own[key] for seat, own in seats for key in ("model", "provider") if own[key]}
+
     if scenario.knobs.round_count < round_start:
         yield f"round_count is {scenario.knobs.round_count}, below --round-start. Add rounds."
     if [seat.id for seat in scenario.seats()] != seat_ids:
         yield "these knobs change the seats, which a fork cannot. Start a new run."
-    if after["model_overrides"] != before["model_overrides"]:
-        yield "model_overrides cannot change in a fork. Use replace-agent, or a swap_agent event."
+    if players(after) != players(before):
+        yield "model_overrides cannot change a player in a fork. Use replace-agent, or a swap_agent event."
     if any(event not in past_events(before) for event in past_events(after)):
         yield f"scheduled_events: a new event must be at round {round_start} or later."
 
@@ -236,6 +211,8 @@ def _bring_in(
             raise InputError(
                 *problems, f"{donor.started.run_id} has no seat {wanted.agent_id}, only: {seats}."
             )
+        if scenario.knobs.memory_of(wanted.agent_id) is not None:
+            problems.append("memory_rounds cannot hold for an agent that brings another run's history.")
         if (last_round := wanted.donor_round_end) is None:
             last_round = min(forked.round_start - 1, len(donor.of_type(RoundAdvanced)))
         forked.donor_run_id = donor.started.run_id
@@ -286,7 +263,9 @@ def _history_to_import(
         raise InputError(f"--source-b-round-end is {last_round}: that run has rounds 1 to {played}.")
     if all(each.kind == "full" for each in visibility.values()):
         return conversation_of(donor, agent_id, last_round + 1).turns
-    return visible_history(events_before(donor, last_round + 1), agent_id, visibility)
+    return visible_history(
+        events_before(donor, last_round + 1), agent_id, visibility, lowest_floor(visibility)
+    )
 
 
 def _write_manifest(folder: Path, fork: Fork, forked: RunForked) -> None:
@@ -308,6 +287,8 @@ def _write_manifest(folder: Path, fork: Fork, forked: RunForked) -> None:
         },
         "replaced_at": time.time(),
     }
+    if forked.edited_message_id:
+        manifest["edited_message_id"] = forked.edited_message_id
     if forked.donor_run_id:
         manifest["donor_run_id"] = forked.donor_run_id
     name = "cross_run_replace_manifest.json" if forked.donor_run_id else "replace_manifest.json"

@@ -120,7 +120,7 @@ def require_replayable(recorded: Recording) -> None:
             f"{started.run_id} was recorded by GlossoGen 0.5, whose logs lack what re-executing a run needs. "
             "It can be shown and evaluated, but not resumed, replayed, audited or forked."
         )
-    if len(recorded.of_type(RunForked)) < len(started.fork_rounds):
+    if recorded.is_partial_copy:
         raise InputError(
             f"{started.run_id} is a fork that was cut off while being copied. Fork the source again."
         )

@@ -118,6 +118,7 @@ def set_up(
         config.problems += unknown_channels(scenario, config)
         config.problems += half_named_judge(scenario, config)
         config.problems += _idle_knobs(scenario, config)
+        config.problems += _idle_interventions(scenario, config)
         config.problems += _unplayable_rounds(scenario_class(knobs))
         players = cast_seats(scenario, default, config.problems) if default else {}
         for event in knobs.scheduled_events:
@@ -166,7 +167,7 @@ def _idle_knobs(scenario: AnyScenario, config: Config) -> Iterator[str]:
             ["channel_noise_level", "noise_replacement_mode"], "no channel for noise to act on"
         )
     if not channels:
-        idle["message_alphabet"] = "no channel"
+        idle |= dict.fromkeys(["message_alphabet", "interventions"], "no channel")
     if not any(channel.postmortem for channel in channels):
         idle |= dict.fromkeys(["postmortem_enabled", "postmortem_duration_seconds"], "no postmortem channel")
         if any(isinstance(event, SetPostmortem) for event in knobs.scheduled_events):
@@ -174,6 +175,15 @@ def _idle_knobs(scenario: AnyScenario, config: Config) -> Iterator[str]:
     for name, lack in idle.items():
         if getattr(knobs, name) != type(knobs).model_fields[name].default:
             yield f"{config.place((name,))}: {name} would do nothing: this scenario has {lack}."
+
+
+def _idle_interventions(scenario: AnyScenario, config: Config) -> Iterator[str]:
+    place, seat_ids = config.place(("interventions",)), [seat.id for seat in scenario.seats()]
+    for each in scenario.knobs.interventions:
+        if each.sender is not None and each.sender not in seat_ids:
+            yield f"{place}: interventions: {unknown_name('seat', each.sender, seat_ids)}"
+        if each.from_round > (last := scenario.knobs.round_count):
+            yield f"{place}: interventions: from_round {each.from_round} is past round_count {last}."
 
 
 def _unplayable_rounds(scenario: AnyScenario) -> Iterator[str]:

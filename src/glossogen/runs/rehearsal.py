@@ -54,7 +54,8 @@ def _copies_that_fit(scenario: AnyScenario) -> int:
         return 1
     if budget is None:
         return _MOST_COPIES
-    clean = knobs.model_copy(update={"seed": 0, "channel_noise_level": 0.0, "scheduled_events": []})
+    undisturbed = {"channel_noise_level": 0.0, "scheduled_events": [], "interventions": []}
+    clean = knobs.model_copy(update={"seed": 0, **undisturbed})
     longest = _longest_exchange(type(scenario), clean.model_dump_json())
     room = (budget.limit if budget.limit_is_safe else budget.limit - 1) // max(longest, 1)
     # Once there are ample copies, a third of the budget is kept for a longer round than any in practice.

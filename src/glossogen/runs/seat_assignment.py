@@ -60,6 +60,10 @@ def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) ->
             )
         except InputError as error:
             problems += error.problems
+        if provider == EXTERNAL and scenario.knobs.memory_of(seat.id) is not None:
+            problems.append(
+                f"memory_rounds cannot hold for {seat.id}: an external player has its own memory."
+            )
         if provider == BUILTIN and seat.role not in scenario.programs:
             problems.append(f"no built-in program plays {seat.id}. Name a model with --model and --provider.")
     return players

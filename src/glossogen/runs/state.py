@@ -15,6 +15,8 @@ from glossogen.models.event import (
     AgentSwappedMidRun,
     Input,
     LlmResponseReceived,
+    MemoryTrimmed,
+    MessageEdited,
     Note,
     Reconfigured,
     SimulationEnded,
@@ -72,8 +74,10 @@ class RunState:
     def builtin_team(self) -> str | None:
         """The built-in team that plays the whole run under the usual conditions, if one does."""
         player, *others = set(self.started.players.values())
+        knobs = self.engine.scenario.knobs
         usual = (
-            not (others or self.started.fork_rounds or self.engine.scenario.knobs.scheduled_events)
+            not (others or self.started.fork_rounds or knobs.scheduled_events or knobs.interventions)
+            and not any(isinstance(event, MessageEdited) for event in self.events)
             and not (self.judge and self.judge.is_model)
             and self.started.limits.max_agent_turns
             == self.limits.max_agent_turns
@@ -97,7 +101,10 @@ class RunState:
             self._seat(event.agent_id, event.player)
             self.conversations[event.agent_id] = newcomers_conversation(self.events, event)
         elif conversation := self.conversations.get(event.__dict__.get("agent_id", "")):
-            conversation.observe(event)
+            if isinstance(event, MemoryTrimmed):
+                conversation.forget_before(event.first_round, self.events)
+            else:
+                conversation.observe(event)
         elif isinstance(event, AgentRegistered) and event.provider != BUILTIN:
             self.conversations[event.agent_id] = Conversation(event)
         self.events.append(event)

@@ -30,7 +30,8 @@ def heading(run: Recording) -> Iterator[str]:
     yield f"{started.scenario_name} with {started.config_name}, seed {knobs.get('seed')}"
     yield f"Played by {who_plays(started.players)}."
     for fork in run.of_type(RunForked):
-        yield f"Forked from {fork.source_run_id} at round {fork.round_start}."
+        edit = f", with {fork.edited_message_id} edited" if fork.edited_message_id else ""
+        yield f"Forked from {fork.source_run_id} at round {fork.round_start}{edit}."
     if run.judge:
         yield f"Judged by {'the offline rules judge' if run.judge.provider == RULES else run.judge}."
 

@@ -53,10 +53,13 @@ class Transcript:
             case events.MessageSent(message=message):
                 meter = f" ({event.characters_used}/{event.budget})" if event.budget else ""
                 yield self._entry(
-                    f"[{message.channel_id}] {message.sender_agent_id}{meter}:", event.pristine_text, "cyan"
+                    f"[{message.message_id}] {message.sender_agent_id}{meter}:", event.pristine_text, "cyan"
                 )
-                if message.text != event.pristine_text:
-                    yield self._entry("    arrived as:", message.text, "magenta")
+                if event.intervention == "drop":
+                    yield "      dropped: nobody got it", "magenta"
+                elif message.text != event.pristine_text:
+                    cause = f" ({event.intervention})" if event.intervention else ""
+                    yield self._entry(f"    arrived{cause} as:", message.text, "magenta")
             case events.WorldEventDelivered():
                 yield self._entry(
                     f"[{event.channel_id or 'to ' + event.agent_id}] notice:", event.text, "dim"
@@ -97,6 +100,8 @@ class Transcript:
                 yield self._entry(f"{event.agent_id}'s history was summarised:", event.summary_text, "dim")
             case events.AgentSwappedMidRun():
                 yield self._entry(f"{event.agent_id} is now", str(event.player), "bold yellow")
+            case events.MemoryTrimmed() if self._full:
+                yield self._entry(event.agent_id, f"now sees nothing before round {event.first_round}", "dim")
             case events.Reconfigured():
                 for name, (old, new) in event.changes.items():
                     yield self._entry(f"{name} changed:", f"{to_json(old)} to {to_json(new)}", "yellow")

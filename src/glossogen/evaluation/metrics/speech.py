@@ -17,7 +17,7 @@ def primary_messages(run: Recording) -> dict[str | None, list[MessageSent]]:
         (teams.get(channel_id, sent.team_id), sent)
         for sent in run.of_type(MessageSent)
         for channel_id in [sent.message.channel_id]
-        if sent.message.text and (channel_id in teams or channel_id.startswith(DIRECT_PREFIX))
+        if sent.pristine_text and (channel_id in teams or channel_id.startswith(DIRECT_PREFIX))
     )
     return {team: by_team[team] for team in in_team_order(by_team)}
 

@@ -37,7 +37,7 @@ def score_messages(
 
 def mean_chars_per_round(run: Recording) -> Iterator[Measurement]:
     """Characters sent in a round, averaged over the rounds that have messages."""
-    return _mean_per_round(run, "mean_chars_per_round", "chars/round", lambda sent: len(sent.message.text))
+    return _mean_per_round(run, "mean_chars_per_round", "chars/round", lambda sent: len(sent.pristine_text))
 
 
 def mean_bits_per_round(run: Recording) -> Iterator[Measurement]:
@@ -66,11 +66,11 @@ def _mean_per_round(
 def mean_chars_per_message(run: Recording) -> Iterator[Measurement]:
     """The mean length of a message, all rounds pooled."""
     for team, messages in primary_messages(run).items():
-        rounds = grouped((sent.round_number, len(sent.message.text)) for sent in messages)
-        agents = grouped((sent.message.sender_agent_id, len(sent.message.text)) for sent in messages)
+        rounds = grouped((sent.round_number, len(sent.pristine_text)) for sent in messages)
+        agents = grouped((sent.message.sender_agent_id, len(sent.pristine_text)) for sent in messages)
         yield Measurement(
             metric_name=for_team("mean_chars_per_message", team),
-            score=fmean(len(sent.message.text) for sent in messages),
+            score=fmean(len(sent.pristine_text) for sent in messages),
             score_unit="chars/message",
             summary=f"Over {len(messages)} messages.",
             per_round=round_values({number: fmean(lengths) for number, lengths in rounds.items()}),

@@ -38,7 +38,7 @@ def digest_folder(folder: Path) -> IndexedRun:
     """Raises `InputError` if the log, the report or the labels cannot be read."""
     log_path = find_log(folder)
     run = read_run(log_path)
-    if len(run.of_type(RunForked)) < len(run.started.fork_rounds):
+    if run.is_partial_copy:
         raise InputError(f"{log_path}: a fork that was cut off while being copied.")
     digest = digest_recording(run, lineage_of(run, folder))
     digest.run_id, digest.path = f"{folder.parent.name}/{folder.name}", str(folder)

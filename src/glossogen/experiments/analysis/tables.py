@@ -82,10 +82,11 @@ def _message_level(source: _Source) -> Iterator[TableRow]:
             "team_id": sent.team_id,
             "agent_id": message.sender_agent_id,
             "sent_at": message.timestamp.isoformat(),
-            "characters": len(message.text),
+            "characters": len(sent.pristine_text),
             "token_count": sent.token_count,
             "pristine_text": sent.pristine_text,
             "delivered_text": message.text,
+            "intervention": sent.intervention,
         }
 
 

@@ -136,7 +136,8 @@ class Transcript:
             "message", sent.seq, seat=sender, event=sent, noise=_noise(sent.pristine_text, message.text)
         )
         yield Entry("message", sent.seq, sent.pristine_text, sender, [sender], overall=False, event=sent)
-        yield Entry("message", sent.seq, message.text, sender, receivers, overall=False, event=sent)
+        if sent.intervention != "drop":
+            yield Entry("message", sent.seq, message.text, sender, receivers, overall=False, event=sent)
 
     def _result_of(self, call: events.ToolCallInvoked) -> events.ToolResultReceived | None:
         """The next event with its id. A seat's next occupant may use the same id for another call."""
@@ -188,13 +189,22 @@ def _asides(event: EventBase) -> Iterator[Entry]:
             )
         case events.AgentSwappedMidRun():
             yield aside("Swapped", f"now played by {event.player}")
+        case events.MessageSent(intervention=str(action)):
+            yield aside("Intervened", f"{event.message.message_id}: {action}")
+        case events.MemoryTrimmed():
+            yield aside("Memory", f"sees nothing before round {event.first_round}")
         case events.ChannelHistoryCleared():
             yield aside("History cleared", f"{event.channel_id}: {event.reason}")
         case events.ChannelMembershipChanged():
             yield aside("Members", f"{event.channel_id}: {', '.join(event.member_agent_ids) or 'none'}")
         case events.Reconfigured():
             if isinstance(event, events.RunForked):
-                yield aside("Forked", f"from {event.source_run_id}, before round {event.round_start}")
+                place = (
+                    f"at {event.edited_message_id}"
+                    if event.edited_message_id
+                    else f"before round {event.round_start}"
+                )
+                yield aside("Forked", f"from {event.source_run_id}, {place}")
             for name, (old, new) in event.changes.items():
                 yield aside("Changed", f"{name}: {to_json(old)} to {to_json(new)}")
 
