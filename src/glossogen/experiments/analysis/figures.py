@@ -29,6 +29,7 @@ from glossogen.experiments.analysis.query import Query
 
 _MOST_ROWS_IN_ONE_BLOCK = 5
 _MOST_PIXELS_A_SIDE = 3600
+_INCHES_A_LEGEND_ENTRY = 1.45
 _ON_A_RUNS_SCALE = (":mean", ":median", ":min", ":max")
 _DRAWING = threading.Lock()  # Matplotlib's settings are global.
 
@@ -105,7 +106,8 @@ def _explain_marks(figure: Figure, analysis: Analysis, *, has_runs: bool) -> Non
     if has_runs:
         handles.insert(0, Line2D([], [], color=GREY, marker=".", alpha=0.5, linestyle="", label="one run"))
     if handles:
-        figure.legend(handles=handles, loc="outside upper center", ncols=3, frameon=False, fontsize=7)
+        columns = int(figure.get_figwidth() / _INCHES_A_LEGEND_ENTRY)
+        figure.legend(handles=handles, loc="outside upper center", ncols=columns, frameon=False, fontsize=7)
 
 
 def _caption(analysis: Analysis, width: int) -> str:

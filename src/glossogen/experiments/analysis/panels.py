@@ -147,7 +147,7 @@ class Panel:
         )[0]
 
     def _baselines(self, placed: Sequence[tuple[Sequence[float], Sequence[Estimate]]], step: float) -> None:
-        """Along a numeric axis they are lines, in grey if every series has the same. Else they are ticks."""
+        """Along a numeric axis they are lines, in grey if every series has the same. A lone one is a tick."""
         for name, style in BASELINE_STYLES.items():
             lines = [[levels_of(each).get(name) for each in estimates] for _, estimates in placed]
             is_shared = self._is_numeric and all(line == lines[0] for line in lines)
@@ -155,7 +155,7 @@ class Panel:
                 placed, lines, [GREY] if is_shared else cycle(_COLOURS), strict=False
             ):
                 levels = [nan if level is None else level for level in line]
-                if self._is_numeric:
+                if self._is_numeric and len(line) - line.count(None) > 1:
                     self._axes.plot(xs, levels, linestyle=style, color=colour, linewidth=1, zorder=1)
                 else:
                     lefts, rights = ([x + side * step * 0.45 for x in xs] for side in (-1, 1))
