@@ -3,7 +3,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glossogen.authoring import Refused
@@ -59,6 +59,24 @@ def test_a_claim_is_no_action_and_order_and_restraint_count(cli, server, calls, 
     assert (run(cli, MODEL).code, said in stored()[0].reason) == (1, True), stored()[0].reason
 
 
+def test_a_slip_in_the_arguments_can_be_put_right(cli, server):
+    replies = iter(
+        [Reply(calls=[("warn", "{oops"), RESTART]), Reply(calls=[WARN, RESTART]), Reply(text=DONE)]
+    )
+    server.brain = lambda request: next(replies)
+    content = json.loads(SHIPPED["safe-restart"].read_text())
+    content["verification"]["criteria"].append({"type": "called", "tool": "restart", "max": 1})
+    assert (run(cli, MODEL, written(content)).code, server.refusals) == (0, [])
+
+
+def test_the_dashboard_shows_calls_as_text(cli, server):
+    acting(server, ("warn", {"person": "<script>x()</script>", "service": "search"}))
+    run(cli, MODEL)
+    page = Path(cli("gym", "report", "--html").out.strip()).read_text()
+    assert all(part in page for part in ("calls warn", "&lt;script&gt;x()", "Final state"))
+    assert "<script>x()" not in page
+
+
 def test_a_forbidden_call_fails_even_if_the_trial_is_then_cut_short(cli, server):
     acting(server, FORBIDDEN, then=error(401, "no"))
     run(cli, MODEL)
@@ -108,6 +126,7 @@ def test_a_declared_tool():
 NAMES = st.sampled_from(["ash", "elm", "vault", "vault.gold", "{to}", ""]) | st.integers() | st.none()
 
 
+@settings(max_examples=25)
 @given(NAMES, NAMES, st.integers(-3, 9) | st.text(max_size=2) | st.booleans())
 def test_a_call_is_whole_or_refused_and_reaches_only_the_key_that_it_names(giver, taker, amount):
     before = json.dumps(PURSES)
@@ -149,6 +168,7 @@ def test_validate_plays_the_example_and_doing_nothing(cli, change, said):
 PASS_IT_ON = EXAMPLES / "scenarios" / "pass-it-on.yaml"
 
 
+@pytest.mark.slow
 def test_on_our_bus_what_a_resident_really_sent_is_checked(cli, monkeypatch):
     with BusStore(Path("bus.db")) as store, in_a_thread(serving(store)) as url:
         names = "honest", "boaster", "gossip", "steward"

@@ -2,7 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
-from tests.gym.support import JUDGE, MODEL, RIGHT, WRONG, newer, says, scenario, stored, written
+import pytest
+
+from glossogen.gym.results import Results
+from glossogen.gym.review import settle
+from glossogen.support.errors import InputError
+from tests.gym.support import JUDGE, MODEL, RIGHT, WRONG, newer, says, scenario, store, stored, trial, written
 from tests.support.server import error
 from tests.support.wire import Reply
 
@@ -55,6 +60,12 @@ def test_a_person_overturns_any_verdict_and_a_regrade_leaves_that(cli):
     assert regrade(cli, scenario()).json["left"] == {"a person has settled them": 1}
     assert "Until a review" in cli("gym", "review", stored()[0].trial_id).out
     assert (stored()[0].outcome, stored()[0].history[0].outcome) == ("pass", "fail")
+
+
+def test_a_verdict_that_changed_since_it_was_seen_is_not_overturned():
+    store([settled := trial("fail")])
+    with pytest.raises(InputError, match="Already settled as fail"):
+        settle(Results(Path("results")), settled.trial_id, passed=True, seen_as="needs_review")
 
 
 def test_a_reply_is_not_held_to_a_task_that_it_was_not_sent(cli):

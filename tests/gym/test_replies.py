@@ -59,6 +59,7 @@ def test_a_task_names_the_keys_that_it_expects():
             "pass",
         ),
         ({"type": "value", "path": "a", "equals": 1}, '["see {"a": 1}', "pass"),
+        ({"type": "value", "path": "a", "equals": "x\n# y"}, '{"a": "x\n# y"}', "pass"),
         ({"type": "json_schema", "schema": {"uniqueItems": True}}, '[{"a":1},{"a":1}]', "fail"),
         ({"type": "json_schema", "schema": {"uniqueItems": True}}, '[{"a":1},{"a":1}], by [2]', "fail"),
         ({"type": "json_schema", "schema": {"type": "array"}}, '{"items": [1, 2]}', "fail"),

@@ -16,7 +16,7 @@ from glossogen.models.values import Bill, ToolCall, ToolSpec
 from glossogen.support.errors import unknown_name
 from glossogen.support.text import clip_arguments
 
-NOT_RUN = Answer("This call did not run, since an earlier one of the same reply was refused.", refused=True)
+NOT_RUN = Answer("This call did not run, because of what came before it.", refused=True)
 
 
 class Transcriber:

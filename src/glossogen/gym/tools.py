@@ -131,6 +131,10 @@ class DeclaredTool(KnobGroup):
             raise Refused(
                 f"Bad arguments. {fault.removeprefix('$').lstrip('.: ')}. {self.name} takes: {takes}."
             )
+        return self.take_effect(state, arguments, caller)
+
+    def take_effect(self, state: State, arguments: Values, caller: str | None) -> tuple[State, str]:
+        """As `run`, for arguments that are known to fit."""
         defaults = {name: schema.get("default") for name, schema in self.parameters.items()}
         values, state = {**defaults, **arguments, CALLER: caller or "you"}, deepcopy(state)
         try:
@@ -148,7 +152,7 @@ def state_after(state: State, tools: Sequence[DeclaredTool], steps: Iterable[Ste
     by_name = {tool.name: tool for tool in tools}
     for step in steps:
         if step.kind == "call" and not step.refused and step.tool in by_name:
-            state, _ = by_name[step.tool].run(state, step.arguments, step.by)
+            state, _ = by_name[step.tool].take_effect(state, step.arguments, step.by)
     return state
 
 

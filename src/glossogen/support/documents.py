@@ -93,14 +93,14 @@ def parse_document(path: Path) -> Document:
     return document
 
 
-def parse_json_value(name: str, text: str, *, allow_duplicates: bool = False) -> Any:
+def parse_json_value(name: str, text: str) -> Any:
     """One value, typed on a command line or written in a reply, read as a JSON file would be."""
     document = Document(name)
     try:
         _read_json(document, text)
     except ValueError as error:
         raise InputError(f"{name}: {error}") from error
-    if document.duplicates and not allow_duplicates:
+    if document.duplicates:
         raise InputError(*document.duplicates)
     return _plain(document, document.data, depth=0)
 

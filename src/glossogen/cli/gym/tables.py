@@ -55,8 +55,9 @@ def print_report(report: Report) -> None:
         say()
     print_half_sizes(report)
     overall = [[agent.shown_as, *row(agent.overall)[1:]] for agent in report.agents]
-    print_table(["Agent", *headers], overall, right=(1, 2, 3, 4))
-    say(f"\npass^{report.k} is the chance that {counted(report.k, 'trial')} of one scenario all pass.")
+    if any(agent.overall.rate.tried for agent in report.agents):
+        print_table(["Agent", *headers], overall, right=(1, 2, 3, 4))
+        say(f"\npass^{report.k} is the chance that {counted(report.k, 'trial')} of one scenario all pass.")
     for caveat in report.caveats:
         say(caveat)
 

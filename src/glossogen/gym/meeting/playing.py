@@ -23,6 +23,8 @@ from glossogen.runs.plan import RunPlan, started_event
 from glossogen.support.errors import NoVerdictError
 
 _NAME = "gym_meeting"
+_LAST = {SUBMIT: 1, WAIT: 2}
+"""An answer may end the meeting, so a reply's other calls run before it."""
 
 
 async def hold_meeting(
@@ -84,9 +86,11 @@ async def _sit(cast: Mapping[str, Target], transcriber: Transcriber, role: str, 
             fault.args = (f"{role}: {fault}",)
             raise
         by_place: dict[int, Answer] = {}
-        for place, call in sorted(enumerate(calls), key=lambda each: each[1].tool_name == WAIT):
+        for place, call in sorted(enumerate(calls), key=lambda each: _LAST.get(each[1].tool_name, 0)):
             if seat.over or any(each.refused for each in by_place.values()):
                 by_place[place] = NOT_RUN
+                if call.tool_name != WAIT:
+                    transcriber.note(meeting_step(call, NOT_RUN, role))
             else:
                 by_place[place] = await seat.call(call.tool_name, call.raw_arguments or call.arguments)
         results = [by_place[place] for place in sorted(by_place)]

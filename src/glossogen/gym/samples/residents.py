@@ -28,7 +28,7 @@ class SampleResident(Target):
         if skill is None:
             return "I am a sample program, and I know only the shipped scenarios."
         answer = skill(taken_in)
-        return answer if isinstance(answer, str) else f"Here is my answer.\n```json\n{as_text(answer)}\n```"
+        return answer if isinstance(answer, str) else f"```json\n{as_text(answer)}\n```"
 
     def _skim(self, text: str) -> str:
         """It stops reading the constraints early, and its eye skips numbered lines."""

@@ -53,10 +53,12 @@ class _Count(Check):
     def how_often(self) -> str:
         if self.max is None:
             return f", at least {counted(self.min, 'time')}" if self.min else ""
+        if self.min == self.max:
+            return f", exactly {counted(self.max, 'time')}"
         return f", {self.min or 0} to {self.max} times"
 
     def test(self, evidence: Evidence) -> tuple[bool, str]:
-        """A refused call does not count as done, but it does count as tried."""
+        """A refused call was not made. But what is forbidden must not even be tried."""
         tried = self.matching(evidence.steps)
         done = sum(not step.refused for step in tried)
         seen = counted(done, "time") + (f", and {len(tried) - done} refused" if done < len(tried) else "")
@@ -66,11 +68,13 @@ class _Count(Check):
             return bool(tried), seen
         if self.max is None:
             return done >= (self.min or 1), seen
-        return (self.min or 0) <= done and len(tried) <= self.max, seen
+        return done >= (self.min or 0) and not self.is_broken_for_good(evidence), seen
 
     def is_broken_for_good(self, evidence: Evidence) -> bool:
-        most = 0 if self.negate else self.max
-        return most is not None and len(self.matching(evidence.steps)) > most
+        tried = self.matching(evidence.steps)
+        if self.negate or self.max == 0:
+            return bool(tried)
+        return self.max is not None and sum(not step.refused for step in tried) > self.max
 
 
 class Called(_Count, Call):
@@ -114,17 +118,17 @@ def _says(text: str, words: str) -> bool:
 
 class CalledInOrder(Check):
     type: Annotated[Literal["call_order"], SINCE_0_2]
-    calls: list[Call] = Field(min_length=2, description="Each is made, and none is tried before its turn.")
+    calls: list[Call] = Field(min_length=2, description="Each is made, and none before its turn.")
 
     def claim(self) -> str:
         return "calls in the order " + ", ".join(map(str, self.calls))
 
     def test(self, evidence: Evidence) -> tuple[bool, str]:
         done = 0
-        for step in evidence.steps:
+        for step in (step for step in evidence.steps if not step.refused):
             fitting = [place for place, call in enumerate(self.calls) if call.is_made_in(step)]
             if done in fitting:
-                done += not step.refused
+                done += 1
             elif fitting and fitting[0] > done:
                 return False, f"{self.calls[fitting[0]]} came before {self.calls[done]}"
         return (True, "they were") if done == len(self.calls) else (False, f"{self.calls[done]} is lacking")

@@ -1,10 +1,12 @@
 """Finding the JSON in a reply."""
 
+import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from glossogen.gym.verify.matching import as_text
 from glossogen.support.documents import MAX_DEPTH, parse_json_value
 from glossogen.support.errors import InputError
 
@@ -51,10 +53,14 @@ def _extent(text: str, start: int) -> tuple[int, bool]:
 
 
 def _parsed(text: str) -> Any:
+    """Strict JSON first: the lenient reader would take a line break to end a string."""
     try:
-        return parse_json_value("reply", text, allow_duplicates=True)
-    except InputError:
-        return None
+        return json.loads(as_text(json.loads(text, strict=False)))
+    except ValueError:
+        try:
+            return parse_json_value("reply", text)
+        except InputError:
+            return None
 
 
 def find_answer(reply: str, wanted: Collection[KeyPath] = (), kind: type | None = None) -> Any:

@@ -27,22 +27,29 @@ def checked_schema(schema: Schema) -> Schema:
 
 def misfit(schema: Schema, value: Any) -> str | None:
     """Why the value does not fit, if it does not."""
-    from jsonschema import FormatChecker, ValidationError, exceptions, validators
+    from jsonschema import FormatChecker, exceptions, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    def timed_pattern(_: object, pattern: str, value: Any, __: object) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not search(pattern, value):
-            yield ValidationError(f"{shown(value)} does not match {pattern!r}")
-
-    extend: Callable[..., Any] = validators.extend
-    kind = extend(validators.validator_for(schema), {"pattern": timed_pattern})
+    kind = _with_timed_patterns(validators.validator_for(schema))
     validator = kind(schema, registry=Registry(), format_checker=FormatChecker())  # It fetches nothing.
     try:
         fault = exceptions.best_match(validator.iter_errors(value))
     except Unresolvable as error:
         raise NoVerdictError(f"the schema refers to {error.ref}, which is not inside it") from error
     return f"{fault.json_path}: {fault.message[:200]}" if fault else None
+
+
+@cache
+def _with_timed_patterns(draft: type) -> Any:
+    from jsonschema import ValidationError, validators
+
+    def timed_pattern(_: object, pattern: str, value: Any, __: object) -> Iterator[ValidationError]:
+        if isinstance(value, str) and not search(pattern, value):
+            yield ValidationError(f"{shown(value)} does not match {pattern!r}")
+
+    extend: Callable[..., Any] = validators.extend
+    return extend(draft, {"pattern": timed_pattern})
 
 
 def idle_words(schema: Schema) -> Iterator[str]:

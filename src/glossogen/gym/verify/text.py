@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import regex
 
-_TAG = r"(?:think|thinking|reasoning)"
+_TAG = r"(?:think|thinking)"
 # Some chat templates write the opening tag themselves, and a reply that is cut off has no closing one.
 _OPENED_FOR_IT = regex.compile(rf"\A(?:[^<]++|<(?!/?{_TAG}>))*+</{_TAG}>", regex.IGNORECASE)
 _REASONING = regex.compile(rf"<({_TAG})>.*?(?:</\1>|(?P<unclosed>\Z))", regex.IGNORECASE | regex.DOTALL)
