@@ -165,3 +165,5 @@ def test_meanings_reach_analyze_and_the_tables(cli):
     )
     assert {face: each["value"] for (face,), each in by_face.items()} == Counter(faces)
     assert list(glossogen.load_table("round_level")["meaning.face"]) == faces
+    messages = glossogen.load_table("message_level").query("is_primary and agent_id == 'field_observer'")
+    assert list(messages["meaning.motif"]) == [stage["motif_name"] for case in cases for stage in case.stages]

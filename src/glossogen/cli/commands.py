@@ -20,7 +20,7 @@ SUMMARIES = {
     "edit-message": "Fork a run at one message, change what arrives, and compare the outcomes.",
     "evaluate": "Score recorded runs.",
     "ontology": "Merge the labels of open coding into one list of categories.",
-    "rejudge": "Put a run's submissions to another judge, and compare verdicts.",
+    "rejudge": "Check a judge against a run's verdicts, or against labels.",
     "sweep": "Play and score a grid of runs, or finish one.",
     "analyze": "Compare runs, with 95% intervals.",
     "export": "Write runs as CSV or Parquet tables.",

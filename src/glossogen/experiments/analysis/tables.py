@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from glossogen.evaluation.language.corpus import Said, attributes_of, corpus_of
 from glossogen.evaluation.report import open_report, report_path_of
 from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, fields_of_round, run_fields
 from glossogen.experiments.analysis.indexed_run import IndexedRun
@@ -73,6 +74,7 @@ def _agent_level(source: _Source) -> Iterator[TableRow]:
 
 def _message_level(source: _Source) -> Iterator[TableRow]:
     primary = {channel.channel_id for channel in source.recording.started.primary_channels}
+    meanings = {said.seq: _meaning_of(said) for said in corpus_of(source.recording).messages}
     for sent in source.recording.of_type(MessageSent):
         message = sent.message
         yield source.in_round(sent.round_number) | {
@@ -87,7 +89,13 @@ def _message_level(source: _Source) -> Iterator[TableRow]:
             "pristine_text": sent.pristine_text,
             "delivered_text": message.text,
             "intervention": sent.intervention,
+            **meanings.get(sent.seq, {}),
         }
+
+
+def _meaning_of(said: Said) -> TableRow:
+    """The attributes of a list's things come in the list's order."""
+    return {f"meaning.{name}": " | ".join(said.values(name)) for name in attributes_of([said])}
 
 
 def _round_context(source: _Source) -> Iterator[TableRow]:
