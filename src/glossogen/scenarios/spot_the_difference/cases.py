@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from itertools import product, starmap
 from random import Random
+from typing import Any
 
+from glossogen.authoring import draw_certified
 from glossogen.scenarios.spot_the_difference.events import Kind, PlantedDifference, SceneObject
 from glossogen.scenarios.spot_the_difference.scenes import (
     ATTRIBUTES,
@@ -17,6 +20,8 @@ from glossogen.scenarios.spot_the_difference.scenes import (
     Sighting,
     read_lines,
 )
+
+_ATTEMPTS = 50
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,30 @@ def logged_object(scene: Scene, cell: Cell) -> SceneObject:
     return SceneObject(**look._asdict(), row=cell.row, column=cell.column, region=region)
 
 
+@lru_cache(maxsize=32)
+def fair_case(
+    rng_state: tuple[Any, ...], grid_size: int, object_count: int, kinds: tuple[Kind, ...], count: int
+) -> tuple[Case, int]:
+    """With the draws that it took. It is kept, since checks and baselines deal a round again."""
+    rng = Random()
+    rng.setstate(rng_state)
+    return draw_certified(
+        lambda: plant(rng, grid_size, object_count, rng.choices(kinds, k=count)),
+        lambda case: problems(case, count),
+        _ATTEMPTS,
+    )
+
+
+@cache
+def _regions(grid_size: int) -> dict[Cell, str]:
+    cells = starmap(Cell, product(range(1, grid_size + 1), repeat=2))
+    return {cell: cell.region(grid_size) for cell in cells}
+
+
 def plant(rng: Random, grid_size: int, object_count: int, kinds: Sequence[Kind]) -> Case:
     """A case with one difference of each of `kinds`, less any move that has nowhere to go."""
-    fresh = list(starmap(Cell, product(range(1, grid_size + 1), repeat=2)))
+    regions = _regions(grid_size)
+    fresh = list(regions)
     rng.shuffle(fresh)
     a = {fresh.pop(): rng.choice(LOOKS) for _ in range(object_count)}
     b, unedited, differences = dict(a), list(a), []
@@ -72,7 +98,7 @@ def plant(rng: Random, grid_size: int, object_count: int, kinds: Sequence[Kind])
             b[after] = _changed(rng, a[before])
         elif kind == "object_removed":
             del b[before]
-        elif elsewhere := [cell for cell in fresh if cell.region(grid_size) != before.region(grid_size)]:
+        elif elsewhere := [cell for cell in fresh if regions[cell] != regions[before]]:
             after = rng.choice(elsewhere)
             fresh.remove(after)
             b[after] = b.pop(before)
@@ -120,11 +146,12 @@ def explanations(a: Sequence[Sighting], b: Sequence[Sighting], limit: int) -> It
     """
 
     def search(left: Counter[Sighting], right: Counter[Sighting], edits: list[Edit]) -> Iterator[list[Edit]]:
-        lost, gained = left - right, right - left
-        if len(edits) + max(lost.total(), gained.total()) > limit:
+        lost = left - right
+        gained_count = lost.total() + right.total() - left.total()
+        if len(edits) + max(lost.total(), gained_count) > limit:
             return
         if not lost:
-            yield edits + [Edit(None, each) for each in gained.elements()]
+            yield edits + [Edit(None, each) for each in (right - left).elements()]
             return
         before = next(iter(lost))
         rest = left - Counter([before])

@@ -9,7 +9,6 @@ from glossogen.authoring import (
     Result,
     Scenario,
     Seat,
-    draw_certified,
     team_channels,
     tool,
     weighted,
@@ -18,15 +17,13 @@ from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
 from glossogen.authoring.layout import team_suffix
 from glossogen.models.recording import Recording
-from glossogen.scenarios.spot_the_difference.cases import Case, logged_object, plant, problems
+from glossogen.scenarios.spot_the_difference.cases import Case, fair_case, logged_object
 from glossogen.scenarios.spot_the_difference.events import CaseStarted, SubmissionJudged, SubmissionRecorded
 from glossogen.scenarios.spot_the_difference.judge import JUDGE, evidence
 from glossogen.scenarios.spot_the_difference.knobs import Knobs
 from glossogen.scenarios.spot_the_difference.meanings import read_meanings
 from glossogen.scenarios.spot_the_difference.pictures import draw_boards
 from glossogen.scenarios.spot_the_difference.reference import PROGRAMS
-
-_ATTEMPTS = 50
 
 
 @dataclass
@@ -70,11 +67,9 @@ class SpotTheDifference(Scenario[Knobs, Round]):
         objects = weighted(rng, knobs.object_count_values, knobs.object_count_weights)
         drawn = weighted(rng, knobs.difference_count_values, knobs.difference_count_weights)
         count = 1 if self.round_number in knobs.easy_round_numbers else drawn
-
-        def draw() -> Case:
-            return plant(rng, knobs.grid_size, objects, rng.choices(knobs.difference_kinds, k=count))
-
-        return Round(*draw_certified(draw, lambda case: problems(case, count), _ATTEMPTS))
+        return Round(
+            *fair_case(rng.getstate(), knobs.grid_size, objects, tuple(knobs.difference_kinds), count)
+        )
 
     def on_round_start(self) -> None:
         case, budget = self.round.case, self.budget()
