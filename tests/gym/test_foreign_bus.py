@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.gym.support import RIGHT, WRONG, stored, written
+from tests.gym.support import EXAMPLES, RIGHT, WRONG, stored, written
 
 TOKEN = "token-of-the-gym"
 MAPPING = Path(__file__).parents[2] / "examples" / "gym" / "bus-mapping.json"
@@ -194,3 +194,8 @@ def test_routes_and_fields_can_be_renamed(cli, bus):
     assert run(cli, mapping=MAPPING).code == 0
     assert "Add two and three." in bus.queued[0]["text"]
     assert run(cli, mapping=written({"fields": {"bodie": "text"}}, "typo.json")).code == 2
+
+
+def test_a_check_of_sent_mail_is_refused_before_any_trial(cli, bus):
+    refused = cli("gym", "run", "--scenario", EXAMPLES / "scenarios/pass-it-on.yaml", "--target", "scout")
+    assert (refused.code, "cannot show what a resident has sent" in refused.err, bus.queued) == (2, True, [])

@@ -66,9 +66,8 @@ def _plan(case: GymScenario, cast: Mapping[str, Target]) -> RunPlan:
         max_calls=setup.max_calls,
     )
     players = {role: ModelRef(provider=EXTERNAL, model=target.name) for role, target in cast.items()}
-    return RunPlan(
-        Meeting, started_event(_NAME, Meeting(knobs), players, RunLimits(max_agent_turns=setup.max_calls))
-    )
+    started = started_event(_NAME, Meeting(knobs), players, RunLimits(max_agent_turns=setup.max_calls))
+    return RunPlan(Meeting, started.model_copy(update={"config_name": case.id}))
 
 
 async def _sit(cast: Mapping[str, Target], transcriber: Transcriber, role: str, seat: ExternalSeat) -> None:

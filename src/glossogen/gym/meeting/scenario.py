@@ -78,7 +78,11 @@ class Meeting(Scenario[MeetingKnobs, Round]):
 
     def score(self) -> list[Result]:
         silent = ", ".join(self._unanswered())
-        return [Result(not silent, f"no answer from {silent}" if silent else "everyone answered")]
+        return [
+            Result(
+                not silent, f"no answer from {silent}" if silent else "all answered; the gym has the verdict"
+            )
+        ]
 
     def _unanswered(self) -> list[str]:
         return [role for role in self.knobs.tasks if role not in self.round.answered]
