@@ -73,14 +73,17 @@ def test_a_fork_can_be_forked_and_resumed(cli):
     assert "Fork the source again" in cli("run", "--resume", first.folder).err
 
 
+WAKES = ('{"notifications"', '{"wake_reasons"')
+
+
 def gossip(request):
     """Puts a marker on both channels, in its thoughts and in any summary, and rereads both channels."""
     if request.forbids_calls:
         return Reply(text="SUMMARY of HIDDEN things" if request.model == "local-model" else "My own notes.")
     last = next(
-        each.text for each in reversed(request.entries) if each.kind == "user" or '"type":"wake"' in each.text
+        each.text for each in reversed(request.entries) if each.kind == "user" or each.text.startswith(WAKES)
     )
-    if '"wake_reasons"' in last and '"next_round"' not in last:
+    if last.startswith(WAKES) and '"briefing"' not in last:
         return Reply([WAIT])
     number = json.loads(last)["current_round"] if last.startswith("{") else re.search(r"Round (\d+)", last)[1]
     word = "HIDDEN" if int(number) < 3 else "later"

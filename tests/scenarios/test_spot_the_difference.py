@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from glossogen.authoring import Unplayable
 from glossogen.players.program import ProgramPlayer
-from glossogen.scenarios.spot_the_difference.cases import Case, Difference, plant, problems
+from glossogen.scenarios.spot_the_difference.cases import Case, Difference, fair_case, plant, problems
 from glossogen.scenarios.spot_the_difference.scenes import Cell, Look, Scene
 from tests.support.game import Game, build, of_type, play, results
 
@@ -152,7 +152,8 @@ def test_a_move_with_nowhere_to_go_is_not_certified():
 
 
 def test_an_uncertified_case_is_never_played(monkeypatch):
-    monkeypatch.setattr(f"glossogen.scenarios.{NAME}.scenario.problems", lambda case, count: ["it is unfair"])
+    monkeypatch.setattr(f"glossogen.scenarios.{NAME}.cases.problems", lambda case, count: ["it is unfair"])
+    fair_case.cache_clear()
     with pytest.raises(Unplayable, match="no fair case in 50 draws"):
         new_game()
 

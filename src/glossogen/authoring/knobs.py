@@ -149,6 +149,9 @@ class BaseKnobs(KnobGroup):
         default=False,
         description="Use the corrected rules, say what cut a lost round off, and recall an unsent message.",
     )
+    lean_results: bool = Field(
+        default=False, description="Give model seats short tool results, and wake them only for news."
+    )
     agent_max_tokens: PositiveInt = Field(default=16_384, description="The most tokens in one reply.")
     compaction: Compaction = Field(
         default=Compaction(), description="Summarise a seat's history once it passes the threshold."

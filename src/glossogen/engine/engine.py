@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Refused
+from glossogen.engine.lean import wake_for_quiet_notices
 from glossogen.engine.phases import Phases
 from glossogen.engine.repetition import REPEATS_UNTIL_TOLD, WARNING
 from glossogen.engine.roster import Roster
@@ -224,6 +225,10 @@ class Engine:
     def _idle(self) -> None:
         world = self._world
         states = world.states.values()
+        for state in states:
+            wake_for_quiet_notices(state)
+        if self._ask_ready_seats():
+            return
         cut_short = any(
             self._is_capped(state) and (not state.wait or reasons_to_wake(world, state, state.wait))
             for state in states

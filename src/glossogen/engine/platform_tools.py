@@ -9,6 +9,7 @@ from glossogen.authoring.layout import Seat
 from glossogen.authoring.table import WaitFor
 from glossogen.authoring.tools import Tool, tool
 from glossogen.engine.channels import listed
+from glossogen.engine.lean import lean_messages, lean_send
 from glossogen.engine.seat_state import Wait
 from glossogen.engine.world import World
 from glossogen.models.tool_names import WAIT
@@ -87,6 +88,10 @@ class PlatformTools:
         If messages that you have not seen are waiting there, yours is held back and you get them instead
         (status "conflict"). Set force to send regardless.
         """
+        result = self._send(seat, channel_id, text, force)
+        return lean_send(result) if self._world.states[seat.id].is_lean else result
+
+    def _send(self, seat: Seat, channel_id: str, text: str, force: bool) -> dict[str, object]:
         world, state = self._world, self._world.states[seat.id]
         channel = world.channel_for(seat, channel_id).channel
         if obstacle := world.why_not_post(seat, channel, text):
@@ -126,7 +131,8 @@ class PlatformTools:
         state, shown = self._world.states[seat.id], dict.fromkeys(each.message_id for each in messages)
         state.take_messages(lambda message: message.message_id in shown)
         state.shown_ids = list(shown)
-        return self._stamped(messages=[listed(message, self._world.knobs) for message in messages])
+        result = self._stamped(messages=[listed(message, self._world.knobs) for message in messages])
+        return lean_messages(result, "messages") if state.is_lean else result
 
     @tool
     def list_channels(self, seat: Seat) -> dict[str, object]:

@@ -43,6 +43,7 @@ class Roster:
     def _register(self, seat: Seat) -> AgentRegistered:
         world, player = self._world, self.players[seat.id]
         tools = world.states[seat.id].tools = self._platform_tools.for_seat(seat)
+        world.states[seat.id].is_lean = world.knobs.lean_results and player.is_model
         return AgentRegistered(
             agent_id=seat.id,
             role_name=seat.name,
@@ -93,6 +94,7 @@ class Roster:
         world.results.pop(seat_id, None)
         self._schedule.withdraw(seat_id)
         self.players[seat_id] = swap.player
+        world.states[seat_id].is_lean = world.knobs.lean_results and swap.player.is_model
         if swap.system_prompt:
             self._own_prompts[seat_id] = swap.system_prompt
         own_prompt = self._own_prompts.get(seat_id)

@@ -20,6 +20,7 @@ class Notice:
     facts: Mapping[str, object] | None = None
     urgent: bool = False
     round_number: int = 0
+    is_quiet: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class SeatState:
     answers: list[Answer] = field(default_factory=list)
     shown_ids: list[str] = field(default_factory=list)
     occupant_since: int = 0
+    is_lean: bool = False
     repetition: Repetition = field(default_factory=Repetition)
 
     @property

@@ -6,6 +6,7 @@ from inspect import isawaitable
 from glossogen.authoring.requests import TurnRequest
 from glossogen.authoring.table import Turn
 from glossogen.authoring.tools import Refused, Tool
+from glossogen.engine.lean import quiet_own_notices
 from glossogen.engine.seat_state import SeatState, Wait
 from glossogen.engine.waking import answer
 from glossogen.engine.world import World
@@ -77,7 +78,7 @@ def _remind_or_park(world: World, state: SeatState, request: TurnRequest, reply:
 async def _run_call(
     world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived, place: int
 ) -> None:
-    call = reply.tool_calls[place]
+    call, inbox_before, began_at = reply.tool_calls[place], list(state.inbox), state.free_at
     arguments = clip_arguments(call.arguments)
     logged = call if arguments is call.arguments else call.model_copy(update={"arguments": arguments})
     world.emit(
@@ -104,8 +105,11 @@ async def _run_call(
         state.repetition.note_effect()  # The call logged an event of its own, or awaited something.
     if isinstance(result, Wait):
         state.wait = replace(result, call=call)
-    else:
-        answer(world, state, call, (result or "Done.") if isinstance(result, str | None) else to_json(result))
+        return
+    text = (result or "Done.") if isinstance(result, str | None) else to_json(result)
+    if state.is_lean and state.free_at == began_at:  # While a tool keeps it busy, others cause notices too.
+        quiet_own_notices(state, inbox_before, text)
+    answer(world, state, call, text)
 
 
 def _tool_for(world: World, state: SeatState, reply: LlmResponseReceived, call: ToolCall) -> Tool:

@@ -5,6 +5,7 @@ from glossogen.authoring.programs import Answer
 from glossogen.authoring.requests import Briefing
 from glossogen.authoring.table import Wake
 from glossogen.engine.channels import listed
+from glossogen.engine.lean import lean_wake, without_repeats
 from glossogen.engine.seat_state import Delivery, Notice, Pending, SeatState, Wait
 from glossogen.engine.world import World
 from glossogen.models.event import AgentPrompted, ToolResultReceived
@@ -22,7 +23,7 @@ def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
         elif isinstance(item, Delivery):
             if wait.wait_for != "next_round":
                 reasons.append("new_message")
-        elif item.urgent or wait.wait_for == "any":
+        elif item.urgent or (wait.wait_for == "any" and not item.is_quiet):
             reasons.append("new_notification")
     in_round = world.phase.kind == "round" and state.seat.status == "playing"
     if in_round and wait.wait_for == "any" and (news := world.scenario.wake_reason(state.seat)):
@@ -31,7 +32,7 @@ def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
 
 
 def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: float) -> None:
-    pending = state.take_all()
+    pending = without_repeats(state.take_all()) if state.is_lean else state.take_all()
     state.wait = None
     world.phase.unsent.pop(state.seat.id, None)
     state.free_at = max(state.free_at, now)
@@ -84,12 +85,17 @@ def _wake_result(
         notices=[item.text for item in pending if isinstance(item, Notice)],
         messages=[item.message for item in pending if isinstance(item, Delivery)],
     )
-    result = world.scenario.wake_result(state.seat, news) or {
+    stamp = {"current_round": world.scenario.round_number}
+    if own := world.scenario.wake_result(state.seat, news):
+        return own | stamp
+    notifications = [shown(item, world.knobs) for item in pending]
+    result: dict[str, object] = {
         "type": "wake",
         "wake_reasons": reasons,
-        "notifications": [shown(item, world.knobs) for item in pending],
+        "notifications": notifications,
+        **stamp,
     }
-    return result | {"current_round": world.scenario.round_number}
+    return lean_wake(result) if state.is_lean else result
 
 
 def shown(item: Pending, knobs: BaseKnobs) -> dict[str, object]:
