@@ -2,6 +2,7 @@ import io
 import zipfile
 from pathlib import Path
 
+import glossogen
 from glossogen.catalog.scenarios import scenario_entry_points
 from tests.server.support import API, stream_of
 
@@ -130,3 +131,14 @@ def test_gate_status_is_served(server, web, cli):
     (status,) = web.get(f"{API}/gym/gate").json()
     assert (status["target"], status["answer"]) == ("model:self-hosted/local-model", "fail")
     assert "its pass rate is below 70%" in web.get("/gym").text
+
+
+def test_an_analysis_names_the_runs_that_a_sweep_no_longer_asks_for(web, tmp_path):
+    spec = {"name": "game", "scenario": "prisoners_dilemma", "config": "knobs_default"}
+    (old,), (new,) = (
+        glossogen.sweep(spec | {"knobs": {"round_count": rounds}}, runs_dir=tmp_path / "runs").run_ids
+        for rounds in (2, 1)
+    )
+    served = web.post(f"{API}/runs/analysis/query", json={"sweep": "game"}).json()
+    assert (served["run_ids"], old in served["notes"][-1]) == ([new], True)
+    assert f"no longer asks for: {old}" in web.get("/compare", params={"sweep": "game"}).text

@@ -8,6 +8,7 @@ from glossogen.experiments.analysis.cells import Analysis, analyze
 from glossogen.experiments.analysis.fields import Grain
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.query import Query, Sort
+from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.server.listing import RunFilter
 
 
@@ -29,6 +30,9 @@ class AnalysisRequest(FieldsRequest):
     contrasts: bool = Field(False, description="Test the difference between each two cells.")
     detect: float | None = Field(None, description="Say how many seeds would show a difference this large.")
 
-    def answer(self, chosen: Sequence[IndexedRun]) -> Analysis:
+    def answer(self, known: Sequence[IndexedRun]) -> Analysis:
+        """Of those that it chooses among `known`."""
         same = self.model_dump(include=set(Query.__dataclass_fields__))
-        return analyze(chosen, Query(**same, measures=self.measure, filters=self.filter))
+        analysis = analyze(self.chosen(known), Query(**same, measures=self.measure, filters=self.filter))
+        analysis.notes += superseded_note(known, self.sweep)
+        return analysis

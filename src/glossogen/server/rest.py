@@ -119,7 +119,7 @@ def analysis_fields(site: TheSite, request: FieldsRequest) -> Fields:
 @router.post("/runs/analysis/query", tags=["analysis"])
 def analysis_query(site: TheSite, request: AnalysisRequest) -> Analysis:
     """What `glossogen analyze --json` gives."""
-    return request.answer(request.chosen(listing.index_of(site).runs))
+    return request.answer(listing.index_of(site).runs)
 
 
 @router.get(RUN, tags=["a run"])

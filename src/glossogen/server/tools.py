@@ -133,7 +133,7 @@ class _Tools:
 
     def analyze_runs(self, query: AnalysisRequest) -> Answer:
         """Group runs and measure each cell, with intervals. An unknown name gets the nearest known one."""
-        return {"analysis": query.answer(query.chosen(listing.index_of(self._site).runs))}
+        return {"analysis": query.answer(listing.index_of(self._site).runs)}
 
     def start_run(
         self,

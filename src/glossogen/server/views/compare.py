@@ -29,12 +29,13 @@ class CompareView:
         self.problems: list[str] = []
         self.analysis: Analysis | None = None
         try:
-            self._answer(asked.chosen(runs))
+            self._answer(runs)
         except InputError as error:
             self.problems = error.problems
 
-    def _answer(self, chosen: Sequence[IndexedRun]) -> None:
-        asked, fields = self.asked, list_fields(chosen, self.asked.grain)
+    def _answer(self, runs: Sequence[IndexedRun]) -> None:
+        asked, chosen = self.asked, self.asked.chosen(runs)
+        fields = list_fields(chosen, asked.grain)
         described = [run_fields(run) for run in chosen]
         varied = varying(described)
         constant = {name for row in described[:1] for name in row if name not in varied}
@@ -45,7 +46,7 @@ class CompareView:
         self.measures = [f"{name}:mean" for name in (*fields.metrics, *fields.run_columns)]
         asked.group_by = asked.group_by or (["run_id"] if asked.run_id else _usual_grouping(varied))
         by_round = [_ROUND] if asked.grain == "round" and _ROUND not in asked.group_by else []
-        self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *by_round]}).answer(chosen)
+        self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *by_round]}).answer(runs)
 
     @property
     def cells(self) -> list[Cell]:
