@@ -47,6 +47,18 @@ def test_rounds_lost_in_a_servers_queue_are_flagged_and_left_out(sweep, one_slot
     assert [each["value"] for each in analysis["cells"][0]["estimates"]] in ([1], [None])
 
 
+def test_flagged_runs_are_played_again_only_when_asked(sweep, one_slot):
+    one_slot(crowd=12)
+    first = sweep(**SPEC).json
+    flagged, gentler = set(first["analysis"]["left_out"]), SPEC | {"requests_in_flight": {"self-hosted": 1}}
+    assert any("lower requests_in_flight" in note for note in first["analysis"]["notes"])
+    assert sweep(**gentler).json["run_ids"] == first["run_ids"]
+
+    again = sweep("--if-changed", "restart", **gentler).json
+    assert set(first["run_ids"]) - set(again["run_ids"]) == flagged
+    assert (again["analysis"]["runs"], again["analysis"]["left_out"]) == (6, {})
+
+
 def test_our_own_queue_costs_no_time(sweep, one_slot):
     one_slot(crowd=1)
     analysis = sweep(**SPEC, requests_in_flight={"self-hosted": 1}).json["analysis"]

@@ -47,6 +47,15 @@ def test_more_rounds_extend_the_runs_and_fewer_play_anew(sweep):
     assert sweep(seeds=[1, 2]).json["run_ids"] == shorter.json["run_ids"]
 
 
+def test_a_dry_run_prices_only_the_rounds_that_are_added(sweep, server):
+    def calls(rounds):
+        return sweep("--dry-run", **MODEL, knobs={"round_count": rounds}).json["low"]["calls"]
+
+    server.brain, two, three = brisk_cooperator, calls(2), calls(3)
+    sweep(**MODEL)
+    assert (calls(2), calls(3)) == (0, three - two)
+
+
 def test_a_value_of_the_grid_is_never_changed_on_resume(sweep):
     first = sweep(knobs={}, grid={"round_count": [1]}).json["run_ids"]
     assert sweep(knobs={}, grid={"round_count": [2]}).json["run_ids"] != first
@@ -132,6 +141,20 @@ def test_runs_from_before_and_after_an_upgrade_are_not_pooled_unasked(change, sw
     assert fresh.json["run_ids"][1] == mixed.json["run_ids"][1]
     assert sweep(**PURGE | {"seeds": [1, 2]}).json["run_ids"] == fresh.json["run_ids"]
     assert read_run(Path("runs", old)).status == "scenario_complete"
+
+
+@pytest.mark.parametrize("changed_cell", [2, 3])
+def test_a_change_that_touches_one_cell_is_noticed(changed_cell, sweep, installed):
+    grid = PURGE | {"knobs": None, "grid": {"round_count": [2, 3]}}
+    sweep(**grid)
+    condition = f"{{% if knobs.round_count == {changed_cell} %}}Hurry.{{% endif %}}"
+    briefing = installed.path("prompts/briefing.jinja")
+    briefing.write_text(condition + briefing.read_text())
+    templates.environment.cache_clear()
+    templates._first_of.cache_clear()
+
+    stopped = sweep(**grid | {"seeds": [1, 2]})
+    assert (stopped.code, "1 run of game began before" in stopped.err) == (2, True), stopped.err
 
 
 def test_a_scenario_that_cannot_be_extended_is_left_as_it_was(cli, installed):

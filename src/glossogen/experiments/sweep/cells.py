@@ -12,12 +12,13 @@ from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.experiments.analysis.digest import lineup_digest
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.sweep.spec import FORK_AXIS, ForkSpec, SweepSpec
-from glossogen.models.event import AgentSwappedMidRun, SimulationStarted
+from glossogen.models.event import SimulationStarted
 from glossogen.models.recording import Recording
 from glossogen.models.values import RunLimits
 from glossogen.runs.forks import Fork, Replacement, plan_fork
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.runs.remaining_cost import as_whole_run, fork_opening
 from glossogen.support.errors import InputError
 from glossogen.support.text import fingerprint
 from glossogen.support.validation import explain
@@ -37,11 +38,7 @@ class Draft:
 
     @property
     def plan(self) -> RunPlan:
-        """As if it were played from round 1 with the knobs and players that it starts with."""
-        run = self.opening
-        now = {"scenario_config": run.settings.scenario_config, "limits": run.settings.limits}
-        started = run.started.model_copy(update=now | {"players": run.players(), "judge": run.judge})
-        return RunPlan(load_scenario(started.scenario_name), started)
+        return as_whole_run(self.opening)
 
     def key(self, replica: int) -> str:
         """Of what is played, not of how it was written."""
@@ -110,12 +107,7 @@ def draft_fork(
         )
     fork = Fork(source.folder.resolve(), wanted.round_start or 0, wanted.rounds_after, newcomer)
     options = replace(settings, scenario=asked.scenario, knobs=asked.knobs)
-    copied, forked = plan_fork(fork, options, env)
-    swaps = [
-        AgentSwappedMidRun(agent_id=swap.agent_id, new_model=swap.model, new_provider=swap.provider)
-        for swap in filter(None, [forked.swap])
-    ]
-    return Draft((fork, options), Recording([*copied.events, forked, *swaps]), ())
+    return Draft((fork, options), fork_opening(*plan_fork(fork, options, env)), ())
 
 
 def _options(spec: SweepSpec, point: Point) -> RunOptions:

@@ -1,19 +1,14 @@
 """What the rest of a sweep would cost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from pydantic import ValidationError
 
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import Value, run_fields
 from glossogen.experiments.sweep.matching import Match
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
 from glossogen.providers.projection import Projection, total
-from glossogen.runs.estimate import estimate_cost
-from glossogen.runs.plan import RunPlan
-
-_NOTHING = Projection(0, 0, 0.0)
+from glossogen.runs.remaining_cost import estimate_from_round
 
 
 @dataclass(frozen=True)
@@ -26,40 +21,26 @@ class CellEstimate:
 
 
 def price_sweep(plan: SweepPlan, matches: Mapping[str, Match]) -> tuple[list[CellEstimate], list[str]]:
-    """By cell, and the assumptions. One run stands for its cell; one that was cut off counts in full."""
+    """By cell, and the assumptions. One run stands for those of its cell that go on from the same round."""
     cells = grouped((tuple(map(run_fields(each.placeholder).get, plan.group_by)), each) for each in plan.runs)
     estimates, assumptions = [], list[str]()
     for values, runs in cells.items():
-        found = [matches.get(each.job.place.key) for each in runs]
-        finished = sum(match is not None and match.is_played for match in found)
-        low, high = (total([one] * (len(runs) - finished)) for one in _one_run(runs[0], assumptions))
-        estimates.append(
-            CellEstimate(dict(zip(plan.group_by, values, strict=True)), len(runs), finished, low, high)
-        )
+        found = [(each, matches.get(each.job.place.key)) for each in runs]
+        unfinished = [(each, match) for each, match in found if not (match and match.is_played)]
+        by_round = grouped((_next_round(each, match), each) for each, match in unfinished if each.job.models)
+        lows, highs = list[Projection](), list[Projection]()
+        for first_round, alike in by_round.items():
+            one = estimate_from_round(alike[0].draft.plan, first_round)
+            lows += [one.low] * len(alike)
+            highs += [one.high] * len(alike)
+            assumptions += one.assumptions
+        group, finished = dict(zip(plan.group_by, values, strict=True)), len(runs) - len(unfinished)
+        estimates.append(CellEstimate(group, len(runs), finished, total(lows), total(highs)))
     if plan.spec.judge or plan.spec.probe_replicas:
         assumptions.append("Calls made for metrics are not in these figures. --max-cost counts them.")
     return estimates, list(dict.fromkeys(assumptions))
 
 
-def _one_run(planned: Planned, assumptions: list[str]) -> Sequence[Projection]:
-    if not planned.job.models:
-        return _NOTHING, _NOTHING
-    plan = planned.draft.plan
-    whole = estimate_cost(plan)
-    assumptions += whole.assumptions
-    if not (copied_rounds := planned.placeholder.first_own_round - 1):
-        return whole.low, whole.high
-    knobs = plan.started.scenario_config | {"round_count": copied_rounds, "scheduled_events": []}
-    try:
-        copied = estimate_cost(
-            RunPlan(plan.scenario, plan.started.model_copy(update={"scenario_config": knobs}))
-        )
-    except ValidationError:
-        assumptions.append("These forks are priced as whole runs, which is too high.")
-        return whole.low, whole.high
-    return _less(whole.low, copied.low), _less(whole.high, copied.high)
-
-
-def _less(whole: Projection, part: Projection) -> Projection:
-    cost = None if whole.cost_usd is None or part.cost_usd is None else whole.cost_usd - part.cost_usd
-    return Projection(whole.calls - part.calls, whole.tokens - part.tokens, cost)
+def _next_round(planned: Planned, match: Match | None) -> int:
+    """A round that was cut off counts in full."""
+    return max(planned.placeholder.first_own_round, match.run.rounds_played + 1 if match else 1)

@@ -19,6 +19,7 @@ from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.experiments.sweep.cells import without_players
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
 from glossogen.journal.reader import read_run
+from glossogen.runs.disturbances import DISTURBANCES
 from glossogen.runs.opening import restore
 from glossogen.runs.resume_changes import MAY_CHANGE, differences, with_defaults
 from glossogen.runs.state import Diverged
@@ -41,13 +42,18 @@ class Match:
 
     @property
     def is_outdated(self) -> bool:
-        return bool(self.upgrades or (self.is_played and self.new_knobs))
+        return bool(self.upgrades or self.disturbances or (self.is_played and self.new_knobs))
+
+    @property
+    def disturbances(self) -> list[str]:
+        """The run's flags that playing it again may avoid."""
+        return [flag for flag in self.run.flags if flag in DISTURBANCES]
 
 
 @dataclass
 class Matcher:
     plan: SweepPlan
-    _replayed: dict[object, list[str]] = field(default_factory=dict)
+    _replayed: dict[str, list[str]] = field(default_factory=dict)
 
     def match(self, known: Sequence[IndexedRun], *, only_current: bool = False) -> dict[str, Match]:
         """By the key of the planned run. With `only_current`, an outdated run answers nothing."""
@@ -99,8 +105,9 @@ class Matcher:
         return Match(run, new_knobs, [*self._changes_in_code(run), *upgrades])
 
     def _changes_in_code(self, run: IndexedRun) -> list[str]:
-        """Replaying a run finds any change of prompts, cases or verdicts. One stands for those like it."""
-        alike = run.scenario, run.config, json.dumps(run.versions), run.status == COMPLETE
+        """Replaying a run finds any change of prompts, cases or verdicts. One stands for its cell's seeds."""
+        knobs = {name: value for name, value in run.knobs.items() if name != "seed"}
+        alike = json.dumps([run.scenario, run.config, knobs, run.versions, run.status], sort_keys=True)
         if alike not in self._replayed:
             self._replayed[alike] = list(_changes_since(run))
         return self._replayed[alike]

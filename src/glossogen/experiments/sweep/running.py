@@ -18,7 +18,7 @@ from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_super
 from glossogen.experiments.sweep.executors import Executor, this_process
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.matching import Match, Matcher
-from glossogen.experiments.sweep.outdated import outdated_notes, why_not_go_on
+from glossogen.experiments.sweep.outdated import disturbed_notes, outdated_notes, why_not_go_on
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.gate import Gate, server_of
@@ -79,11 +79,12 @@ async def run_sweep(
         run.sweep.key: run for run in own if run.sweep and not (run.is_superseded or run.run_id in asked_for)
     }
     latest |= {key: by_id[match.run.run_id] for key, match in matches.items() if match.run.run_id in by_id}
+    runs = [latest.get(each.job.place.key, each.placeholder) for each in plan.runs]
     return SweepOutcome(
-        runs=[latest.get(each.job.place.key, each.placeholder) for each in plan.runs],
+        runs=runs,
         obstacles=progress.obstacles,
         spent=sum(run.spend.counted_cost(plan.limits.prices) for run in own),
-        notes=[*superseded_note(own, name), *outdated_notes(matches)],
+        notes=[*superseded_note(own, name), *outdated_notes(matches), *disturbed_notes(runs)],
     )
 
 

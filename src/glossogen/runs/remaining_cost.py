@@ -1,0 +1,61 @@
+"""What a fork, or a run that is partly played, would cost from here on."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import ValidationError
+
+from glossogen.catalog.scenarios import load_scenario
+from glossogen.models.event import AgentSwappedMidRun, RunForked
+from glossogen.models.recording import Recording
+from glossogen.providers.projection import CostEstimate, Projection
+from glossogen.runs.estimate import estimate_cost
+from glossogen.runs.forks import Fork, forked_run
+from glossogen.runs.options import RunOptions
+from glossogen.runs.plan import RunPlan
+
+
+def estimate_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -> CostEstimate:
+    """It opens the fork in a scratch folder, and so makes every check that playing it would."""
+    with TemporaryDirectory() as scratch, forked_run(fork, options, Path(scratch), environment) as run:
+        assert isinstance(run.first_input, RunForked)
+        return estimate_from_round(
+            as_whole_run(fork_opening(run.recorded, run.first_input)), fork.round_start
+        )
+
+
+def fork_opening(copied: Recording, forked: RunForked) -> Recording:
+    """A fork's log up to where it starts to play, with its newcomer seated."""
+    swaps = [
+        AgentSwappedMidRun(agent_id=swap.agent_id, new_model=swap.model, new_provider=swap.provider)
+        for swap in filter(None, [forked.swap])
+    ]
+    return Recording([*copied.events, forked, *swaps])
+
+
+def as_whole_run(run: Recording) -> RunPlan:
+    """As if it were played from round 1 with the knobs and players that it has now."""
+    now = {"scenario_config": run.settings.scenario_config, "limits": run.settings.limits}
+    started = run.started.model_copy(update=now | {"players": run.players(), "judge": run.judge})
+    return RunPlan(load_scenario(started.scenario_name), started)
+
+
+def estimate_from_round(plan: RunPlan, first_round: int) -> CostEstimate:
+    """The whole run less its earlier rounds, so that the history which those leave is priced too."""
+    whole = estimate_cost(plan)
+    if first_round == 1:
+        return whole
+    shorter = {"round_count": first_round - 1, "scheduled_events": [], "interventions": []}
+    started = plan.started.model_copy(update={"scenario_config": plan.started.scenario_config | shorter})
+    try:
+        earlier = estimate_cost(RunPlan(plan.scenario, started))
+    except ValidationError:
+        too_high = "The rounds that are played already are priced too, so the figures are too high."
+        return CostEstimate(whole.low, whole.high, [*whole.assumptions, too_high])
+    return CostEstimate(_less(whole.low, earlier.low), _less(whole.high, earlier.high), whole.assumptions)
+
+
+def _less(whole: Projection, part: Projection) -> Projection:
+    cost = None if whole.cost_usd is None or part.cost_usd is None else whole.cost_usd - part.cost_usd
+    return Projection(whole.calls - part.calls, whole.tokens - part.tokens, cost)
