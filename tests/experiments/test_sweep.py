@@ -143,7 +143,8 @@ def test_the_examples_run_with_no_key_and_forks_count_only_their_own_rounds(cli)
     assert (rounds["inherited"] == rounds["metric.round_success"].isna()).all()
 
 
-@pytest.mark.parametrize("metrics", [["round_success"], pytest.param(["all"], marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("metrics", [["round_success"], ["all"]])
 def test_every_newcomer_is_contrasted_with_its_control(sweep, metrics):
     sweep(seeds=[1, 2])
     forks = {"name": "new", "config": None, "knobs": None, "provider": "builtin", "metrics": metrics}
