@@ -11,7 +11,7 @@ from hypothesis import settings
 from glossogen.catalog.scenarios import GROUP, scenario_entry_points
 from glossogen.cli.app import main
 from glossogen.journal.reader import read_run
-from glossogen.providers.endpoints import KEY_VARIABLES, URL_VARIABLES
+from glossogen.models.provider_registry import PROVIDER_VARIABLES
 from tests.support.server import MODELS, ModelServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -36,10 +36,11 @@ def no_real_credentials(monkeypatch, tmp_path):
     """No test may reach a provider, whatever is in the developer's environment or `.env`."""
     for name in (
         *(name for name in os.environ if name.startswith("OTEL_")),
-        *URL_VARIABLES.values(),
-        *(name for names in KEY_VARIABLES.values() for name in names),
+        *PROVIDER_VARIABLES,
     ):
         monkeypatch.delenv(name, raising=False)
+    for name in ("AWS_EC2_METADATA_DISABLED", "NO_GCE_CHECK"):  # The clouds' SDKs look for credentials there.
+        monkeypatch.setenv(name, "true")
     monkeypatch.chdir(tmp_path)
 
 

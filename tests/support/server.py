@@ -5,9 +5,11 @@ import socket
 import struct
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from glossogen.models.provider_registry import PROVIDERS
+from tests.support.house_rules import BINDS_THINKING, enforce, signature
 from tests.support.wire import FORMATS, BadRequest, Reply, check
 
 KEY = "sk-loopback-secret"
@@ -18,6 +20,18 @@ MODELS = {
     "ollama": "qwen3:8b",
     "self-hosted": "local-model",
 }
+EVERY_PROVIDER = MODELS | {
+    "anthropic": "claude-opus-5-5",
+    "openrouter": "anthropic/claude-opus-5-5",
+    "deepseek": "deepseek-reasoner",
+    "groq": "openai/gpt-oss-120b",
+    "mistral": "mistral-medium-latest",
+    "xai": "grok-4",
+    "azure": "gpt-5.4",
+    "bedrock": "us.anthropic.claude-opus-5-5",
+    "google-vertex": "gemini-3.5-flash-lite",
+}
+"""A model of each provider. The Claude models here bind their thinking to its conversation."""
 
 RESET, CUT_SHORT, HANG = "reset", "cut short", "hang"
 
@@ -53,7 +67,12 @@ class ModelServer(ThreadingHTTPServer):
     @property
     def environment(self):
         url = f"http://127.0.0.1:{self.server_port}"
+        # The path tells the server whose rules to keep.
+        others = [PROVIDERS[name] for name in EVERY_PROVIDER.keys() - MODELS.keys()]
         return {
+            **{each.url_variable: f"{url}/{each.name}" for each in others},
+            **{each.key_variables[0]: KEY for each in others},
+            "AWS_REGION": "us-east-1",
             "ANTHROPIC_BASE_URL": url,
             "OPENAI_BASE_URL": f"{url}/v1",
             "GOOGLE_GEMINI_BASE_URL": url,
@@ -103,6 +122,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.split("?")[0]
         wire = next(wire for suffix, wire in FORMATS.items() if path.endswith(suffix))
         request = check(wire.read(path, json.loads(raw)))
+        request.provider, request.headers = path.split("/")[1], self.headers
+        enforce(request.provider, request)
         if request.model != MODELS["ollama"] and KEY not in str(self.headers):
             raise BadRequest("no key was sent")
         with self.server.lock:
@@ -115,6 +136,9 @@ class _Handler(BaseHTTPRequestHandler):
             (*call, f"call_{turn}_{len(request.entries)}_{index}")[:3]
             for index, call in enumerate(reply.calls)
         ]
+        if BINDS_THINKING in request.model:
+            own_calls = [call[:2] for call in calls]
+            reply = replace(reply, signature=signature(request, request.entries, own_calls))
         usage = (len(raw) // 4, 20) if reply.usage == "counted" else reply.usage
         return Http(200, wire.write(request, reply, calls, usage))
 

@@ -1,8 +1,10 @@
-"""The four wire formats: reading a request as its provider would, refusals included, and writing a reply."""
+"""The five wire formats: reading a request as its provider would, refusals included, and writing a reply."""
 
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
+from urllib.parse import unquote
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -32,6 +34,8 @@ class Request:
     entries: list[Entry]
     body: dict
     forbids_calls: bool = False
+    provider: str = ""
+    headers: dict = field(default_factory=dict)
 
     @property
     def last(self):
@@ -55,6 +59,7 @@ class Reply:
     thinking: str | None = None
     finish: str = "stop"
     usage: tuple[int, int] | str | None = "counted"
+    signature: str = "c2lnbmVk"
 
 
 def require(condition, problem):
@@ -128,7 +133,7 @@ class Anthropic:
 
     @staticmethod
     def write(request, reply, calls, usage):
-        content = [{"type": "thinking", "thinking": reply.thinking, "signature": "c2lnbmVk"}] * bool(
+        content = [{"type": "thinking", "thinking": reply.thinking, "signature": reply.signature}] * bool(
             reply.thinking
         )
         content += [{"type": "text", "text": reply.text}] * (reply.text is not None)
@@ -290,17 +295,14 @@ class ChatCompletions:
         for message in body["messages"]:
             match message["role"]:
                 case "system":
-                    system += message["content"]
+                    system += _text(message["content"])
                 case "user":
-                    entries.append(Entry("user", message["content"]))
+                    entries.append(Entry("user", _text(message["content"])))
                 case "tool":
-                    entries.append(Entry("result", message["content"], message["tool_call_id"]))
+                    entries.append(Entry("result", _text(message["content"]), message["tool_call_id"]))
                 case "assistant":
                     require(message["content"] or message.get("tool_calls"), "an empty assistant message")
-                    if message.get("reasoning_content"):
-                        entries.append(Entry("thinking", message["reasoning_content"]))
-                    if message["content"] is not None:
-                        entries.append(Entry("text", message["content"]))
+                    entries += ChatCompletions._thoughts_and_text(message)
                     for call in message.get("tool_calls", ()):
                         function = call["function"]
                         entries.append(
@@ -310,8 +312,34 @@ class ChatCompletions:
         return Request("chat", body["model"], system, tools, entries, body, body.get("tool_choice") == "none")
 
     @staticmethod
+    def _thoughts_and_text(message):
+        if thinking := message.get("reasoning_content") or message.get("reasoning"):
+            yield Entry(
+                "thinking", thinking, signature=message.get("reasoning_details", [{}])[0].get("signature")
+            )
+        content = message["content"]
+        for chunk in [{"text": content}] if isinstance(content, str) else content or ():
+            yield (
+                Entry("text", chunk["text"])
+                if "text" in chunk
+                else Entry("thinking", _text(chunk["thinking"]))
+            )
+
+    @staticmethod
+    def _with_thoughts(provider, reply):
+        """Each provider has a place of its own for them."""
+        thinking, message = reply.thinking, {"role": "assistant", "content": reply.text}
+        if thinking and provider == "mistral":
+            thought = {"type": "thinking", "thinking": [{"type": "text", "text": thinking}]}
+            return message | {"content": [thought, {"type": "text", "text": reply.text or ""}]}
+        if thinking and provider == "openrouter":
+            details = [{"type": "reasoning.text", "text": thinking, "signature": reply.signature}]
+            return message | {"reasoning": thinking, "reasoning_details": details}
+        return message | {"reasoning" if provider == "groq" else "reasoning_content": thinking}
+
+    @staticmethod
     def write(request, reply, calls, usage):
-        message = {"role": "assistant", "content": reply.text, "reasoning_content": reply.thinking}
+        message = ChatCompletions._with_thoughts(request.provider, reply)
         message["tool_calls"] = [
             {"id": id, "type": "function", "function": {"name": name, "arguments": _raw(args)}}
             for name, args, id in calls
@@ -331,7 +359,59 @@ class ChatCompletions:
         return body
 
 
+class Converse:
+    @staticmethod
+    def read(path, body):
+        entries, roles = [], [message["role"] for message in body["messages"]]
+        require(all(one != other for one, other in pairwise(roles)), "roles must alternate")
+        for message in body["messages"]:
+            for block in message["content"]:
+                if call := block.get("toolUse"):
+                    entries.append(Entry("call", "", call["toolUseId"], call["name"], call["input"]))
+                elif result := block.get("toolResult"):
+                    entries.append(Entry("result", _text(result["content"]), result["toolUseId"]))
+                elif thought := block.get("reasoningContent", {}).get("reasoningText"):
+                    entries.append(Entry("thinking", thought["text"], signature=thought["signature"]))
+                elif "text" in block:
+                    entries.append(Entry("user" if message["role"] == "user" else "text", block["text"]))
+        specs = body.get("toolConfig", {}).get("tools", ())
+        tools = [each["toolSpec"]["name"] for each in specs if "toolSpec" in each]
+        require(tools or all(entry.kind != "call" for entry in entries), "toolConfig must be defined")
+        model = unquote(re.search(r"model/(.+)/converse", path)[1])
+        # It has no way to forbid calls, so only the words of the request do.
+        none = "summar" in entries[-1].text.lower() and entries[-1].kind == "user"
+        return Request("converse", model, _text(body.get("system")), tools, entries, body, none)
+
+    @staticmethod
+    def write(request, reply, calls, usage):
+        thought = {"reasoningText": {"text": reply.thinking, "signature": reply.signature}}
+        content = [{"reasoningContent": thought}] if reply.thinking else []
+        content += [{"text": reply.text}] if reply.text is not None else []
+        content += [
+            {"toolUse": {"toolUseId": id, "name": name, "input": _parsed(args)}} for name, args, id in calls
+        ]
+        stops = {
+            "stop": "tool_use" if calls else "end_turn",
+            "length": "max_tokens",
+            "filter": "content_filtered",
+        }
+        body = {
+            "output": {"message": {"role": "assistant", "content": content}},
+            "stopReason": stops[reply.finish],
+        }
+        if usage:
+            cached = usage[0] // 2
+            counts = {
+                "inputTokens": usage[0] - cached,
+                "cacheReadInputTokens": cached,
+                "outputTokens": usage[1],
+            }
+            body["usage"] = counts | {"totalTokens": sum(usage)}
+        return body
+
+
 FORMATS = {
+    "/converse": Converse,
     "/messages": Anthropic,
     "/responses": Responses,
     ":generateContent": Gemini,

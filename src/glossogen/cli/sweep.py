@@ -24,7 +24,7 @@ from glossogen.experiments.sweep.planning import IfChanged, SweepPlan, SweepRequ
 from glossogen.experiments.sweep.results import conclude
 from glossogen.experiments.sweep.running import Progress, run_sweep
 from glossogen.models.values import RunLimits
-from glossogen.providers.endpoints import KEY_VARIABLES, read_environment
+from glossogen.providers.endpoints import read_environment, stand_in_environment
 from glossogen.providers.prices import has_price
 from glossogen.providers.projection import Projection, total
 from glossogen.runs.seat_assignment import access_problems
@@ -146,8 +146,7 @@ def _play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, 
 def _estimate(request: SweepRequest, *, as_json: bool) -> None:
     """A study can be priced before its keys are bought."""
     environment, known = read_environment(), indexed(request.runs_dir).runs
-    any_keys = {names[0]: "unused" for names in KEY_VARIABLES.values()}
-    plan = plan_sweep(request, known, any_keys | environment)
+    plan = plan_sweep(request, known, stand_in_environment() | environment)
     plan.warnings += access_problems(plan.models, None, RunLimits(), environment)
     matches = Matcher(plan).match(known, only_current=request.if_changed == "restart")
     if request.if_changed == "stop" and (reason := why_not_go_on(plan, matches)):

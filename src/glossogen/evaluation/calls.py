@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from glossogen.evaluation.metric import Unavailable
 from glossogen.models.conversation import Completion, Prompt
+from glossogen.models.model_settings import DELIVERY, ModelSettings
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, Bill, ModelRef, RunLimits
 from glossogen.providers.endpoints import read_environment
@@ -101,6 +102,7 @@ class Calls:
     reasoning_effort: Effort | None = None
     stand_in_judge: StructuredJudge | None = None
     stand_in_seats: ProbeModel | None = None
+    judge_settings: ModelSettings = field(default_factory=ModelSettings)
     spend: Spend = field(default_factory=Spend)
     reused: int = 0
     _asking: dict[str, asyncio.Lock] = field(default_factory=dict)
@@ -119,7 +121,10 @@ class Calls:
         if self.judge_ref is None:
             raise Unavailable(NEEDS_JUDGE)
         temperature = prompt.temperature if replica is None else None
-        prompt = replace(prompt, temperature=temperature, reasoning_effort=self.reasoning_effort)
+        settings = self.judge_settings
+        if self.reasoning_effort and settings.thinking is None:
+            settings = settings.changed(thinking=self.reasoning_effort)
+        prompt = replace(prompt, temperature=temperature, settings=settings)
         about = {"kind": "judge", "instructions": instructions, "evidence": evidence, "replica": replica}
         answer = await self._ask(
             self.judge_ref, prompt, partial(read_verdict, verdict), about, sample=replica
@@ -148,7 +153,10 @@ class Calls:
     ) -> object:
         """`about` is kept for audit. `sample` tells apart calls that are otherwise the same."""
         turns = [(turn.role, turn.text, turn.calls) for turn in prompt.turns]
-        request = [ref, prompt.system, turns, prompt.reasoning_effort, sample]
+        request = [ref, prompt.system, turns, prompt.settings.thinking, sample]
+        # Left out when there are none, so that answers cached without settings are still found.
+        if others := prompt.settings.changed(thinking=None, **dict.fromkeys(DELIVERY)):
+            request.append(others)
         key = sha256(to_json(request)).hexdigest()
 
         def note_failure(attempt: FailedAttempt) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from glossogen.models.values import ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
+from glossogen.models.model_settings import NO_SETTINGS, ModelSettings
+from glossogen.models.values import MALFORMED_CALL, ModelRef, ProviderBlock, ToolCall, ToolSpec, Usage
 from glossogen.support.text import count_tokens, to_json
 
 T = TypeVar("T")
@@ -24,6 +25,8 @@ class ChatTurn:
     author: ModelRef | None = None
     call: ToolCall | None = None
     is_error: bool = False
+    precedes_an_edit: bool = False
+    """Since this reply was written, it or something before it has changed."""
 
     @cached_property
     def tokens(self) -> int:
@@ -58,8 +61,13 @@ class Prompt:
     tools: Sequence[ToolSpec] = ()
     calls_allowed: Literal["many", "one", "none"] = "many"
     temperature: float | None = None
-    reasoning_effort: Literal["low", "medium", "high"] | None = None
+    """A preference of ours, for where the model takes it and `settings` say nothing of sampling."""
+    settings: ModelSettings = field(default_factory=lambda: NO_SETTINGS)
     memo: Memo = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def reply_limit(self) -> int:
+        return self.settings.max_tokens or self.max_tokens
 
     def fold(self, name: str, start: T, add: Callable[[T, Sequence[ChatTurn]], T]) -> T:
         """Add up the turns. Prompts that share a `memo` add only those that the one before did not have."""
@@ -78,6 +86,26 @@ class Prompt:
         return _count_once(self.system + tools) + history
 
 
+class Reported(NamedTuple):
+    """What a server says of its answer, besides the tokens."""
+
+    model_version: str | None = None
+    system_fingerprint: str | None = None
+    cost_usd: float | None = None
+    refusal: str | None = None
+    """Its own account of why the model refused."""
+
+
+CONTEXT_FULL = "context_full"
+_STOP_REASONS = {
+    "length": "max_tokens",
+    "content_filter": "content_filter",
+    "model_context_window_exceeded": CONTEXT_FULL,
+    "model_length": CONTEXT_FULL,
+    MALFORMED_CALL: MALFORMED_CALL,
+}
+
+
 @dataclass(frozen=True)
 class Completion:
     """Call ids are as the server gave them: perhaps empty, perhaps repeated."""
@@ -88,6 +116,7 @@ class Completion:
     blocks: Sequence[ProviderBlock]
     stop_reason: str
     usage: Usage | None
+    reported: Reported = Reported()
 
     @classmethod
     def of(
@@ -98,12 +127,9 @@ class Completion:
         blocks: Sequence[ProviderBlock],
         finish_reason: str | None,
         usage: Usage,
+        reported: Reported,
     ) -> "Completion":
         """No prompt has zero tokens, so such a usage is a server's way of not saying."""
-        usual = "tool_use" if calls else "end_turn"
-        stop_reason = {"length": "max_tokens", "content_filter": "content_filter"}.get(
-            finish_reason or "", usual
-        )
-        return cls(
-            text or None, thinking or None, calls, blocks, stop_reason, usage if usage.input_tokens else None
-        )
+        stop_reason = _STOP_REASONS.get(finish_reason or "", "tool_use" if calls else "end_turn")
+        counted = usage if usage.input_tokens else None
+        return cls(text or None, thinking or None, calls, blocks, stop_reason, counted, reported)

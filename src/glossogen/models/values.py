@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from glossogen.models.event_base import Record
+from glossogen.models.model_settings import ModelSettings
+from glossogen.models.provider_registry import PROVIDERS
 
 BUILTIN = "builtin"
 EXTERNAL = "external"
@@ -14,7 +16,13 @@ RULES = "rules"
 DIRECT_PREFIX = "dm:"
 BUILTIN_TEAMS = ("reference", "robust", "silent")
 InterventionName = Literal["drop", "scramble", "replace", "stale", "edit"]
-MODEL_PROVIDERS = ("anthropic", "openai", "google-gla", "ollama", "self-hosted")
+MODEL_PROVIDERS = tuple(PROVIDERS)
+MALFORMED_CALL = "malformed_call"
+"""The stop reason of a reply in which the server could not parse the model's call."""
+
+T = TypeVar("T")
+IfKnown = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+"""A field that is left out of the log, and of any digest, while it is null."""
 
 
 class ModelRef(Record):
@@ -38,12 +46,13 @@ class ModelRef(Record):
 
 
 class Usage(Record):
-    """Tokens of one call. `input_tokens` includes those read from and written to the cache."""
+    """Tokens of one call. `input_tokens` includes the cache's, and `output_tokens` those of reasoning."""
 
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_input_tokens: int = 0
     cache_creation_input_tokens: int = 0
+    reasoning_tokens: int = Field(default=0, exclude_if=lambda count: not count)
 
     @property
     def total(self) -> int:
@@ -72,6 +81,9 @@ class Bill(Record):
     usage: Usage | None = None
     cost_usd: float | None = None
     estimate: Estimate | None = None
+    model_version: IfKnown[str] = None
+    """What the server says answered, which for an alias or a router is not `model`."""
+    system_fingerprint: IfKnown[str] = None
 
     @property
     def is_charged(self) -> bool:
@@ -87,13 +99,21 @@ class Bill(Record):
 
 
 class Price(Record):
-    """US dollars per million tokens."""
+    """US dollars per million tokens. Cached tokens that have no price of their own cost as much as input."""
 
     input: float
     output: float
+    cache_read: IfKnown[float] = None
+    cache_write: IfKnown[float] = None
 
     def of(self, usage: Usage) -> float:
-        return (usage.input_tokens * self.input + usage.output_tokens * self.output) / 1e6
+        read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+        return (
+            max(usage.input_tokens - read - written, 0) * self.input
+            + read * (self.input if self.cache_read is None else self.cache_read)
+            + written * (self.input if self.cache_write is None else self.cache_write)
+            + usage.output_tokens * self.output
+        ) / 1e6
 
 
 class RunLimits(Record):
@@ -167,6 +187,8 @@ class Swap(Record):
     provider: str
     channel_visibility: dict[str, Visibility] = {}
     system_prompt: str | None = None
+    model_settings: IfKnown[ModelSettings] = None
+    """Without them, the newcomer has those that the knobs give its seat."""
 
     @property
     def player(self) -> ModelRef:

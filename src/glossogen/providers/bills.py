@@ -8,16 +8,40 @@ from glossogen.models.values import Bill, Estimate, ModelRef, Price, Usage
 from glossogen.providers.prices import cost_of
 from glossogen.support.text import count_tokens
 
-_COUNT = re.compile(r'"(\w+_tokens|\w+TokenCount)"\s*:\s*"?(\d{1,12})')
-_CACHE_READS = ("cache_read_input_tokens", "cached_tokens", "cachedContentTokenCount")
-_CACHE_WRITES = ("cache_creation_input_tokens",)
-_OUTPUTS = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")
-# Anthropic counts cached tokens beside its input tokens; the others count them within.
-_INPUTS = ("input_tokens", "prompt_tokens", "promptTokenCount", "cache_read_input_tokens", *_CACHE_WRITES)
+_COUNT = re.compile(r'"(\w+_tokens|\w+TokenCount|\w+Tokens)"\s*:\s*"?(\d{1,12})')
+_CACHE_READS = ("cache_read_input_tokens", "cached_tokens", "cachedContentTokenCount", "cacheReadInputTokens")
+_CACHE_WRITES = ("cache_creation_input_tokens", "cacheWriteInputTokens")
+_OUTPUTS = (
+    "output_tokens",
+    "completion_tokens",
+    "candidatesTokenCount",
+    "thoughtsTokenCount",
+    "outputTokens",
+)
+# Anthropic and Bedrock count cached tokens beside their input tokens; the others count them within.
+_INPUTS = (
+    "input_tokens",
+    "prompt_tokens",
+    "promptTokenCount",
+    "inputTokens",
+    "cache_read_input_tokens",
+    "cacheReadInputTokens",
+    *_CACHE_WRITES,
+)
 
 
 def reported_bill(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> Bill:
     return Bill(model=ref.model, provider=ref.provider, usage=usage, cost_usd=cost_of(ref, usage, prices))
+
+
+def bill_of(ref: ModelRef, prompt: Prompt, completion: Completion, prices: Mapping[str, Price]) -> Bill:
+    """A cost that the provider reports wins over any price."""
+    usage, reported = completion.usage, completion.reported
+    bill = reported_bill(ref, usage, prices) if usage else estimated_bill(ref, prompt, completion, prices)
+    bill.model_version, bill.system_fingerprint = reported.model_version, reported.system_fingerprint
+    if reported.cost_usd is not None:
+        (bill.estimate or bill).cost_usd = reported.cost_usd
+    return bill
 
 
 def estimated_bill(

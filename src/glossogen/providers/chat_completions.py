@@ -1,10 +1,11 @@
-"""The client for Ollama, vLLM, llama.cpp and other chat-completions servers.
+"""The client for chat-completions servers: those that users run, and the hosted ones that speak the same.
 
 Big sweeps run here, so it posts a body built from turns that were each encoded once, and with aiohttp,
 which takes a quarter of the CPU that HTTPX does.
 """
 
 import json
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -14,11 +15,20 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import orjson
 
-from glossogen.models.conversation import ChatTurn, Completion, Prompt, chat_message
+from glossogen.models.conversation import ChatTurn, Completion, Prompt, Reported
 from glossogen.models.values import ProviderBlock, Usage
 from glossogen.providers.arguments import read_call
-from glossogen.providers.endpoints import Endpoint
+from glossogen.providers.dialects import (
+    BRIDGE,
+    THINKING_CHUNK,
+    marks_cache,
+    message_of,
+    setting_fields,
+    with_cache_mark,
+)
+from glossogen.providers.endpoints import Endpoint, header_values
 from glossogen.providers.failures import CallFailed, Fault, http_failure
+from glossogen.providers.model_families import settings_for
 from glossogen.providers.transport import CONNECT_SECONDS, tls_context, vetted
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
@@ -31,6 +41,8 @@ warnings.filterwarnings("ignore", message="Sending a large body", category=Resou
 class ChatCompletionsClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self._ref = endpoint.ref
+        self._dialect = endpoint.provider.dialect
+        self._environment = endpoint.environment
         self._url = f"{endpoint.base_url}/chat/completions"
         self._headers = {"Content-Type": "application/json"}
         if endpoint.key and "@" not in urlsplit(self._url).netloc:  # A login in the address comes first.
@@ -39,7 +51,10 @@ class ChatCompletionsClient:
 
     async def complete(self, prompt: Prompt) -> Completion:
         self._session = self._session or self._new_session()
-        async with self._session.post(self._url, data=self._body(prompt), allow_redirects=False) as response:
+        sent, headers = self._body(prompt), header_values(prompt.settings, self._environment)
+        async with self._session.post(
+            self._url, data=sent, headers=headers, allow_redirects=False
+        ) as response:
             body = vetted(response.status, await response.read(), response.headers)
         answer = json.loads(body)
         if error := answer.get("error"):  # Some gateways send errors with status 200.
@@ -64,34 +79,48 @@ class ChatCompletionsClient:
         )
 
     def _body(self, prompt: Prompt) -> bytes:
-        system = [{"role": "system", "content": prompt.system}] * bool(prompt.system)
-        history = prompt.fold(str(self._ref), b"", self._extended)
-        body: dict[str, object] = {
+        settings = settings_for(prompt, self._ref)
+        body: dict[str, Any] = {
             "model": self._ref.model,
-            "max_tokens": prompt.max_tokens,
-            "messages": [*system, orjson.Fragment(history)] if history else system,
+            "max_tokens": prompt.reply_limit,
+            "messages": self._messages(prompt),
         }
-        if prompt.temperature is not None:
-            body["temperature"] = prompt.temperature
-        if prompt.reasoning_effort:
-            body["reasoning_effort"] = prompt.reasoning_effort
+        body |= setting_fields(self._dialect, settings)
+        # Unless told not to, a router drops whatever its chosen provider does not take.
+        insists = self._dialect.is_router and bool(setting_fields(self._dialect, prompt.settings))
         if prompt.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in prompt.tools]
-            if prompt.calls_allowed == "one":
-                body["parallel_tool_calls"] = False
-            elif prompt.calls_allowed == "none":
+            if prompt.calls_allowed == "none":
                 body["tool_choice"] = "none"
+            elif settings.parallel_tool_calls is not None:
+                body["parallel_tool_calls"] = settings.parallel_tool_calls and prompt.calls_allowed == "many"
+            elif prompt.calls_allowed == "one" and not insists:  # The engine runs only the first call anyway.
+                body["parallel_tool_calls"] = False
+        if insists:
+            body["provider"] = {"require_parameters": True}
+        for name, value in (settings.extra_body or {}).items():
+            ours = body.get(name)
+            body[name] = ours | value if isinstance(ours, dict) and isinstance(value, dict) else value
         return orjson.dumps(body)
 
-    def _extended(self, history: bytes, turns: Sequence[ChatTurn]) -> bytes:
-        """Messages as JSON, with commas between."""
-        return b",".join(filter(None, [history, *map(self._encode, turns)]))
+    def _messages(self, prompt: Prompt) -> list[object]:
+        system = [{"role": "system", "content": prompt.system}] if prompt.system else []
+        if marks_cache(self._ref, self._dialect, prompt):  # The last mark moves with every request.
+            *earlier, last = (message_of(turn, self._ref, self._dialect) for turn in prompt.turns)
+            return [*map(with_cache_mark, system), *earlier, with_cache_mark(last)]
+        history, _ = prompt.fold(str(self._ref), (b"", ""), self._extended)
+        return [*system, orjson.Fragment(history)] if history else [*system]
 
-    def _encode(self, turn: ChatTurn) -> bytes:
-        message = chat_message(turn)
-        if turn.author == self._ref:
-            message |= {block.id: block.content for block in turn.blocks if block.id}
-        return orjson.dumps(message)
+    def _extended(self, so_far: tuple[bytes, str], turns: Sequence[ChatTurn]) -> tuple[bytes, str]:
+        """Messages as JSON with commas between, and the role of the last."""
+        history, role = so_far
+        encoded = [history] if history else []
+        for turn in turns:
+            if self._dialect.has_mistral_turns and (role, turn.role) == ("result", "user"):
+                encoded.append(orjson.dumps(BRIDGE))
+            encoded.append(orjson.dumps(message_of(turn, self._ref, self._dialect)))
+            role = turn.role
+        return b",".join(encoded), role
 
 
 def _proxy_for(url: str) -> str | None:
@@ -118,24 +147,60 @@ def _completion(answer: dict[str, Any]) -> Completion:
     text = message.get("content")
     if isinstance(text, list):
         text = "".join(part.get("text", "") for part in text)
-    blocks = [
-        ProviderBlock(kind="thinking", id=name, content=message[name])
-        for name in _THINKING_FIELDS
-        if isinstance(message.get(name), str) and message[name]
-    ]
+    blocks, usage = _thinking_blocks(message), answer.get("usage") or {}
     return Completion.of(
         text=text or message.get("refusal"),
         thinking=blocks[0].content if blocks else None,
         calls=calls,
         blocks=blocks,
         finish_reason="content_filter" if message.get("refusal") else finish,
-        usage=_usage(answer.get("usage") or {}),
+        usage=_usage(usage),
+        reported=Reported(_text(answer.get("model")), _text(answer.get("system_fingerprint")), _cost(usage)),
     )
+
+
+def _thinking_blocks(message: dict[str, Any]) -> list[ProviderBlock]:
+    """A block's id is the field that it came in, and goes back in."""
+    texts = {name: message.get(name) for name in _THINKING_FIELDS}
+    if isinstance(chunks := message.get("content"), list):
+        thoughts = (part for chunk in chunks for part in chunk.get("thinking") or ())
+        texts[THINKING_CHUNK] = "".join(part.get("text", "") for part in thoughts if isinstance(part, dict))
+    blocks = [
+        ProviderBlock(kind="thinking", id=name, content=text)
+        for name, each in texts.items()
+        if (text := _text(each))
+    ]
+    if items := message.get("reasoning_details"):
+        shown = "".join(item.get("text") or item.get("summary") or "" for item in items)
+        blocks.append(
+            ProviderBlock(kind="thinking", id="reasoning_details", content=shown, details={"items": items})
+        )
+    return blocks
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
 
 
 def _usage(reported: dict[str, Any]) -> Usage:
+    cache = reported.get("prompt_tokens_details") or {}
+    reasoning = (reported.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    read, written = reported.get("prompt_tokens") or 0, reported.get("completion_tokens") or 0
+    if reasoning and reported.get("total_tokens") == read + written + reasoning:
+        written += reasoning  # xAI counts reasoning beside the completion; the others count it within.
     return Usage(
-        input_tokens=reported.get("prompt_tokens") or 0,
-        output_tokens=reported.get("completion_tokens") or 0,
-        cache_read_input_tokens=(reported.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+        input_tokens=read,
+        output_tokens=written,
+        cache_read_input_tokens=cache.get("cached_tokens") or reported.get("prompt_cache_hit_tokens") or 0,
+        cache_creation_input_tokens=cache.get("cache_write_tokens") or 0,
+        reasoning_tokens=reasoning,
     )
+
+
+def _cost(reported: dict[str, Any]) -> float | None:
+    """With the user's own key behind a router, `cost` is only the router's fee."""
+    parts = [reported.get("cost")]
+    if reported.get("is_byok"):
+        parts.append((reported.get("cost_details") or {}).get("upstream_inference_cost"))
+    amounts = [part for part in parts if isinstance(part, int | float) and 0 <= part < math.inf]
+    return sum(amounts) if len(amounts) == len(parts) else None

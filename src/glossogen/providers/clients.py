@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from glossogen.models.conversation import Completion, Prompt
-from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, Endpoint
+from glossogen.providers.endpoints import Endpoint
 
 
 class Client(Protocol):
@@ -13,7 +13,7 @@ class Client(Protocol):
 
 
 def client_for(endpoint: Endpoint) -> Client:
-    if endpoint.ref.provider in CHAT_COMPLETIONS_PROVIDERS:
+    if endpoint.provider.api == "chat":
         from glossogen.providers.chat_completions import ChatCompletionsClient
 
         return ChatCompletionsClient(endpoint)

@@ -4,31 +4,21 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
-from glossogen.models.values import MODEL_PROVIDERS, ModelRef
+from glossogen.models.model_settings import ModelSettings
+from glossogen.models.provider_registry import PROVIDERS, Provider
+from glossogen.models.values import ModelRef
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import decode_file
 
-KEY_VARIABLES = {
-    "anthropic": ("ANTHROPIC_API_KEY",),
-    "openai": ("OPENAI_API_KEY",),
-    "google-gla": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    "ollama": ("OLLAMA_API_KEY",),
-    "self-hosted": ("SELF_HOSTED_API_KEY",),
-}
-URL_VARIABLES = {
-    "anthropic": "ANTHROPIC_BASE_URL",
-    "openai": "OPENAI_BASE_URL",
-    "google-gla": "GOOGLE_GEMINI_BASE_URL",
-    "ollama": "OLLAMA_BASE_URL",
-    "self-hosted": "SELF_HOSTED_BASE_URLS",
-}
-CHAT_COMPLETIONS_PROVIDERS = ("ollama", "self-hosted")
+_OWN_KEYS = "SELF_HOSTED_API_KEYS"
+_OTHER_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 
 @dataclass(frozen=True)
@@ -37,10 +27,17 @@ class Endpoint:
     key_variable: str
     base_url: str | None = field(repr=False)
     key: str = field(repr=False)
+    environment: Mapping[str, str] = field(repr=False)
 
-    def redact(self, text: str) -> str:
-        """Servers quote a bad key back, and their errors are logged."""
-        for secret in (self.key, urlsplit(self.base_url or "").password):
+    @property
+    def provider(self) -> Provider:
+        return PROVIDERS[self.ref.provider]
+
+    def redact(self, text: str, settings: ModelSettings) -> str:
+        """Servers quote a bad key or header back, and their errors are logged."""
+        headers = header_values(settings, self.environment).values()
+        others = map(self.environment.get, _OTHER_SECRETS)
+        for secret in (self.key, urlsplit(self.base_url or "").password, *headers, *others):
             if secret and len(secret) > 3:
                 text = text.replace(secret, "[secret]")
         return text
@@ -61,26 +58,68 @@ def read_environment() -> dict[str, str]:
 
 def find_endpoint(ref: ModelRef, environment: Mapping[str, str]) -> Endpoint:
     """Checks all that can be checked without a request."""
-    if ref.provider not in MODEL_PROVIDERS:
-        raise InputError(unknown_name("provider", ref.provider, MODEL_PROVIDERS))
-    variables = KEY_VARIABLES[ref.provider]
-    variable = next((name for name in variables if name in environment), variables[0])
-    key = environment.get(variable, "")
-    if not key and ref.provider not in CHAT_COMPLETIONS_PROVIDERS:
-        raise InputError(f"{ref} needs {' or '.join(variables)}. Export it, or put it in a .env file.")
+    if ref.provider not in PROVIDERS:
+        raise InputError(unknown_name("provider", ref.provider, PROVIDERS))
+    provider = PROVIDERS[ref.provider]
+    variable, key = _key(ref, provider, environment)
+    login = provider.login_variable
+    if provider.api == "bedrock" and login not in environment:
+        raise InputError(f"{ref} needs {login}, such as us-east-1.")
+    if not (key or provider.is_own_server or login in environment):
+        wanted = " or ".join(filter(None, [*provider.key_variables, login]))
+        raise InputError(f"{ref} needs {wanted}. Export it, or put it in a .env file.")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds a character that no key has. Paste it again.")
-    return Endpoint(ref, variable, _base_url(ref, environment), key)
+    if provider.extra and not find_spec(provider.extra[1]):
+        raise InputError(f"{ref} needs an extra: pip install 'glossogen[{provider.extra[0]}]'.")
+    if login and not key:
+        variable = f"the cloud's credentials, or set {variable}"
+    return Endpoint(ref, variable, _base_url(ref, provider, environment), key, environment)
 
 
-def _base_url(ref: ModelRef, environment: Mapping[str, str]) -> str | None:
-    variable = URL_VARIABLES[ref.provider]
-    url = environment.get(variable)
+def stand_in_environment() -> dict[str, str]:
+    """Enough for every hosted provider to pass `find_endpoint`, for plans that send nothing."""
+    hosted = [provider for provider in PROVIDERS.values() if not provider.is_own_server]
+    keys = {provider.key_variables[0]: "unused" for provider in hosted}
+    return keys | {each.url_variable: "http://127.0.0.1:9" for each in hosted} | {"AWS_REGION": "us-east-1"}
+
+
+def header_values(settings: ModelSettings, environment: Mapping[str, str]) -> dict[str, str]:
+    """Settings hold only the names of the variables that hold these."""
+    values = {}
+    for name, reference in (settings.extra_headers or {}).items():
+        value = os.environ.get(reference[1:]) or environment.get(reference[1:], "")
+        if not (value and value.isascii() and value.isprintable()):
+            raise InputError(
+                f"the header {name} has no usable value, and none is ever logged. "
+                f"Give extra_headers again, or set {reference[1:]}."
+            )
+        values[name] = value
+    return values
+
+
+def _key(ref: ModelRef, provider: Provider, environment: Mapping[str, str]) -> tuple[str, str]:
+    """The variable that holds it, or should, and the key."""
+    if ref.provider == "self-hosted" and _OWN_KEYS in environment:
+        keys = _by_model(ref, _OWN_KEYS, environment, example="KEY")
+        if ref.model in keys:
+            return _OWN_KEYS, str(keys[ref.model] or "").strip()
+    names = provider.key_variables
+    variable = next((name for name in names if name in environment), names[0])
+    return variable, environment.get(variable, "")
+
+
+def _base_url(ref: ModelRef, provider: Provider, environment: Mapping[str, str]) -> str | None:
+    variable = provider.url_variable
+    url = environment.get(variable, provider.default_url)
     if ref.provider == "self-hosted":
-        url = _self_hosted_url(ref, url)
+        urls = _by_model(ref, variable, environment, example="http://localhost:8000/v1")
+        if ref.model not in urls:
+            raise InputError(f"{variable}: {unknown_name('model', ref.model, urls)}")
+        url = str(urls[ref.model])
     if url is None:
-        if ref.provider == "ollama":
-            raise InputError(f"{ref} needs {variable}, such as http://localhost:11434/v1.")
+        if provider.example_url:
+            raise InputError(f"{ref} needs {variable}, such as {provider.example_url}.")
         return None
     try:
         parts = urlsplit(url)
@@ -89,18 +128,17 @@ def _base_url(ref: ModelRef, environment: Mapping[str, str]) -> str | None:
         valid = False
     if not valid:
         raise InputError(f"{variable} must give an address that starts with http:// or https://.")
-    bare_host = ref.provider in CHAT_COMPLETIONS_PROVIDERS and not parts.path.strip("/")
+    bare_host = provider.is_own_server and not parts.path.strip("/")
     return url.rstrip("/") + ("/v1" if bare_host else "")
 
 
-def _self_hosted_url(ref: ModelRef, setting: str | None) -> str:
-    example = json.dumps({ref.model: "http://localhost:8000/v1"})
+def _by_model(
+    ref: ModelRef, variable: str, environment: Mapping[str, str], example: str
+) -> dict[str, object]:
     try:
-        urls = json.loads(setting or "")
+        table = json.loads(environment.get(variable, ""))
     except ValueError:
-        urls = None
-    if not isinstance(urls, dict):
-        raise InputError(f"{ref} needs SELF_HOSTED_BASE_URLS to hold JSON such as '{example}'.")
-    if ref.model not in urls:
-        raise InputError("SELF_HOSTED_BASE_URLS: " + unknown_name("model", ref.model, urls))
-    return str(urls[ref.model])
+        table = None
+    if not isinstance(table, dict):
+        raise InputError(f"{ref} needs {variable} to hold JSON such as '{json.dumps({ref.model: example})}'.")
+    return table

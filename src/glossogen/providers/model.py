@@ -6,17 +6,17 @@ from asyncio import sleep
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
 from typing import Generic, Self, TypeVar
 from uuid import uuid4
 
-from glossogen.models.conversation import Completion, Prompt
-from glossogen.models.values import Bill, ModelRef, RunLimits
-from glossogen.providers.bills import estimated_bill, reported_bill, usage_in
+from glossogen.models.conversation import CONTEXT_FULL, Completion, Prompt
+from glossogen.models.values import MALFORMED_CALL, Bill, ModelRef, RunLimits
+from glossogen.providers.bills import bill_of, estimated_bill, reported_bill, usage_in
 from glossogen.providers.clients import client_for
-from glossogen.providers.endpoints import CHAT_COMPLETIONS_PROVIDERS, URL_VARIABLES, Endpoint, find_endpoint
+from glossogen.providers.endpoints import Endpoint, find_endpoint
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.gate import AnyGate, Gate, Passage
 from glossogen.providers.prices import has_price, missing_prices
@@ -102,16 +102,21 @@ class Model:
                     watcher.on_failure(FailedAttempt(failures.total() + 1, cancelled, attempt.bill, None))
                     raise
                 except CallFailed as raw:
-                    failure = CallFailed(raw.fault, self._endpoint.redact(str(raw)), raw.retry_after)
+                    said = self._endpoint.redact(str(raw), prompt.settings)
+                    failure = CallFailed(raw.fault, said, raw.retry_after, lasting=raw.lasting)
                     attempt.passage.throttled = raw.throttled
                 failures[failure.fault] += 1
                 time_lost += monotonic() - started
                 delay = _delay(failure, failures[failure.fault], limits.patience - time_lost)
                 watcher.on_failure(FailedAttempt(failures.total(), failure, attempt.bill, delay))
                 if delay is None:
-                    reason = f"{self._explain(failure.fault, limits)} ({failure})"
+                    reason = f"{self._explain(failure, prompt, limits)} ({failure})"
                     attempt.passage.fault, attempt.passage.reason = failure.fault, reason
-                    raise CallFailed(failure.fault, reason)
+                    raise CallFailed(failure.fault, reason, lasting=failure.lasting)
+            if failure.fault is Fault.STALE_THINKING:  # Something that we cannot see has changed.
+                prompt = replace(
+                    prompt, turns=[replace(turn, precedes_an_edit=True) for turn in prompt.turns]
+                )
             await watcher.back_off(delay)
             time_lost += delay
 
@@ -138,31 +143,37 @@ class Model:
         self, attempt: _Attempt, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits
     ) -> Answered[T]:
         """Whether it returns or raises `CallFailed`, `attempt` then has its bill."""
-        timeout = asyncio.timeout(limits.request_timeout)
-        try:
-            with self._clock.stopwatch() as seconds, bodies_received() as bodies:
+        seconds_allowed = prompt.settings.timeout or limits.request_timeout
+        timeout = asyncio.timeout(seconds_allowed)
+        with self._clock.stopwatch() as seconds, bodies_received() as bodies:
+            try:
                 async with timeout:
                     completion = await self._client.complete(prompt)
                 latency = seconds()
-        except Exception as error:
-            if timeout.expired():
-                attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
-                silence = f"no answer within --request-timeout, {limits.request_timeout:g} s"
-                raise CallFailed(Fault.TRANSIENT, silence) from error
-            failure = as_failure(error)
-            if bodies and (usage := usage_in(bodies[-1])):
-                attempt.bill = reported_bill(self.ref, usage, limits.prices)
-                if failure.fault is Fault.TRANSIENT:  # It is no outage, and each try costs money.
-                    failure = CallFailed(Fault.UNUSABLE_REPLY, f"the answer could not be read: {failure}")
-            raise failure from error
+                attempt.bill = bill_of(self.ref, prompt, completion, limits.prices)
+            except InputError:
+                raise
+            except Exception as error:
+                failure, latency = as_failure(error), seconds()
+                if timeout.expired() or failure.fault is Fault.MALFORMED_CALL:
+                    attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
+                elif bodies and (usage := usage_in(bodies[-1])):
+                    attempt.bill = reported_bill(self.ref, usage, limits.prices)
+                    if failure.fault is Fault.TRANSIENT:  # It is no outage, and each try costs money.
+                        failure = CallFailed(Fault.UNUSABLE_REPLY, f"the answer could not be read: {failure}")
+                if timeout.expired():
+                    name = "the setting timeout" if prompt.settings.timeout else "--request-timeout"
+                    failure = CallFailed(Fault.TRANSIENT, f"no answer within {name}, {seconds_allowed:g} s")
+                if failure.fault is not Fault.MALFORMED_CALL:
+                    raise failure from error
+                completion = Completion(None, None, (), (), MALFORMED_CALL, None)  # It is the model's slip.
         attempt.passage.answered = True
-        attempt.bill = (
-            reported_bill(self.ref, completion.usage, limits.prices)
-            if completion.usage
-            else estimated_bill(self.ref, prompt, completion, limits.prices)
-        )
         if completion.stop_reason == "content_filter":
-            raise CallFailed(Fault.CONTENT_FILTER, "the reply was withheld")
+            refusal = completion.reported.refusal
+            lasting = bool(refusal) and self.ref.provider == "anthropic"
+            raise CallFailed(Fault.CONTENT_FILTER, refusal or "the reply was withheld", lasting=lasting)
+        if completion.stop_reason == CONTEXT_FULL:
+            raise CallFailed(Fault.CONTEXT_LENGTH, "the reply ran into the end of the context window")
         queued_behind = attempt.requests_ahead if self._was_slowed(latency, attempt.bill) else 0
         return Answered(read(completion), completion, attempt.bill, latency, queued_behind)
 
@@ -171,24 +182,40 @@ class Model:
         seconds_a_token = latency / max(bill.best_known_usage.output_tokens, 1)
         self._least_seconds_a_token = min(self._least_seconds_a_token, seconds_a_token)
         is_slow = seconds_a_token > _SLOWED * self._least_seconds_a_token
-        return is_slow and self.ref.provider in CHAT_COMPLETIONS_PROVIDERS
+        return is_slow and self._endpoint.provider.is_own_server
 
-    def _explain(self, fault: Fault, limits: RunLimits) -> str:
+    def _explain(self, failure: CallFailed, prompt: Prompt, limits: RunLimits) -> str:
         ref, tries = self.ref, TRIES_FOR_A_USABLE_REPLY
+        if failure.lasting:
+            return f"{ref} refuses this conversation, and would again."
         return {
             Fault.TRANSIENT: f"{ref} will not answer within --patience, {limits.patience:g} s.",
             Fault.QUOTA: f"The quota or credit for {ref} is used up.",
             Fault.CREDENTIALS: f"{ref} refused the key. Check {self._endpoint.key_variable}.",
             Fault.UNKNOWN_MODEL: f"{ref.provider} has no model {ref.model!r}. "
-            f"Check the name, and {URL_VARIABLES[ref.provider]} if it is set.",
+            f"Check the name, and {self._endpoint.provider.url_variable} if it is set.",
             Fault.CONTEXT_LENGTH: f"The prompt is too long for {ref}.",
             Fault.CONTENT_FILTER: f"The content filter of {ref} refused {tries} times running.",
+            Fault.REPLY_LIMIT: f"{ref} cannot write {prompt.reply_limit:,} tokens in one reply. "
+            f"Lower {reply_limit_name(prompt)}.",
+            Fault.STALE_THINKING: f"{ref} rejected its own earlier thinking.",
             Fault.REJECTED: f"{ref} rejected the request.",
             Fault.UNUSABLE_REPLY: f"{ref} gave nothing usable in {tries} tries.",
-        }[fault]
+        }[failure.fault]
+
+
+def reply_limit_name(prompt: Prompt) -> str:
+    """The setting that gave the prompt its limit. Only a seat's prompt has tools."""
+    if prompt.settings.max_tokens:
+        return "max_tokens in its model settings"
+    return "agent_max_tokens" if prompt.tools else "LLM_MAX_TOKENS"
 
 
 def _delay(failure: CallFailed, count: int, patience_left: float) -> float | None:
+    if failure.lasting:
+        return None
+    if failure.fault is Fault.STALE_THINKING:
+        return 0.0 if count == 1 else None
     if failure.fault in (Fault.CONTENT_FILTER, Fault.UNUSABLE_REPLY):
         return 0.0 if count < TRIES_FOR_A_USABLE_REPLY else None
     if failure.fault is not Fault.TRANSIENT or patience_left <= (failure.retry_after or 0.0):

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from glossogen.models.provider_registry import PROVIDERS
 from glossogen.models.values import ModelRef, Price, RunLimits, Usage
-
-_LISTED_AS = {"anthropic": "anthropic", "openai": "openai", "google-gla": "google"}
 
 
 def cost_of(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> float | None:
-    """A price that the user gave comes first, and makes no allowance for caching."""
+    """A price that the user gave comes first."""
     if price := prices.get(ref.model):
         return price.of(usage)
-    if ref.provider not in _LISTED_AS:
+    if not (ref.is_model and (listed_as := PROVIDERS[ref.provider].listed_as)):
         return None
     import genai_prices
 
@@ -23,9 +22,7 @@ def cost_of(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> float |
         cache_write_tokens=usage.cache_creation_input_tokens,
     )
     try:
-        return float(
-            genai_prices.calc_price(tokens, ref.model, provider_id=_LISTED_AS[ref.provider]).total_price
-        )
+        return float(genai_prices.calc_price(tokens, ref.model, provider_id=listed_as).total_price)
     except LookupError:
         return None
 
@@ -34,8 +31,12 @@ def has_price(ref: ModelRef, prices: Mapping[str, Price]) -> bool:
     return cost_of(ref, Usage(), prices) is not None
 
 
+def reports_cost(ref: ModelRef) -> bool:
+    return ref.is_model and PROVIDERS[ref.provider].dialect.is_router
+
+
 def missing_prices(models: Iterable[ModelRef], limits: RunLimits) -> Iterator[str]:
     """A cap on cost cannot count a model whose price is unknown."""
     for ref in dict.fromkeys(models) if limits.max_cost is not None else ():
-        if not has_price(ref, limits.prices):
+        if not (has_price(ref, limits.prices) or reports_cost(ref)):
             yield f"--max-cost needs a price: add --price {ref.model}=IN/OUT (USD per million tokens)."

@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
+from glossogen.models.model_settings import NO_SETTINGS, ModelSettings
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.support.errors import InputError
 from glossogen.support.text import json_objects_in
@@ -28,11 +29,15 @@ def judge_max_tokens(environment: Mapping[str, str]) -> int:
 
 
 def verdict_prompt(
-    instructions: str, evidence: Mapping[str, object], verdict: type[BaseModel], max_tokens: int
+    instructions: str,
+    evidence: Mapping[str, object],
+    verdict: type[BaseModel],
+    max_tokens: int,
+    settings: ModelSettings = NO_SETTINGS,
 ) -> Prompt:
     system = f"{instructions}\n\n{_HOW_TO_ANSWER}\n{json.dumps(verdict.model_json_schema())}"
     quoted = json.dumps(evidence, ensure_ascii=False, indent=1)
-    return Prompt(system, [ChatTurn("user", quoted)], max_tokens, temperature=0.0)
+    return Prompt(system, [ChatTurn("user", quoted)], max_tokens, temperature=0.0, settings=settings)
 
 
 def read_verdict(verdict: type[V], completion: Completion) -> V:

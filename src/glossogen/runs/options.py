@@ -47,7 +47,7 @@ class RunOptions:
                 prices[model or own_model] = price
             else:
                 problems.append(
-                    f"--price is {text!r}: expected [MODEL=]INPUT/OUTPUT in US dollars per million tokens, "
+                    f"--price is {text!r}: expected [MODEL=]IN/OUT[/CACHE_READ[/CACHE_WRITE]] in US dollars per million tokens, "
                     "such as 0.5/1.5."
                 )
         return base.model_copy(update=changes | {"prices": prices})
@@ -58,6 +58,6 @@ def _read_price(text: str) -> Price | None:
         amounts = [float(amount) for amount in text.split("/")]
     except ValueError:
         return None
-    if len(amounts) == 2 and all(math.isfinite(amount) and amount >= 0 for amount in amounts):
-        return Price(input=amounts[0], output=amounts[1])
+    if 2 <= len(amounts) <= 4 and all(math.isfinite(amount) and amount >= 0 for amount in amounts):
+        return Price(**dict(zip(Price.model_fields, amounts, strict=False)))
     return None

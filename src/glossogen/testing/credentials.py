@@ -4,13 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from glossogen.providers.endpoints import KEY_VARIABLES, URL_VARIABLES
+from glossogen.models.provider_registry import PROVIDER_VARIABLES
 
-_VARIABLES = (
-    *URL_VARIABLES.values(),
-    *(name for names in KEY_VARIABLES.values() for name in names),
-    "HF_TOKEN",
-)
+_VARIABLES = (*PROVIDER_VARIABLES, "HF_TOKEN")
 
 
 @contextmanager
