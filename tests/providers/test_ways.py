@@ -1,5 +1,7 @@
 """Each provider's own ways, against the client alone."""
 
+# ruff: noqa: E501  A row of a table reads best on one line.
+
 import json
 import os
 
@@ -252,7 +254,11 @@ def test_a_setting_that_holds_is_not_refused(name, settings):
 
 @pytest.mark.parametrize(
     ("name", "is_sent"),
-    [("google-gla", False), ("openrouter:google/gemini-3-pro", False), ("openrouter:google/gemini-2.5-pro", True)],
+    [
+        ("google-gla", False),
+        ("openrouter:google/gemini-3-pro", False),
+        ("openrouter:google/gemini-2.5-pro", True),
+    ],
 )
 async def test_a_judge_leaves_the_temperature_of_gemini_3_alone(name, is_sent, server):
     await ask(name, temperature=0.0)

@@ -64,9 +64,12 @@ async def test_an_outside_agent_gets_exactly_its_seats_prompt_and_tools(tmp_path
                     assert [(each.name, each.input_schema) for each in tools] == [
                         (each.name, each.parameters) for each in seat.tools
                     ]
-                    assert await said(client, WAIT) == briefing
+                    news, instructions = (await client.call_tool(WAIT, {})).content
+                    assert news.text == briefing
+                    assert instructions.text.endswith(seat.system_prompt)
             async with joined(access["stabilization_engineer"]) as client:
-                assert (await client.call_tool("stabilize_veyru", {"action": "x"})).is_error
+                refused = await client.call_tool("stabilize_veyru", {"action": "x"})
+                assert (refused.is_error, len(refused.content)) == (True, 1)
         assert not any(each.token in run.log.path.read_text() for each in access.values())
 
 

@@ -69,6 +69,7 @@ class SeatState:
     free_at: float = 0.0
     turns_this_phase: int = 0
     reminded: bool = False
+    malformed_running: int = 0
     must_read: bool = False
     waits_cancelled_running: int = 0
     briefing: Briefing | None = None

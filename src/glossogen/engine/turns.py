@@ -12,13 +12,15 @@ from glossogen.engine.waking import answer
 from glossogen.engine.world import World
 from glossogen.models.event import AgentPrompted, LlmResponseReceived, ToolCallInvoked
 from glossogen.models.tool_names import READS, SEND, WAIT
-from glossogen.models.values import ToolCall
+from glossogen.models.values import MALFORMED_CALL, ToolCall
 from glossogen.support.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_like_tool_call, to_json
 
 MAX_CALLS_A_REPLY = 100
 
 _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
 _MOST_WAITS_CANCELLED_RUNNING = 3  # An agent that repeats one failing reply is then left to wait.
+_MOST_MALFORMED_RUNNING = 3
+_MALFORMED = "Your last call was malformed or empty, so it did not run. Make it again."
 _CALL_AS_TEXT = "That call was written as text, so it did not run. "
 
 
@@ -31,6 +33,7 @@ async def play_turn(world: World, state: SeatState, request: TurnRequest, reply:
         )
         world.scenario.on_turn(state.seat, turn)
         _end_if_all_closed(world)
+    state.malformed_running = state.malformed_running + 1 if reply.stop_reason == MALFORMED_CALL else 0
     if not reply.tool_calls:
         _remind_or_park(world, state, request, reply)
     fell_behind = state.must_read = False
@@ -67,7 +70,11 @@ def _end_if_all_closed(world: World) -> None:
 
 
 def _remind_or_park(world: World, state: SeatState, request: TurnRequest, reply: LlmResponseReceived) -> None:
-    if state.reminded or not (request.may_act and _is_current(world, request)):
+    can_go_on = request.may_act and _is_current(world, request)
+    if can_go_on and 0 < state.malformed_running <= _MOST_MALFORMED_RUNNING:
+        world.emit(AgentPrompted(agent_id=state.seat.id, reason="reminder", text=_MALFORMED))
+        return
+    if state.reminded or state.malformed_running or not can_go_on:
         state.wait = Wait(since=state.free_at)
         return
     state.reminded = True

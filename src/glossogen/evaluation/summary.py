@@ -26,7 +26,7 @@ from glossogen.models.event import (
 )
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, RULES, ModelRef, Usage
+from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, MALFORMED_CALL, RULES, ModelRef, Usage
 from glossogen.support.text import looks_like_tool_call
 
 
@@ -149,6 +149,8 @@ def _odd_replies(run: Recording) -> Iterator[str]:
     replies = run.of_type(LlmResponseReceived)
     if cut := sum(reply.stop_reason == "max_tokens" for reply in replies):
         yield f"Replies cut off at their length limit: {cut}. A higher agent_max_tokens gives them room."
+    if malformed := sum(reply.stop_reason == MALFORMED_CALL for reply in replies):
+        yield f"Calls that the server could not parse, and so not run: {malformed}."
     if as_text := sum(not reply.tool_calls and looks_like_tool_call(reply.text) for reply in replies):
         yield (
             f"Calls written as text, and so not run: {as_text}. Check the server's tool parser "
@@ -185,6 +187,6 @@ def _gaps_in_cost(run: Recording, spend: Spend) -> Iterator[str]:
         yield f"Replies that reported no usage: {spend.calls_without_usage}. The totals leave them out."
     if spend.calls_cut_off:
         yield (
-            f"Requests that timed out or were cancelled: {spend.calls_cut_off}. "
+            f"Requests that timed out, were cancelled or drew an unreadable call: {spend.calls_cut_off}. "
             "The cost and the caps count their prompts, by estimate."
         )

@@ -116,7 +116,7 @@ class Completion:
     blocks: Sequence[ProviderBlock]
     stop_reason: str
     usage: Usage | None
-    reported: Reported = Reported()
+    reported: Reported = field(default_factory=Reported)
 
     @classmethod
     def of(

@@ -32,6 +32,8 @@ class Provider:
     """Set if the user must give an address."""
     listed_as: str | None = None
     """Its id in the price list."""
+    small_model: str | None = None
+    """A cheap model, which `glossogen check` tries when none is named."""
     dialect: Dialect = field(default_factory=Dialect)
     is_own_server: bool = False
     """The user runs it, so it may need no key, and queues requests where a hosted one answers 429."""
@@ -47,21 +49,45 @@ class Provider:
         return (*self.key_variables, self.url_variable, *login, *self.other_variables)
 
 
-def _chat(name: str, url: str, dialect: Dialect, listed_as: str | None = None) -> Provider:
+def _chat(name: str, url: str, small_model: str, dialect: Dialect, listed_as: str | None = None) -> Provider:
     key, address = f"{name.upper()}_API_KEY", f"{name.upper()}_BASE_URL"
-    return Provider(name, "chat", (key,), address, url, listed_as=listed_as or name, dialect=dialect)
+    return Provider(
+        name,
+        "chat",
+        (key,),
+        address,
+        url,
+        listed_as=listed_as or name,
+        small_model=small_model,
+        dialect=dialect,
+    )
 
 
 _PENALTIES = ("presence_penalty", "frequency_penalty")
 
 _RECORDS = (
-    Provider("anthropic", "anthropic", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", listed_as="anthropic"),
-    Provider("openai", "openai", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", listed_as="openai"),
+    Provider(
+        "anthropic",
+        "anthropic",
+        ("ANTHROPIC_API_KEY",),
+        "ANTHROPIC_BASE_URL",
+        listed_as="anthropic",
+        small_model="claude-haiku-4-5",
+    ),
+    Provider(
+        "openai",
+        "openai",
+        ("OPENAI_API_KEY",),
+        "OPENAI_BASE_URL",
+        listed_as="openai",
+        small_model="gpt-5.4-mini",
+    ),
     Provider(
         "google-gla",
         "gemini",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         "GOOGLE_GEMINI_BASE_URL",
+        small_model="gemini-3.5-flash-lite",
         listed_as="google",
     ),
     Provider(
@@ -82,10 +108,16 @@ _RECORDS = (
         is_own_server=True,
         other_variables=("SELF_HOSTED_API_KEYS",),
     ),
-    _chat("openrouter", "https://openrouter.ai/api/v1", Dialect(thinking_switch="reasoning", is_router=True)),
+    _chat(
+        "openrouter",
+        "https://openrouter.ai/api/v1",
+        "openai/gpt-5.4-mini",
+        Dialect(thinking_switch="reasoning", is_router=True),
+    ),
     _chat(
         "deepseek",
         "https://api.deepseek.com",
+        "deepseek-flash",
         Dialect(
             ignores=("top_k", "seed", "logit_bias"),
             ignores_while_thinking=("temperature", "top_p", *_PENALTIES),
@@ -93,13 +125,25 @@ _RECORDS = (
             needs_reasoning_content=True,
         ),
     ),
-    _chat("groq", "https://api.groq.com/openai/v1", Dialect(ignores=("top_k", "logit_bias"))),
+    _chat(
+        "groq",
+        "https://api.groq.com/openai/v1",
+        "openai/gpt-oss-20b",
+        Dialect(ignores=("top_k", "logit_bias")),
+    ),
     _chat(
         "mistral",
         "https://api.mistral.ai/v1",
-        Dialect(("top_k", "logit_bias", "service_tier"), (), {"seed": "random_seed"}, has_mistral_turns=True),
+        "mistral-small-latest",
+        Dialect(
+            ignores=("top_k", "logit_bias", "service_tier"),
+            renames={"seed": "random_seed"},
+            has_mistral_turns=True,
+        ),
     ),
-    _chat("xai", "https://api.x.ai/v1", Dialect(ignores=("top_k", "logit_bias")), listed_as="x-ai"),
+    _chat(
+        "xai", "https://api.x.ai/v1", "grok-4.3", Dialect(ignores=("top_k", "logit_bias")), listed_as="x-ai"
+    ),
     Provider(
         "azure",
         "azure",
@@ -114,6 +158,7 @@ _RECORDS = (
         ("AWS_BEARER_TOKEN_BEDROCK",),
         "BEDROCK_BASE_URL",
         listed_as="aws",
+        small_model="us.anthropic.claude-haiku-4-5-20251001-v1:0",
         login_variable="AWS_REGION",
         other_variables=("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE"),
         extra=("bedrock", "boto3"),
@@ -123,6 +168,7 @@ _RECORDS = (
         "vertex",
         ("GOOGLE_CLOUD_API_KEY",),
         "GOOGLE_VERTEX_BASE_URL",
+        small_model="gemini-3.5-flash-lite",
         listed_as="google",
         login_variable="GOOGLE_CLOUD_PROJECT",
         other_variables=("GOOGLE_CLOUD_LOCATION", "GOOGLE_APPLICATION_CREDENTIALS"),

@@ -16,6 +16,7 @@ from glossogen.providers.arguments import read_call
 from glossogen.support.text import to_json
 
 SEAT_PROMPT = "seat"
+INSTRUCTIONS_HEADING = "Your standing instructions, in full:\n\n"
 STILL_WAITING = to_json(
     {
         "type": "still_waiting",

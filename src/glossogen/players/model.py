@@ -1,6 +1,5 @@
 """A model as a seat's player, or as the judge."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from glossogen.authoring.knobs import BaseKnobs, Compaction
@@ -9,30 +8,18 @@ from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import Completion, Prompt
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, RunFlagged
 from glossogen.players.compaction import compact, cut_points
+from glossogen.players.cut_prompts import CutDetector
 from glossogen.players.host import Host
 from glossogen.providers.failures import CallFailed, Fault
-from glossogen.providers.model import Answered, Model
+from glossogen.providers.model import Answered, Model, reply_limit_name
 from glossogen.providers.verdicts import read_verdict, verdict_prompt
-
-
-@dataclass
-class _TokenGauge:
-    """Compares the prompt sizes that a server reports with our own rough counts."""
-
-    highest_ratio: float = 0.0
-
-    def seems_cut(self, counted: int, reported: int) -> bool:
-        # A tokenizer differs from our count by well under three times, and steadily within a conversation.
-        ratio = reported / counted
-        self.highest_ratio = max(self.highest_ratio, ratio)
-        return counted > 500 and (ratio < 0.33 or ratio < 0.5 * min(self.highest_ratio, 1.2))
 
 
 class ModelPlayer:
     def __init__(self, model: Model, conversation: Conversation) -> None:
         self._model = model
         self._conversation = conversation
-        self._gauge = _TokenGauge()
+        self._gauge = CutDetector(model.ref)
 
     async def reply(self, request: TurnRequest, host: Host) -> LlmResponseReceived:
         try:
@@ -41,13 +28,12 @@ class ModelPlayer:
             if failure.fault is not Fault.CONTEXT_LENGTH:
                 raise
             advice = "compaction.enabled=true, or " if _could_turn_on_compaction(host.knobs) else ""
-            raise CallFailed(
-                failure.fault, f"{failure} Resume with {advice}a lower agent_max_tokens."
-            ) from failure
+            limit = reply_limit_name(self._conversation.prompt(host.knobs.agent_max_tokens))
+            raise CallFailed(failure.fault, f"{failure} Resume with {advice}a lower {limit}.") from failure
         completion = answered.value
         if not host.knobs.virtual_clock:
             host.on_queued(answered.queued_behind)
-        if completion.usage and self._gauge.seems_cut(prompt.tokens, completion.usage.input_tokens):
+        if completion.usage and self._gauge.seems_cut(prompt, completion.usage.input_tokens):
             host.note(
                 RunFlagged(
                     round_number=request.round_number,
@@ -55,7 +41,7 @@ class ModelPlayer:
                     scope="run",
                     agent_id=request.seat.id,
                     detail=f"{self._model.ref} read {completion.usage.input_tokens:,} tokens of about "
-                    f"{prompt.tokens:,}: the server seems to cut prompts. Raise its context length",
+                    f"{prompt.tokens:,}: the server seems to cut prompts. {self._gauge.advice}",
                 )
             )
         return LlmResponseReceived(

@@ -14,7 +14,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from glossogen.models.conversation import ChatTurn
-from glossogen.players.external import SEAT_PROMPT, ExternalSeat
+from glossogen.players.external import INSTRUCTIONS_HEADING, SEAT_PROMPT, ExternalSeat
 from glossogen.support.asgi import serving
 from glossogen.support.text import to_json
 
@@ -54,6 +54,8 @@ async def serve_seats(seats: Mapping[str, ExternalSeat]) -> AsyncIterator[dict[s
 
 
 def _mcp_server(seat_id: str, seat: ExternalSeat) -> Server[Any]:
+    instructions_given = None
+
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
@@ -63,8 +65,15 @@ def _mcp_server(seat_id: str, seat: ExternalSeat) -> Server[Any]:
         )
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        nonlocal instructions_given
         answer = await seat.call(params.name, params.arguments, _LONGEST_WAIT)
-        return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.refused)
+        texts = [answer.text]
+        # Some clients cut a server's instructions short, so the first result has them whole.
+        if not seat.over and (instructions := seat.prompt(mark_seen=False).system) != instructions_given:
+            instructions_given = instructions
+            texts.append(INSTRUCTIONS_HEADING + instructions)
+        content: list[types.ContentBlock] = [types.TextContent(text=text) for text in texts]
+        return types.CallToolResult(content=content, is_error=answer.refused)
 
     async def list_prompts(context: object, params: object) -> types.ListPromptsResult:
         about = "Your standing instructions, and all that has happened in your seat so far."

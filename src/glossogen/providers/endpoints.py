@@ -14,10 +14,11 @@ from dotenv import dotenv_values
 from glossogen.models.model_settings import ModelSettings
 from glossogen.models.provider_registry import PROVIDERS, Provider
 from glossogen.models.values import ModelRef
-from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.errors import InputError, missing_extra, unknown_name
 from glossogen.support.text import decode_file
 
 _OWN_KEYS = "SELF_HOSTED_API_KEYS"
+_EXAMPLE_URL = "http://localhost:8000/v1"
 _OTHER_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 
@@ -71,10 +72,22 @@ def find_endpoint(ref: ModelRef, environment: Mapping[str, str]) -> Endpoint:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds a character that no key has. Paste it again.")
     if provider.extra and not find_spec(provider.extra[1]):
-        raise InputError(f"{ref} needs an extra: pip install 'glossogen[{provider.extra[0]}]'.")
+        raise InputError(f"{ref} needs {missing_extra(provider.extra[0])}")
     if login and not key:
         variable = f"the cloud's credentials, or set {variable}"
     return Endpoint(ref, variable, _base_url(ref, provider, environment), key, environment)
+
+
+def models_to_try(name: str, environment: Mapping[str, str]) -> list[ModelRef]:
+    """The provider's models that can be called with no more being said. Empty if it is not set up."""
+    provider = PROVIDERS[name]
+    if name == "self-hosted" and provider.url_variable in environment:
+        any_model = ModelRef(provider=name, model="MODEL")
+        models = list(_by_model(any_model, provider.url_variable, environment, _EXAMPLE_URL))
+    else:
+        has_key = any(variable in environment for variable in provider.key_variables)
+        models = [provider.small_model] if has_key and provider.small_model else []
+    return [ModelRef(provider=name, model=model) for model in models]
 
 
 def stand_in_environment() -> dict[str, str]:
@@ -113,7 +126,7 @@ def _base_url(ref: ModelRef, provider: Provider, environment: Mapping[str, str])
     variable = provider.url_variable
     url = environment.get(variable, provider.default_url)
     if ref.provider == "self-hosted":
-        urls = _by_model(ref, variable, environment, example="http://localhost:8000/v1")
+        urls = _by_model(ref, variable, environment, _EXAMPLE_URL)
         if ref.model not in urls:
             raise InputError(f"{variable}: {unknown_name('model', ref.model, urls)}")
         url = str(urls[ref.model])

@@ -79,7 +79,8 @@ _STALE_THINKING = "bound to a different conversation"
 _NO_ROUTE = "No endpoints found that"
 _BAD_KEY = re.compile(r"API[ _]key (not valid|expired)|API_KEY_INVALID", re.I)
 _NO_MODEL = re.compile(
-    r"model_not_found|(invalid|unknown) model|not a valid model|model identifier is invalid|model.{0,80}(not found|does not exist)",
+    r"model_not_found|(invalid|unknown) model|not a valid model|model identifier is invalid"
+    r"|model.{0,80}(not found|does not exist)",
     re.I,
 )
 _RETRY_DELAY = re.compile(r"""retryDelay['"]: *['"](\d+(?:\.\d+)?)s""")

@@ -21,6 +21,8 @@ class CostEstimate:
     low: Projection
     high: Projection
     assumptions: list[str]
+    likely: Projection | None = None
+    """Given only where real runs are known to go by."""
 
 
 def total(parts: Iterable[Projection]) -> Projection:

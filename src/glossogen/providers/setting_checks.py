@@ -12,21 +12,42 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.model_settings import EFFORTS, ModelSettings
 from glossogen.models.provider_registry import PROVIDERS
 from glossogen.models.values import ModelRef, ToolSpec
 from glossogen.providers.dialects import unusable_settings
 from glossogen.providers.endpoints import Endpoint, find_endpoint, header_values, stand_in_environment
-from glossogen.support.errors import InputError
+from glossogen.support.documents import parse_json_value
+from glossogen.support.errors import InputError, unknown_name
 
 _TOOL = ToolSpec(name="act", description="Act.", parameters={"type": "object", "properties": {}})
 _EFFORT_SENT = re.compile(rf'(?:effort|level)": ?"({"|".join(EFFORTS)})"', re.I)
-_AS_IF_UNSET = {
+_AS_IF_UNSET: dict[str, list[object]] = {
     "thinking_summary": [False],
     "parallel_tool_calls": [True],
     "service_tier": ["auto", "default"],
 }
+
+
+def read_settings(text: str | None, flag: str) -> ModelSettings:
+    """Settings that are given as JSON on the command line."""
+    try:
+        return ModelSettings.model_validate(parse_json_value(flag, "{}" if text is None else text))
+    except ValidationError as error:
+        raise InputError(*(f"{flag}: {_worded(fault)}" for fault in error.errors())) from None
+
+
+def _worded(fault: ErrorDetails) -> str:
+    name = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        return unknown_name("setting", name, ModelSettings.model_fields)
+    if not name:
+        return 'expected a JSON object, such as {"thinking": "high"}.'
+    return f"{name}: {fault['msg'].removeprefix('Value error, ')}."
 
 
 def setting_problems(ref: ModelRef, settings: ModelSettings, environment: Mapping[str, str]) -> list[str]:
@@ -121,4 +142,4 @@ def _in_words(
         elif name == "thinking":
             yield f"{ref} is not known to think. If it does, ask for that in extra_body."
         else:
-            yield f"{ref} does not take {name}, or not with the thinking and other settings that it would have."
+            yield f"{ref} does not take {name}, at least not with these settings and its thinking."

@@ -47,8 +47,8 @@ class RunOptions:
                 prices[model or own_model] = price
             else:
                 problems.append(
-                    f"--price is {text!r}: expected [MODEL=]IN/OUT[/CACHE_READ[/CACHE_WRITE]] in US dollars per million tokens, "
-                    "such as 0.5/1.5."
+                    f"--price is {text!r}: expected [MODEL=]IN/OUT[/CACHE_READ[/CACHE_WRITE]] "
+                    "in US dollars per million tokens, such as 0.5/1.5."
                 )
         return base.model_copy(update=changes | {"prices": prices})
 

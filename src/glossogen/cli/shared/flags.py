@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from glossogen.models.provider_registry import PROVIDERS
 from glossogen.support.errors import InputError
 
 RunDir = Annotated[Path, Argument(metavar="RUN_DIR", help="A run's folder.", show_default=False)]
@@ -25,7 +26,10 @@ RequestTimeout = Annotated[
 ]
 Prices = Annotated[
     list[str] | None,
-    Option(metavar="[MODEL=]IN/OUT", help="A model's price, in USD per million tokens. Repeatable."),
+    Option(
+        metavar="[MODEL=]IN/OUT",
+        help="A model's USD per million tokens. /CACHE_READ and /CACHE_WRITE may follow. Repeatable.",
+    ),
 ]
 
 
@@ -50,8 +54,6 @@ def split_words(words: list[str] | None) -> tuple[str | None, list[str]]:
 
 JudgeModel = Annotated[str | None, Option(metavar="NAME", help="The judge's model.")]
 
-JudgeProvider = Annotated[
-    str | None, Option(metavar="NAME", help="anthropic, openai, google-gla, ollama or self-hosted.")
-]
+JudgeProvider = Annotated[str | None, Option(metavar="NAME", help=f"One of: {', '.join(PROVIDERS)}.")]
 
 Concurrency = Annotated[int, Option(metavar="N", min=1, help="The most calls in flight to one provider.")]

@@ -134,7 +134,7 @@ class _Seat:
     async def _call(self, name: str, arguments: dict[str, Any]) -> None:
         while True:
             result = await self._client.call_tool(name, arguments)
-            text = "".join(getattr(part, "text", "") for part in result.content)
+            text = getattr(result.content[0], "text", "")  # Any more is the prompt, which `look` shows.
             if text != STILL_WAITING or not sys.stdout.isatty():
                 break
             name = WAIT

@@ -46,7 +46,8 @@ def print_estimate(estimate: CostEstimate, *, as_json: bool) -> None:
         return
     rows = [
         [name, f"{each.calls:,}", f"{each.tokens:,}", dollars(each.cost_usd)]
-        for name, each in (("low", estimate.low), ("high", estimate.high))
+        for name, each in (("low", estimate.low), ("likely", estimate.likely), ("high", estimate.high))
+        if each
     ]
     print_table(["", "Model calls", "Tokens", "Cost"], rows, right=(1, 2, 3))
     for line in (*estimate.assumptions, "Every check passed. Nothing was sent or written."):
