@@ -10,6 +10,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 demo: $(UV)
 	$(RUN) glossogen run veyru --config knobs_default round_count=3
+	@echo; echo "That team was built in. Two language models played this run, and invented their own code:"; echo
+	$(RUN) glossogen dictionary examples/runs/veyru/1798215598
 
 test: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet -m "not slow"

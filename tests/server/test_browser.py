@@ -89,7 +89,7 @@ def test_start_a_run_from_the_form_watch_it_stream_and_switch_seats(server, page
     assert page.url.endswith("?seat=player_b")
     page.keyboard.press("s")
     expect(page.locator(".verdict:visible")).to_have_count(2)
-    expect(page.locator("#lexicon")).to_contain_text("onerror")
+    expect(page.locator("#lexicon")).to_contain_text("Too little evidence")
     assert page.evaluate("window.neverReloaded")
 
 

@@ -95,7 +95,7 @@ def test_a_readme_brings_no_markup_and_no_link_that_leads_nowhere():
     assert [each["href"] for _, each in tags if each] == ["/scenarios/veyru", "https://example.org"]
 
 
-def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
+def test_a_long_run_is_paged_and_each_entry_links_to_its_uses(cli, web):
     played = cli("run", "veyru", "--config", "knobs_default", "round_count=23")
     path, sent = f"/runs/veyru/{played.folder.name}", played.events("message_sent")
     pages = {
@@ -107,13 +107,13 @@ def test_a_long_run_is_paged_and_each_token_links_to_its_first_use(cli, web):
     links = [
         attributes["href"] for name, attributes in tags_in(web.get(f"{path}/lexicon").text) if name == "a"
     ]
-    texts = [each.pristine_text for each in sent]
-    firsts = {f"m{sent[texts.index(text)].seq}" for text in texts if texts.count(text) > 1}
-    assert firsts
-    assert {link.partition("#")[2] for link in links} == firsts
+    entries = json.loads(cli("dictionary", played.folder, "--json").out)["entries"]
+    uses = [f"m{seq}" for entry in entries for seq in entry["messages"]]
+    assert len(set(uses)) > 0.9 * len(sent)
+    assert sorted(link.partition("#")[2] for link in links) == sorted(uses)
     rounds = {f"m{each.seq}": each.round_number for each in sent}
     assert all(query == f"?from={rounds[anchor]}" for query, anchor in (link.split("#") for link in links))
-    assert firsts <= set().union(*pages.values())
+    assert set(uses) <= set().union(*pages.values())
 
 
 def test_hundreds_of_rounds_are_drawn_as_bars_with_a_forks_inheritance_apart():

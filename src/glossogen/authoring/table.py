@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.layout import Result, Seat
+from glossogen.authoring.meanings import Attributes
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import Message
 
@@ -120,5 +121,5 @@ class Table(Protocol):
         Raises `Refused` if the round ends first.
         """
 
-    def convey(self, seat_id: str, attributes: Sequence[object]) -> None:
-        """Log what the seat has to get across now, for the metrics that relate messages to meanings."""
+    def convey(self, seat_id: str, attributes: Sequence[object] | Attributes) -> None:
+        """Log what the seat has to get across now: values in a fixed order, or a mapping as in `Meaning`."""

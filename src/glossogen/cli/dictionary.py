@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from glossogen.cli.shared.flags import Json, RunDir
+from glossogen.cli.shared.interlinear import visible
 from glossogen.cli.shared.output import command, print_json, print_table, say
 from glossogen.evaluation.language.dictionary import Dictionary, Entry, Speaker, dictionary_of
 from glossogen.evaluation.language.wording import FATES, Row, remarks_on, rows_of
@@ -45,7 +46,7 @@ def _print_seat(found: Dictionary, speaker: Speaker) -> None:
         [
             [
                 str(row.entry.place),
-                row.entry.form,
+                visible(row.entry.form),
                 row.attribute,
                 row.value,
                 str(row.entry.uses),

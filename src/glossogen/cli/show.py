@@ -1,16 +1,21 @@
 """`glossogen show`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from glossogen.cli.shared.flags import Json, RunDir
-from glossogen.cli.shared.output import print_json, say
+from glossogen.cli.shared.interlinear import interlinear
+from glossogen.cli.shared.output import command, print_json, say
 from glossogen.cli.shared.summary import heading, print_summary
 from glossogen.cli.shared.transcript import Transcript
 from glossogen.evaluation.summary import summarise
 from glossogen.journal.reader import read_run
+from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
+
+if TYPE_CHECKING:
+    from glossogen.evaluation.language.glosses import Gloss
 
 
 def show(
@@ -18,6 +23,7 @@ def show(
     full: Annotated[bool, Option("--full", help="Add prompts, reasoning, results and ground truth.")] = False,
     round_number: Annotated[int | None, Option("--round", metavar="N", help="Only this round.")] = None,
     as_json: Json = False,
+    gloss: Annotated[bool, Option("--gloss", help="Set each coded part's meaning beneath it.")] = False,
 ) -> None:
 
     run = read_run(run_dir)
@@ -25,8 +31,11 @@ def show(
     if not events:
         last = max(event.round_number for event in run.events)
         raise InputError(f"--round is {round_number}, but this run reached round {last}.")
+    glosses = _glosses(run) if gloss else {}
     if as_json:
-        print_json({**summarise(run).model_dump(), "events": [event.model_dump() for event in events]})
+        shown = {**summarise(run).model_dump(), "events": [event.model_dump() for event in events]}
+        own = {event.seq: glosses[event.seq] for event in events if event.seq in glosses}
+        print_json(shown | {"glosses": own} if gloss else shown)
         return
     for line in heading(run):
         say(line)
@@ -34,4 +43,16 @@ def show(
     for event in events:
         for text, style in transcript.lines(event):
             say(text, style, wrap=True)
+        for text, style in interlinear(glosses[event.seq]) if event.seq in glosses else ():
+            say(text, style)
     print_summary(summarise(run))
+    if gloss and not glosses:
+        say(f"No message could be glossed. To see why: {command('dictionary', run_dir)}", "dim", stderr=True)
+
+
+def _glosses(run: Recording) -> "dict[int, list[Gloss]]":
+    # Deciphering loads NumPy, which a plain transcript need not wait for.
+    from glossogen.evaluation.language.dictionary import decipher
+    from glossogen.evaluation.language.glosses import glosses_of
+
+    return glosses_of(decipher(run).languages)

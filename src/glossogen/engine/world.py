@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from glossogen.authoring.judging import Judge
 from glossogen.authoring.knobs import BaseKnobs
 from glossogen.authoring.layout import Budget, Channel, Result, Seat
+from glossogen.authoring.meanings import Attributes
 from glossogen.authoring.requests import VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.table import V, WaitFor
@@ -130,8 +131,12 @@ class World:
     def busy(self, seconds: float) -> Busy:
         return Busy(seconds)
 
-    def convey(self, seat_id: str, attributes: Sequence[object]) -> None:
-        self.emit(MeaningRecorded(agent_id=seat_id, attributes=[str(each) for each in attributes]))
+    def convey(self, seat_id: str, attributes: Sequence[object] | Attributes) -> None:
+        named = (
+            to_jsonable_python(dict(attributes), fallback=str) if isinstance(attributes, Mapping) else None
+        )
+        values = attributes if named is None else named.values()
+        self.emit(MeaningRecorded(agent_id=seat_id, attributes=[str(each) for each in values], named=named))
 
     # Seats and teams
 

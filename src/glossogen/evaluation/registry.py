@@ -8,6 +8,7 @@ from glossogen.evaluation.context import ContextMetric, MetricRunOptions
 from glossogen.evaluation.metric import Metric
 from glossogen.evaluation.metrics import (
     coding,
+    grammar,
     judged,
     lexicon,
     newcomers,
@@ -49,6 +50,9 @@ _COMPUTED = _by_name(
     structure.positional_disentanglement,
     structure.bag_of_symbols_disentanglement,
     structure.message_meaning_information,
+    grammar.decodability,
+    grammar.compositionality,
+    grammar.description_length,
     lexicon.lexicon,
     surprisal.perplexity,
     surprisal.english_ngram_surprisal,

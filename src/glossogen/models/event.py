@@ -227,11 +227,12 @@ class MessageSent(EventBase):
 
 
 class MeaningRecorded(EventBase):
-    """What a seat has to convey from this moment, as a tuple of attributes."""
+    """What a seat has to convey from this moment: its attributes in order, and by name if they have names."""
 
     event_type: Literal["meaning_recorded"] = "meaning_recorded"
     agent_id: str
     attributes: list[str]
+    named: dict[str, Any] | None = Field(default=None, exclude_if=lambda named: named is None)
 
 
 class JudgeAsked(EventBase):

@@ -18,9 +18,9 @@ from glossogen.server.rendering import render
 from glossogen.server.site import NotFound, Site
 from glossogen.server.stored import StoredRun
 from glossogen.server.views.compare import CompareView, name_of
+from glossogen.server.views.dictionary import DictionaryView
 from glossogen.server.views.gym import GymView
 from glossogen.server.views.knob_form import knob_fields
-from glossogen.server.views.lexicon import words_of
 from glossogen.server.views.run import ROUNDS_A_PAGE, RunView
 from glossogen.server.views.runs import choices_in, differences_among, strip_of
 from glossogen.support.errors import InputError
@@ -80,8 +80,8 @@ def run(
 
 @router.get(f"{RUN}/lexicon")
 def lexicon(site: TheSite, stored: TheRun) -> str:
-    """Fetched after the page, which need not wait for it."""
-    return html(site, "lexicon.html", words=words_of(stored.read()))
+    """The dictionary and the glosses. They are fetched after the page, which need not wait for them."""
+    return html(site, "dictionary.html", language=DictionaryView(stored.read()))
 
 
 @router.get(f"{RUN}/fork")

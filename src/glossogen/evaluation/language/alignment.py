@@ -8,6 +8,7 @@ import numpy as np
 from glossogen.evaluation.language.corpus import SINGLE, Said, Thing, attributes_of
 from glossogen.evaluation.language.edges import Edge, edges_of, pieces_of
 from glossogen.evaluation.language.emissions import Emissions
+from glossogen.evaluation.language.guesses import first_guesses
 from glossogen.evaluation.language.lattice import (
     ANY,
     FIRST,
@@ -25,7 +26,6 @@ _MOST_THINGS = 40
 _LATER_ATTRIBUTE = 0.8
 _GUIDED_STEPS = 5
 _FREE_STEPS = 4
-_ALIKE = 0.9
 _NEGLIGIBLE = 0.002
 _MOST_STEPS = 15
 _SETTLED_BITS = 0.02
@@ -71,15 +71,15 @@ class _Model:
 
     def search(self) -> None:
         """Fits from each first guess at the forms, and goes on with the fit that needs the fewest bits."""
-        blank, fits = self._counts, []
-        guesses = np.array([edge.guesses for edge in self._edges]).T
-        for guess in guesses[: 1 if np.mean(guesses[1][guesses[0] == 1] == 1) > _ALIKE else None]:
-            self._used, self._counts = self._emissions.nothing(), blank
+        fits = []
+        for guess, in_order in first_guesses(self._pieces, self._edges, self._lists):
+            self._used = self._emissions.nothing()
+            chances = _prior(list(self._lists.values()), in_order=in_order).normalised()
             # The order of parts is left open at first. Learnt too soon, it would set before the meanings do.
             for _ in range(_GUIDED_STEPS):
                 free = self._emissions.weights(self._used)
-                guided = Weights(free.parts * guess[:, None, None], free.filler * guess, free.repeat)
-                self._used, _, _ = self._lattice.expect(guided, self._chances())
+                guided = Weights(free.parts * guess[:, None], free.filler * guess[:, -1], free.repeat)
+                self._used, self._counts, _ = self._lattice.expect(guided, chances)
             self.fit(_FREE_STEPS)
             bits = self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), self._chances())
             fits.append((bits, self._used, self._counts))
@@ -176,7 +176,7 @@ class _Model:
         self._lattice = Lattice([len(symbols) for _, symbols in self._pieces], places, sizes)
 
 
-def _prior(lists: Sequence[str]) -> Transitions:
+def _prior(lists: Sequence[str], *, in_order: bool = True) -> Transitions:
     """Counts that make every order possible, and favour a list's own order and the attributes named first."""
     names = np.array([*lists, None])
     in_list = np.array([name not in (SINGLE, None) for name in names])
@@ -186,6 +186,8 @@ def _prior(lists: Sequence[str]) -> Transitions:
     moves[NEXT] = 0.3 * together
     moves[FIRST] = np.where(in_list, 0.6, 1) * (~together & ~itself)
     moves[ANY] = np.where(together, 0.1, 0.4) * in_list
+    if not in_order:
+        moves[NEXT], moves[FIRST, :, in_list], moves[ANY] = 0, 0, in_list
     preference = np.append(np.maximum(_LATER_ATTRIBUTE ** np.arange(len(lists)), 0.3), 0)
     others = np.repeat([[0.3], [0.1], [0.3]], len(names), axis=1)
     return Transitions(moves * preference / preference.sum(), others)

@@ -34,12 +34,10 @@ def p_value(messages: Sequence[Said]) -> float:
     rounds = list(grouped((said.round_number, said) for said in coded).values())[-_MOST_MESSAGES:]
     if len(rounds) < _FEWEST_ROUNDS:
         return 1.0
-    shuffles = np.tile(np.arange(len(rounds)), (SHUFFLES + 1, 1))
-    shuffles[1:] = np.random.default_rng(0).permuted(shuffles[1:], axis=1)
-    together = _cooccurrence(rounds, shuffles)
+    together = _cooccurrence(rounds, shuffled_by_round([1] * len(rounds), SHUFFLES))
     rounds = [_sample(own, _MOST_MESSAGES // len(rounds)) for own in rounds]
     sample = [said for own in rounds for said in own]
-    orders = _orders([len(own) for own in rounds], shuffles)
+    orders = shuffled_by_round([len(own) for own in rounds], SHUFFLES)
     attributes = list(attributes_of(sample))
     agreement = _agreement(sample, attributes, orders)
     spelled = np.column_stack(list(_spelled(sample, attributes, orders)))
@@ -53,8 +51,10 @@ def _sample(messages: Sequence[Said], most: int) -> list[Said]:
     return sorted(sorted(messages, key=lambda said: -len(said.cut.symbols))[:most], key=lambda said: said.seq)
 
 
-def _orders(sizes: Sequence[int], shuffles: Ints) -> Ints:
-    """For the real order and for each shuffle, whose meaning each message gets."""
+def shuffled_by_round(sizes: Sequence[int], times: int) -> Ints:
+    """For rounds of these sizes: whose meaning each message gets, first really and then in each shuffle."""
+    shuffles = np.tile(np.arange(len(sizes)), (times + 1, 1))
+    shuffles[1:] = np.random.default_rng(0).permuted(shuffles[1:], axis=1)
     size = np.array(sizes)
     given = np.repeat(shuffles, size, axis=1)
     place = np.concatenate([np.arange(each) for each in sizes])
@@ -131,7 +131,8 @@ def _counts(bags: Iterable[Sequence[Hashable]]) -> Floats:
     for column, bag in enumerate(counted):
         for item, count in bag.items():
             rows[item][column] = count
-    return np.array(list(rows.values()), np.float32).reshape(-1, len(counted))
+    counts: Floats = np.array(list(rows.values()), dtype="float32")  # It halves the work of the shuffles.
+    return counts.reshape(-1, len(counted))
 
 
 def _views(said: Said) -> Iterator[tuple[Hashable, Sequence[Hashable]]]:

@@ -113,7 +113,7 @@ def _derived(scenario_name: str, played: Recording) -> Iterator[Meaning]:
 def _logged(played: Recording) -> Iterator[Meaning]:
     for event in played.of_type(events.MeaningRecorded):
         numbered = {f"attribute_{number}": value for number, value in enumerate(event.attributes, 1)}
-        yield Meaning(event.agent_id, getattr(event, "named", None) or numbered, event)
+        yield Meaning(event.agent_id, event.named or numbered, event)
 
 
 def _told(run: Recording) -> Iterator[str]:

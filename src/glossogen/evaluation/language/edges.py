@@ -23,7 +23,7 @@ _UNLIKELY = 0.02
 
 
 class Edge(NamedTuple):
-    """`guesses` weighs it under two first guesses: that forms are single symbols, or runs of one kind."""
+    """A span, weighted as a form and as a repeat. It `is_whole` if it cuts no run of one kind of symbol."""
 
     piece: int
     start: int
@@ -32,7 +32,7 @@ class Edge(NamedTuple):
     form: str
     as_form: float
     as_repeat: float
-    guesses: tuple[float, float]
+    is_whole: bool
 
 
 def pieces_of(messages: Sequence[Said]) -> list[Piece]:
@@ -71,6 +71,4 @@ def _edges(piece: int, symbols: Sequence[Symbol], seat_doubles: bool) -> Iterato
             as_repeat *= 1 if start in bounds else _UNLIKELY**2
         elif is_doubled(texts[start:end]):
             as_form *= _UNLIKELY
-        as_symbol = 0.5 if kinds == {DIGIT} and len(span) == 2 else _UNLIKELY ** (len(span) - 1)
-        as_run = _UNLIKELY ** (len(kinds) - ({start, end} <= bounds))
-        yield Edge(piece, start, end, span, form_of(span), as_form, as_repeat, (as_symbol, as_run))
+        yield Edge(piece, start, end, span, form_of(span), as_form, as_repeat, {start, end} <= bounds)

@@ -57,7 +57,7 @@ class Emissions:
         can_be_form, is_repeat = np.array([(edge.as_form, edge.as_repeat) for edge in edges]).T
         forms = _numbered(edge.form for edge in edges)
         shapes = _numbered(tuple(symbol.kind for symbol in span) for span in spans)
-        kinds = Counter(span[0].kind for span in spans if len(span) == 1)
+        kinds = Counter(kind for kind, _ in {(span[0].kind, span[0].text) for span in spans})
         chance_of_kind = {kind: count / kinds.total() for kind, count in kinds.items()}
         of_kinds = np.array([prod(chance_of_kind[symbol.kind] for symbol in span) for span in spans])
         self._given_shape = np.array([prod(1 / _size(symbol) for symbol in span) for span in spans])

@@ -125,12 +125,12 @@ def over_rows(states: Floats) -> Floats:
 
 
 def _times(states: Floats, matrix: Floats) -> Floats:
-    return (states.reshape(-1, len(matrix)) @ matrix).reshape(states.shape)
+    return np.asarray(states.reshape(-1, len(matrix)) @ matrix).reshape(states.shape)
 
 
 def _stays(weights: Weights, chances: Transitions) -> Floats:
     filler, repeat = chances.others[FILLER], chances.others[REPEAT]
-    return (np.outer(weights.filler, filler) + np.outer(weights.repeat, repeat))[:, None]
+    return np.asarray(np.outer(weights.filler, filler) + np.outer(weights.repeat, repeat))[:, None]
 
 
 def _steps(positions: Ints, nodes: Ints) -> list[tuple[Ints, Ints, Ints]]:

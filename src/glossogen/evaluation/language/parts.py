@@ -58,14 +58,14 @@ def fused(slot: Slot, parts: Sequence[Part]) -> Slot:
     things = [(part.form, part.thing) for part in fresh.values() if part.thing]
     for attribute in dict.fromkeys(name for _, thing in things for name in thing if name not in slot):
         known = [(form, thing) for form, thing in things if attribute in thing]
-        by_form = _bits_saved([(form, thing[attribute]) for form, thing in known])
-        by_value = _bits_saved([(tuple(map(thing.get, slot)), thing[attribute]) for _, thing in known])
+        by_form = bits_saved([(form, thing[attribute]) for form, thing in known])
+        by_value = bits_saved([(tuple(map(thing.get, slot)), thing[attribute]) for _, thing in known])
         if by_form - max(by_value, 0) > _FUSION_BITS:
             slot = (*slot, attribute)
     return slot
 
 
-def _bits_saved(pairs: Sequence[tuple[object, str]]) -> float:
+def bits_saved(pairs: Sequence[tuple[object, str]]) -> float:
     """By betting that each context has the value that it had the last time."""
     counts = Counter(value for _, value in pairs)
     last: dict[object, str] = {}
@@ -88,13 +88,16 @@ def without_affixes(parts: Sequence[Part]) -> list[Part]:
 
 
 def _affixes(parts: Sequence[Part], side: int) -> dict[Slot, str]:
+    """Alignment may have left the affix on some forms and taken it off others."""
     affixes = {}
     coded = (part for part in parts if part.slot and not part.said.cut.is_prose)
     for slot, own in grouped((part.slot, part) for part in coded).items():
-        forms = recurring(own)
-        ends = Counter({part.form: _affix(part, side) for part in own if part.form in forms}.values())
-        for affix, count in ends.most_common(1):
-            if affix and count >= max(_FEWEST_WITH_AN_AFFIX, _AFFIXED * len(forms)):
+        attached = Counter(filter(None, (_affix(part, side) for part in own)))
+        for affix, _ in attached.most_common(1):
+            marked = [part for part in own if affix in (_affix(part, side), _neighbour(part, side))]
+            forms = recurring(own)
+            is_usual = len(recurring(marked)) >= _AFFIXED * len(forms) and 2 * len(marked) > len(own)
+            if is_usual and len({part.values for part in marked}) >= _FEWEST_WITH_AN_AFFIX:
                 affixes[slot] = affix
     return affixes
 
@@ -105,6 +108,11 @@ def _affix(part: Part, side: int) -> str | None:
     if len(part.symbols) == 1 or end.kind == DIGIT:
         return None
     return None if part.form.isalpha() and spelling_of(part.form, " ".join(part.values)) else end.text
+
+
+def _neighbour(part: Part, side: int) -> str:
+    text = part.said.text
+    return text[part.start - 1 : part.start] if side == 0 else text[part.end : part.end + 1]
 
 
 def _split(part: Part, side: int, affix: str | None) -> Iterator[Part]:
@@ -118,11 +126,13 @@ def _split(part: Part, side: int, affix: str | None) -> Iterator[Part]:
 
 
 def without_strays(parts: Sequence[Part]) -> list[Part]:
-    """A form that was cut out of a mostly unread word, as `n` from `WrapStonYank`, becomes filler."""
+    """Two kinds of form become filler: one cut out of a mostly unread word, as `n` from `WrapStonYank`, and a
+    number in an English sentence that would stand for anything but itself.
+    """
     shares = shares_read(parts)
     return [
         Part(part.said, part.symbols, part.form, "filler")
-        if part.slot and shares[part] <= 1 / 2 and not _is_whole_run(part)
+        if part.slot and _is_stray(part, shares[part])
         else part
         for part in parts
     ]
@@ -142,7 +152,11 @@ def shares_read(parts: Sequence[Part]) -> dict[Part, float]:
     return shares
 
 
-def _is_whole_run(part: Part) -> bool:
-    text = part.said.text
-    ends = ((text[part.start - 1 : part.start], part.form[0]), (text[part.end : part.end + 1], part.form[-1]))
-    return not any((one + other).isalpha() or (one + other).isdigit() for one, other in ends if one)
+def _is_stray(part: Part, share_read: float) -> bool:
+    before, after = _neighbour(part, 0), _neighbour(part, -1)
+    if part.said.cut.is_prose and part.form.isdigit() and not before.isalpha():
+        return not spelling_of(part.form, " ".join(part.values))
+    joins = [before + part.form[0], part.form[-1] + after]
+    return share_read <= 1 / 2 and any(
+        len(pair) == 2 and (pair.isalpha() or pair.isdigit()) for pair in joins
+    )

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 WORD = "word"
@@ -18,6 +18,9 @@ _SHORTEST_WHOLE_WORD = 4
 _FEWEST_WORDS_IN_PROSE = 5
 _LONGEST_FORM = 4
 _LONGEST_RUN = 16
+_MOST_REPEATS = 3
+LONGEST_CODE = 400
+"""A message of more symbols is not read."""
 
 
 class Symbol(NamedTuple):
@@ -66,7 +69,7 @@ def cut_text(text: str, vocabulary: frozenset[str]) -> Cut:
             parts = unicodedata.normalize("NFD", text[at])
             symbols += (Symbol(part, kind_of(part), at, end, chunk) for part in parts)
         at = end
-    return Cut(symbols, is_prose)
+    return Cut(symbols if len(symbols) <= LONGEST_CODE else [], is_prose)
 
 
 def cut_signals(signals: Sequence[str]) -> Cut:
@@ -130,10 +133,10 @@ def repeats_of(texts: Sequence[str]) -> list[tuple[int, int]]:
     found = set()
     for start in range(1, len(texts)):
         for before in {start, start - (not texts[start - 1].isalnum())}:
-            for source in range(max(0, before - (len(texts) - start)), before):
-                end = start + before - source
-                if texts[source] == texts[start] and texts[source:before] == texts[start:end]:
-                    found.add((start, end))
+            sizes = range(1, min(before, len(texts) - start) + 1)
+            alike = (size for size in sizes if texts[before - size] == texts[start])
+            copies = (size for size in alike if texts[before - size : before] == texts[start : start + size])
+            found |= {(start, start + size) for size in islice(copies, _MOST_REPEATS)}
     return sorted(found)
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel
 
 from glossogen.evaluation.compositionality import mutual_information
 from glossogen.evaluation.context import MetricContext
+from glossogen.evaluation.language.dictionary import dictionary_of
 from glossogen.evaluation.metric import Measurement, RoundValue, agent_values, for_team, grouped
 from glossogen.evaluation.metrics.speech import Utterance, primary_messages, utterances
 from glossogen.models.event import MessageSent
@@ -65,8 +66,9 @@ async def lexicon(context: MetricContext) -> AsyncIterator[Measurement]:
 
 def lexicon_of(run: Recording) -> dict[str | None, list[Entry]]:
     said = utterances(run)
+    forms = grouped((entry.agent_id, entry.form) for entry in dictionary_of(run).entries)
     return {
-        team: _entries(team, messages, [each for each in said if each.team_id == team])
+        team: _entries(team, messages, [each for each in said if each.team_id == team], forms)
         for team, messages in primary_messages(run).items()
     }
 
@@ -75,11 +77,22 @@ def tokens_of(text: str) -> dict[str, None]:
     return dict.fromkeys(_TOKEN.findall(text))
 
 
-def _entries(team: str | None, messages: Sequence[MessageSent], said: Sequence[Utterance]) -> list[Entry]:
+def _entries(
+    team: str | None,
+    messages: Sequence[MessageSent],
+    said: Sequence[Utterance],
+    forms: Mapping[str, list[str]],
+) -> list[Entry]:
+    """Where a seat's `forms` are known, only those predict anything, said once or more."""
     uses = grouped((token, sent) for sent in messages for token in tokens_of(sent.pristine_text))
     recurring = sorted((token for token in uses if len(uses[token]) > 1), key=lambda token: -len(uses[token]))
     seats = grouped((each.agent_id, each) for each in said).values()
-    predictions = grouped(pair for seat in seats for pair in _predictions(recurring, seat))
+    predictions = grouped(
+        (token, prediction)
+        for seat in seats
+        for token, prediction in _predictions(recurring, seat)
+        if any(set(token) == set(form) for form in forms.get(prediction.agent_id, [token]))
+    )
     entries = []
     for token in recurring:
         by_agent = grouped((sent.message.sender_agent_id, sent.round_number) for sent in uses[token])

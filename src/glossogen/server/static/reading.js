@@ -57,7 +57,7 @@ function keepingTheRound(change) {
 
 // A link to a round keeps the seat, and loads another page only if the round is not on this one.
 function followLink(event) {
-  if (event.target.closest(".lexicon a")) keepingTheRound(() => chooseSeat(seatChoices[0]));
+  if (event.target.closest(".dictionary a")) keepingTheRound(() => chooseSeat(seatChoices[0]));
   const link = event.target.closest("a[href^='?']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
@@ -65,7 +65,19 @@ function followLink(event) {
   location.assign(isHere ? link.hash : withSeat(link.href, seatChoices.find((choice) => choice.checked).value));
 }
 
+// The glosses come with the dictionary, and a live run's change as it learns more.
+function setGlosses() {
+  for (const old of document.querySelectorAll(".bubble .gloss")) old.remove();
+  for (const gloss of document.querySelectorAll("template[data-gloss]")) {
+    document.querySelector(`#${gloss.dataset.gloss} .bubble`)?.append(gloss.content.cloneNode(true));
+  }
+}
+
 function setUpConversation() {
+  setGlosses();
+  document.getElementById("glosses").addEventListener("change", ({ target }) => {
+    keepingTheRound(() => document.getElementById("conversation").classList.toggle("no-glosses", !target.checked));
+  });
   const asked = new URLSearchParams(location.search).get("seat");
   chooseSeat(seatChoices.find((choice) => choice.value === asked) ?? seatChoices[0]);
   if (location.hash) layOutEveryRound();
@@ -90,6 +102,7 @@ const keys = {
     seatChoices[(current + 1) % seatChoices.length]?.click();
   },
   m: () => document.getElementById("only-messages")?.click(),
+  g: () => document.getElementById("glosses")?.click(),
   o: () => {
     const all = [...document.querySelectorAll(".round details")];
     const open = all.some((details) => !details.open);

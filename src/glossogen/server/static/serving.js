@@ -146,6 +146,7 @@ async function loadLexicon() {
   const place = document.getElementById("lexicon");
   try {
     place.replaceChildren(...(await fetchPage(place.dataset.load)).body.children);
+    setGlosses();
   } catch (error) {
     place.textContent = `It could not be loaded: ${error.message}.`;
   }
@@ -180,6 +181,7 @@ function follow(run) {
         const page = await fetchPage(run.dataset.source);
         const atEnd = scrollY > 0 && innerHeight + scrollY >= root.scrollHeight - 80;
         page.querySelectorAll("[data-live]").forEach(take);
+        setGlosses();
         if (atEnd) scrollTo(0, root.scrollHeight);
         if (performance.now() - lexiconLoadedAt > 5000) {
           await loadLexicon();
