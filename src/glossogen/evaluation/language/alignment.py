@@ -1,6 +1,8 @@
 """Aligning one seat's messages with its meanings, by expectation maximisation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from math import comb, log2
 
 import numpy as np
@@ -19,7 +21,15 @@ from glossogen.evaluation.language.lattice import (
     Weights,
     over_rows,
 )
-from glossogen.evaluation.language.parts import Part, Slot, fused, recurring, without_affixes, without_strays
+from glossogen.evaluation.language.parts import (
+    Part,
+    Slot,
+    clear_slots,
+    fused,
+    recurring,
+    without_affixes,
+    without_strays,
+)
 from glossogen.evaluation.metric import grouped
 
 _MOST_THINGS = 40
@@ -44,6 +54,7 @@ def align(messages: Sequence[Said]) -> list[Part]:
     if (slots := [fused(slot, parts) for slot in model.slots]) != model.slots:
         model.widen(slots)
         model.fit()
+    model = max([model, *model.with_things_whole()], key=_Model.bits)
     while savings := model.savings():
         weakest = min(savings, key=savings.__getitem__)
         if savings[weakest] >= _SLOT_BITS:
@@ -81,8 +92,7 @@ class _Model:
                 guided = Weights(free.parts * guess[:, None], free.filler * guess[:, -1], free.repeat)
                 self._used, self._counts, _ = self._lattice.expect(guided, chances)
             self.fit(_FREE_STEPS)
-            bits = self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), self._chances())
-            fits.append((bits, self._used, self._counts))
+            fits.append((self.bits(), self._used, self._counts))
         _, self._used, self._counts = max(fits, key=lambda fit: fit[0])
         self._prune()
         self.fit()
@@ -96,12 +106,42 @@ class _Model:
                 break
             last = bits
 
+    def bits(self) -> float:
+        """Saved, against random symbols, in predicting each round from the earlier ones."""
+        return self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), self._chances())
+
+    def with_things_whole(self) -> Iterator["_Model"]:
+        """A model in which one form gives all that has no form of its own, as in one letter to an object."""
+        clear = clear_slots(self.parts())
+        unclear = [name for name in self._lists if not any(name in slot for slot in clear)]
+        names = list(self._lists)
+        for name, attributes in grouped((self._lists[each], each) for each in unclear).items():
+            columns = [names.index(attribute) for attribute in attributes]
+            parts = self._used.parts.copy()
+            parts[:, :, columns[0]] = parts[:, :, columns].sum(axis=2)
+            parts[:, :, columns[1:]] = 0
+            if name != SINGLE and len(columns) > 1 and parts[:, :, columns[0]].sum() > len(self._pieces) / 2:
+                model = copy(self)
+                model._used = replace(self._used, parts=parts)
+                model._counts = Transitions(0 * self._prior.moves, 0 * self._prior.others)
+                model.widen(
+                    [
+                        tuple(attributes) if at == columns[0] else slot
+                        for at, slot in enumerate(self._all_slots)
+                    ]
+                )
+                model.keep_only([slot for at, slot in enumerate(model._all_slots) if at not in columns[1:]])
+                model.fit()
+                yield model
+
     def widen(self, slots: list[Slot]) -> None:
-        self._all_slots = slots
+        self._all_slots = [tuple(name for name in self._lists if name in slot) for slot in slots]
+        self.keep_only(self._all_slots)
         self._set_up(self._edges)
 
     def keep_only(self, slots: Sequence[Slot]) -> None:
-        self._kept[:-1] = [slot in slots for slot in self._all_slots]
+        firsts = [self._all_slots.index(slot) for slot in slots]
+        self._kept = np.isin(np.arange(len(self._kept)), [*firsts, len(self._all_slots)]).astype(float)
 
     def savings(self) -> dict[Slot, float]:
         """In bits, for each slot that is used.
@@ -112,7 +152,7 @@ class _Model:
         parts, chances = self.parts(), self._chances()
         by_slot = grouped((part.slot, part) for part in parts)
         spare = len(recurring([part for part in by_slot.get((), []) if part.role == "filler"]))
-        informed = self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), chances)
+        informed = self.bits()
         savings = {}
         for column, slot in enumerate(self._all_slots):
             if self._kept[column] and (own := by_slot.get(slot)):

@@ -35,7 +35,7 @@ class Entry(BaseModel):
     reliability: float
     first_round: int
     last_round: int
-    spelling: Literal["arbitrary", "itself", "initials", "shortened"]
+    spelling: Literal["arbitrary", "itself", "initials", "shortened", "lettered"]
     fate: Fate | None
     messages: list[int]
 

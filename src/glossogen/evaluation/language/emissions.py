@@ -22,8 +22,8 @@ _HOMONYM = 0.25
 _NEW_SHAPE = 2.0
 _ENDS_HERE = 0.5
 """The chance that a random form ends after any one symbol."""
-_SPELLING_PRIOR = np.array([1.0, 0.5, 0.3, 0.2])
-_WAYS_TO_SPELL = np.array([np.inf, 1, 1, 8])
+_SPELLING_PRIOR = np.array([1.0, 0.5, 0.3, 0.2, 0.05])
+_WAYS_TO_SPELL = np.array([np.inf, 1, 1, 8, 1])
 _SIZE_OF_KIND = {DIGIT: 10, WORD: 500, "signal": 2}
 _USUAL_SIZE = 26
 

@@ -17,6 +17,7 @@ Slot = tuple[str, ...]
 
 _FUSION_BITS = 10.0
 _NEARLY_ALL = 0.75
+_LONGEST_WITH_AN_AFFIX = 3
 _AFFIXED = 0.85
 _FEWEST_WITH_AN_AFFIX = 3
 
@@ -103,11 +104,12 @@ def _affixes(parts: Sequence[Part], side: int) -> dict[Slot, str]:
 
 
 def _affix(part: Part, side: int) -> str | None:
-    """A digit is no affix, and nor is a letter of the value's own name."""
+    """A digit is no affix, and nor is a letter of a word or of the value's own name."""
     end = part.symbols[side]
     if len(part.symbols) == 1 or end.kind == DIGIT:
         return None
-    return None if part.form.isalpha() and spelling_of(part.form, " ".join(part.values)) else end.text
+    is_word = len(part.form) > _LONGEST_WITH_AN_AFFIX or spelling_of(part.form, " ".join(part.values))
+    return None if part.form.isalpha() and is_word else end.text
 
 
 def _neighbour(part: Part, side: int) -> str:
@@ -160,3 +162,13 @@ def _is_stray(part: Part, share_read: float) -> bool:
     return share_read <= 1 / 2 and any(
         len(pair) == 2 and (pair.isalpha() or pair.isdigit()) for pair in joins
     )
+
+
+def clear_slots(parts: Sequence[Part]) -> list[Slot]:
+    """The slots that have one form to a value in nearly all their parts, or else the one that comes nearest."""
+    shares = {}
+    for slot, own in grouped((part.slot, part) for part in parts if part.slot).items():
+        by_value = grouped((part.values, part.form) for part in own).values()
+        usual = grouped(Counter(forms).most_common(1)[0] for forms in by_value)
+        shares[slot] = sum(map(max, usual.values())) / len(own)
+    return [slot for slot, share in shares.items() if share >= min(_NEARLY_ALL, max(shares.values()))]

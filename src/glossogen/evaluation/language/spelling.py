@@ -3,8 +3,10 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from string import ascii_lowercase
 
 _WORDS = re.compile(r"[^\W_]+")
+_LETTERS = {str(number): letter for number, letter in enumerate(ascii_lowercase, 1)}
 
 
 class Spelling(IntEnum):
@@ -12,15 +14,20 @@ class Spelling(IntEnum):
     ITSELF = 1
     INITIALS = 2
     SHORTENED = 3
+    LETTERED = 4
 
 
-EXACT = (Spelling.ITSELF, Spelling.INITIALS)
+EXACT = (Spelling.ITSELF, Spelling.INITIALS, Spelling.LETTERED)
 """The ways of spelling that give one form for a value."""
 
 
 def spelling_of(form: str, value: str) -> Spelling:
-    """`12` for 12 and `2` for "module-2" are themselves, `LI` is initials, and `blk` is shortened."""
+    """`12` for 12 and `2` for "module-2" are themselves, `LI` is initials, `blk` is shortened, and
+    `c` for 3 is lettered.
+    """
     form, value = form.casefold(), value.casefold()
+    if _LETTERS.get(value) == form:
+        return Spelling.LETTERED
     if form[-1] not in value:
         return Spelling.ARBITRARY
     words = _WORDS.findall(value)
@@ -39,9 +46,9 @@ def spelling_of(form: str, value: str) -> Spelling:
 
 @lru_cache(maxsize=2**12)
 def exact_forms(value: str) -> frozenset[str]:
-    """In lower case, the value itself, its initials, and its number if it has just one."""
+    """In lower case, the value itself, its initials or letter, and its number if it has just one."""
     words, numbers = _WORDS.findall(value.casefold()), re.findall(r"\d+", value)
-    initials = "".join(word[0] for word in words)
+    initials = _LETTERS.get(value) or "".join(word[0] for word in words)
     return frozenset([value.casefold(), *filter(str.isalpha, [initials]), *numbers[: len(numbers) == 1]])
 
 

@@ -18,5 +18,7 @@ def read_meanings(played: Recording) -> Iterator[Meaning]:
                     "face": reading.starting_face,
                     "seconds": reading.hold_duration,
                     "force": reading.intensity_level,
+                    "shift": reading.offset,
+                    "motif": stage.motif_name,
                 }
                 yield Meaning(seat_id, cure if "engineer" in seat_id else {"motif": stage.motif_name}, since)

@@ -25,9 +25,11 @@ def read_meanings(played: Recording) -> Iterator[Meaning]:
             "aisle": "locked" if case.aisle_locked else "open",
             "fleet_mode": case.fleet_mode,
         }
-        yield Meaning("floor_associate", faults)
-        yield Meaning("robotics_engineer", {**faults, **settings, **aisle})
-        yield Meaning("fleet_safety_coordinator", {**aisle, "forbidden": case.forbidden_actions})
+        place: Attributes = {"aisle_name": case.aisle, "bay": case.bay}
+        handover = case.step_order[-1] if len(case.step_order) > len(case.faults) else None
+        yield Meaning("floor_associate", {**faults, **place})
+        yield Meaning("robotics_engineer", {**faults, **settings, "handover": handover, **aisle})
+        yield Meaning("fleet_safety_coordinator", {**aisle, "forbidden": case.forbidden_actions, **place})
 
 
 def _named(values: Sequence[str], procedures: str, after: str) -> str | None:
