@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import islice
 from math import comb, log2
 
 import numpy as np
@@ -38,8 +39,10 @@ _GUIDED_STEPS = 5
 _FREE_STEPS = 4
 _NEGLIGIBLE = 0.002
 _MOST_STEPS = 15
-_SETTLED_BITS = 0.02
-"""For each message."""
+_LARGE = 150_000
+"""With this many states, a fit is slow and seldom misled by its first guess."""
+_SETTLED_BITS = 0.01
+"""For each symbol."""
 _SLOT_BITS = 3.0
 
 
@@ -83,7 +86,8 @@ class _Model:
     def search(self) -> None:
         """Fits from each first guess at the forms, and goes on with the fit that needs the fewest bits."""
         fits = []
-        for guess, in_order in first_guesses(self._pieces, self._edges, self._lists):
+        guesses = first_guesses(self._pieces, self._edges, self._lists)
+        for guess, in_order in islice(guesses, 1 if self._used.parts.size > _LARGE else None):
             self._used = self._emissions.nothing()
             chances = _prior(list(self._lists.values()), in_order=in_order).normalised()
             # The order of parts is left open at first. Learnt too soon, it would set before the meanings do.
@@ -102,7 +106,7 @@ class _Model:
         for _ in range(steps):
             weights = self._emissions.weights(self._used)
             self._used, self._counts, bits = self._lattice.expect(weights, self._chances())
-            if abs(bits - last) < _SETTLED_BITS * len(self._pieces):
+            if abs(bits - last) < _SETTLED_BITS * sum(len(symbols) for _, symbols in self._pieces):
                 break
             last = bits
 

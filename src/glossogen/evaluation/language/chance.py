@@ -34,7 +34,7 @@ def p_value(messages: Sequence[Said]) -> float:
     rounds = list(grouped((said.round_number, said) for said in coded).values())[-_MOST_MESSAGES:]
     if len(rounds) < _FEWEST_ROUNDS:
         return 1.0
-    together = _cooccurrence(rounds, shuffled_by_round([1] * len(rounds), SHUFFLES))
+    together = _cooccurrence(rounds)
     rounds = [_sample(own, _MOST_MESSAGES // len(rounds)) for own in rounds]
     sample = [said for own in rounds for said in own]
     orders = shuffled_by_round([len(own) for own in rounds], SHUFFLES)
@@ -78,15 +78,20 @@ def _agreement(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) 
     return np.column_stack(best).astype(float)
 
 
-def _cooccurrence(rounds: Sequence[Sequence[Said]], shuffles: Ints) -> Floats:
-    """For each order: how closely forms come and go with the values that suit them best."""
-    forms = [_profiles(bags) for bags in _by_name([_units(own) for own in rounds])]
-    values = [_profiles(bags) for bags in _by_name([_facts(own) for own in rounds])]
-    forms = [each for each in forms if len(each)]
-    total = np.zeros(len(shuffles))
-    for profiles in (each for each in values if len(each) and forms):
-        given = profiles[:, shuffles].reshape(-1, len(rounds))
-        best = [(given @ each.T).reshape(len(profiles), len(shuffles), -1).max(axis=0) for each in forms]
+def _cooccurrence(rounds: Sequence[Sequence[Said]]) -> Floats:
+    """Really, and then by chance: how closely forms come and go with the values that suit them best.
+
+    Chance here swaps the values' names within each round, as a cipher does. Shuffling the rounds would be too
+    easy to beat, since even a cipher repeats a form in just those rounds that repeat a value.
+    """
+    forms = [_standard(each) for bags in _by_name(list(map(_units, rounds))) if len(each := _profiles(bags))]
+    values = [each for bags in _by_name(list(map(_facts, rounds))) if len(each := _profiles(bags))]
+    rng, total = np.random.default_rng(0), np.zeros(SHUFFLES + 1)
+    for profiles in values if forms else ():
+        swapped = np.repeat(profiles[:, None], SHUFFLES + 1, axis=1)
+        swapped[:, 1:] = rng.permuted(swapped[:, 1:], axis=0)
+        given = _standard(swapped.reshape(-1, len(rounds)))
+        best = [(given @ each.T).reshape(len(profiles), SHUFFLES + 1, -1).max(axis=0) for each in forms]
         fits = _standard(np.array([(np.maximum(each, 0) ** 2).sum(axis=1) for each in best]))
         total += np.maximum(fits.max(axis=0), 0) ** 2
     return total
@@ -121,7 +126,7 @@ def _profiles(bags: Sequence[Sequence[Hashable]]) -> Floats:
     excess = counts - np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     spread = (counts > 0).sum(axis=1)
     commonest = np.argsort(-spread, kind="stable")[:_MOST_ITEMS]
-    return _standard(excess[commonest[spread[commonest] > 1]])
+    return np.asarray(excess[commonest[spread[commonest] > 1]])
 
 
 def _counts(bags: Iterable[Sequence[Hashable]]) -> Floats:

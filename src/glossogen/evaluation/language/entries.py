@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Literal
 
 from glossogen.evaluation.language.corpus import Said
-from glossogen.evaluation.language.parts import Part, Slot, shares_read
+from glossogen.evaluation.language.parts import Part, Slot, recurring, shares_read
 from glossogen.evaluation.language.spelling import EXACT, Spelling, spelling_of
 from glossogen.evaluation.language.symbols import PUNCTUATION, WORD
 from glossogen.evaluation.metric import grouped
@@ -83,7 +83,21 @@ def senses_of(parts: Sequence[Part]) -> list[Sense]:
                     )
                     if is_entry or is_tidy:
                         senses.append(Sense(uses, _rivals(uses, own, [values]), is_entry))
-    return senses
+    muddled = _muddled(parts, senses)
+    return [sense for sense in senses if sense.first.slot not in muddled]
+
+
+def _muddled(parts: Sequence[Part], senses: Sequence[Sense]) -> set[Slot]:
+    """The slots in which recurring forms often have no entry. The entries that they do have are suspect."""
+    read = {use for sense in senses if sense.is_entry for use in sense.uses}
+    muddled = set()
+    coded = (part for part in parts if part.slot and not part.said.cut.is_prose)
+    for slot, own in grouped((part.slot, part) for part in coded).items():
+        forms = recurring(own)
+        again = [part for part in own if part.form in forms]
+        if sum(part in read for part in again) < _RELIABLE * len(again):
+            muddled.add(slot)
+    return muddled
 
 
 def fate_of(sense: Sense, senses: Sequence[Sense], messages: Sequence[Said]) -> Fate | None:
@@ -148,7 +162,7 @@ def _is_sure(uses: Sequence[Part]) -> bool:
 
 
 def _spelling(part: Part) -> Spelling:
-    return spelling_of(part.form, " ".join(part.values))
+    return spelling_of(part.form, part.values[0]) if len(part.slot) == 1 else Spelling.ARBITRARY
 
 
 def _usual_spellings(parts: Sequence[Part]) -> set[tuple[Slot, Spelling]]:

@@ -12,7 +12,7 @@ from glossogen.evaluation.language.parts import Part, recurring
 from glossogen.evaluation.language.symbols import PUNCTUATION, WORD
 from glossogen.evaluation.metric import grouped
 
-_FALSE_ALARMS = 0.04
+_FALSE_ALARMS = 0.02
 """The share of runs without a language in which some seat may pass the test of chance."""
 
 
@@ -68,7 +68,7 @@ def languages_of(messages: Sequence[Said]) -> dict[str, Language]:
     seats = grouped((said.agent_id, said) for said in messages)
     kinds = {seat: (own[0].team_id, *attributes_of(own)) for seat, own in seats.items()}
     groups = grouped((kinds[said.agent_id], said) for said in messages).values()
-    level = max(_FALSE_ALARMS / max(len(groups), 1), 3 / (SHUFFLES + 1))
+    level = max(_FALSE_ALARMS / max(len(groups), 1), 4 / (SHUFFLES + 1))
     languages: dict[str, Language] = {}
     for peers in groups:
         names = dict.fromkeys(said.agent_id for said in peers)
