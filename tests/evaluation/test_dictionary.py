@@ -45,7 +45,7 @@ def run_of(code, rounds=16, **options):
     return recording(*rounds_of(invented.play(code, Random(0), rounds, **options)[0]))
 
 
-@pytest.mark.parametrize("seeds", [range(8), pytest.param(range(8, 60), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 60), marks=pytest.mark.slow)], ids=str)
 def test_invented_codes_are_recovered(seeds):
     right = given = found = wanted = 0
     for seed in seeds:
@@ -175,6 +175,7 @@ def test_an_odd_message_among_the_code_does_no_harm(text):
     assert senses(compile_dictionary(languages)) == senses(deciphered(lines))
 
 
+@pytest.mark.slow
 def test_a_compositional_code_is_decodable_and_short():
     run = run_of(replace(POSITIONAL, elides=False, marker="P", between="-"), rounds=20)
     (decodable,), (composed,) = grammar.decodability(run), grammar.compositionality(run)
@@ -203,6 +204,7 @@ def test_a_single_attribute_or_a_short_run_has_no_compositionality():
     assert not list(grammar.compositionality(run_of(POSITIONAL, rounds=4)))
 
 
+@pytest.mark.slow
 def test_the_classic_metrics_say_where_they_mislead():
     run = read_run(NOISY)
     (similarity,) = structure.topographic_similarity(run)

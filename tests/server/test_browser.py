@@ -163,3 +163,18 @@ def test_a_report_works_from_a_file_and_asks_for_nothing(runs, page, cli):
     page.get_by_role("radio", name="Field Observer").check()
     expect(page.locator("mark:visible")).to_have_count(0)
     assert asked == [report.as_uri()]
+
+
+@pytest.mark.slow
+def test_an_entry_of_the_dictionary_leads_to_its_glossed_uses(page):
+    shutil.copytree(Path(__file__).parents[2] / "examples/runs/veyru", "runs/veyru")
+    page.goto("/runs/veyru/1798215598")
+    entry = page.locator(".dictionary details", has_text="Spark Scatter").last
+    entry.locator("summary").click()
+    entry.get_by_role("link", name="10").first.click()
+    expect(page.locator(".entry:target .gloss .noise")).to_contain_text("noise destroyed it")
+    expect(page.locator("#r10 .gloss").nth(1).locator("b")).to_have_text(
+        ["Lattice Drift", "front", "moderate", "8", "(again)"]
+    )
+    page.keyboard.press("s")
+    expect(page.locator(".gloss:visible")).to_have_count(0)

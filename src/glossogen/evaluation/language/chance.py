@@ -34,15 +34,17 @@ def p_value(messages: Sequence[Said]) -> float:
     rounds = list(grouped((said.round_number, said) for said in coded).values())[-_MOST_MESSAGES:]
     if len(rounds) < _FEWEST_ROUNDS:
         return 1.0
-    together = _cooccurrence(rounds)
-    rounds = [_sample(own, _MOST_MESSAGES // len(rounds)) for own in rounds]
-    sample = [said for own in rounds for said in own]
-    orders = shuffled_by_round([len(own) for own in rounds], SHUFFLES)
+    sampled = [_sample(own, _MOST_MESSAGES // len(rounds)) for own in rounds]
+    sample = [said for own in sampled for said in own]
+    orders = shuffled_by_round([len(own) for own in sampled], SHUFFLES)
     attributes = list(attributes_of(sample))
     agreement = _agreement(sample, attributes, orders)
     spelled = np.column_stack(list(_spelled(sample, attributes, orders)))
-    statistics = [agreement.max(axis=1), (agreement**2).sum(axis=1), spelled.max(axis=1), together]
-    best_rank = np.min([_ranks(each) for each in statistics], axis=0)
+    statistics = [agreement.max(axis=1), (agreement**2).sum(axis=1), spelled.max(axis=1)]
+    best_rank = np.min(list(map(_ranks, statistics)), axis=0)
+    if best_rank[0] == 1:  # The last comparison is slow, and could put only one more shuffle level with this.
+        return (int(np.sum(best_rank == 1)) + 1) / len(best_rank)
+    best_rank = np.minimum(best_rank, _cooccurrence(rounds))
     return float(np.mean(best_rank <= best_rank[0]))
 
 
@@ -78,23 +80,32 @@ def _agreement(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) 
     return np.column_stack(best).astype(float)
 
 
-def _cooccurrence(rounds: Sequence[Sequence[Said]]) -> Floats:
-    """Really, and then by chance: how closely forms come and go with the values that suit them best.
+def _cooccurrence(rounds: Sequence[Sequence[Said]]) -> Ints:
+    """Ranks, the real one first, of how closely forms come and go with the values that suit them best.
 
-    Chance here swaps the values' names within each round, as a cipher does. Shuffling the rounds would be too
-    easy to beat, since even a cipher repeats a form in just those rounds that repeat a value.
+    Even a cipher repeats a form in just those rounds that repeat a value. So the real meanings must beat
+    shuffled rounds, and also values whose names are swapped within each round.
     """
     forms = [_standard(each) for bags in _by_name(list(map(_units, rounds))) if len(each := _profiles(bags))]
     values = [each for bags in _by_name(list(map(_facts, rounds))) if len(each := _profiles(bags))]
-    rng, total = np.random.default_rng(0), np.zeros(SHUFFLES + 1)
+    rng, orders = np.random.default_rng(0), shuffled_by_round([1] * len(rounds), SHUFFLES)
+    shuffled, renamed = np.zeros((2, SHUFFLES + 1))
     for profiles in values if forms else ():
         swapped = np.repeat(profiles[:, None], SHUFFLES + 1, axis=1)
         swapped[:, 1:] = rng.permuted(swapped[:, 1:], axis=0)
-        given = _standard(swapped.reshape(-1, len(rounds)))
-        best = [(given @ each.T).reshape(len(profiles), SHUFFLES + 1, -1).max(axis=0) for each in forms]
-        fits = _standard(np.array([(np.maximum(each, 0) ** 2).sum(axis=1) for each in best]))
-        total += np.maximum(fits.max(axis=0), 0) ** 2
-    return total
+        shuffled += _fit(forms, _standard(profiles)[:, orders])
+        renamed += _fit(forms, _standard(swapped.reshape(-1, len(rounds))).reshape(swapped.shape))
+    ranks = _ranks(shuffled)
+    ranks[0] = max(ranks[0], _ranks(renamed)[0])
+    return ranks
+
+
+def _fit(forms: Sequence[Floats], values: Floats) -> Floats:
+    """For each trial of `values[value, trial, round]`: how unusually well the best kind of form fits them."""
+    flat = values.reshape(-1, values.shape[2])
+    best = [(flat @ each.T).reshape(*values.shape[:2], -1).max(axis=0) for each in forms]
+    fits = _standard(np.array([(np.maximum(each, 0) ** 2).sum(axis=1) for each in best]))
+    return np.asarray(np.maximum(fits.max(axis=0), 0) ** 2)
 
 
 def _units(messages: Sequence[Said]) -> Iterator[tuple[Hashable, Hashable]]:

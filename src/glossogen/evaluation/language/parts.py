@@ -165,7 +165,7 @@ def _is_stray(part: Part, share_read: float) -> bool:
 
 
 def clear_slots(parts: Sequence[Part]) -> list[Slot]:
-    """The slots that have one form to a value in nearly all their parts, or else the one that comes nearest."""
+    """The slots that have one form to a value in nearly all their parts, or else the nearest to that."""
     shares = {}
     for slot, own in grouped((part.slot, part) for part in parts if part.slot).items():
         by_value = grouped((part.values, part.form) for part in own).values()
