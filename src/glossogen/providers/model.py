@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from math import inf
 from time import monotonic
 from typing import Generic, Self, TypeVar
 from uuid import uuid4
@@ -16,6 +15,7 @@ from glossogen.models.conversation import CONTEXT_FULL, Completion, Prompt
 from glossogen.models.values import MALFORMED_CALL, Bill, ModelRef, RunLimits
 from glossogen.providers.bills import bill_of, estimated_bill, reported_bill, usage_in
 from glossogen.providers.clients import client_for
+from glossogen.providers.crowding import Crowding
 from glossogen.providers.endpoints import Endpoint, find_endpoint
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.gate import AnyGate, Gate, Passage
@@ -28,7 +28,6 @@ T = TypeVar("T")
 
 TRIES_FOR_A_USABLE_REPLY = 3
 _LONGEST_BACKOFF = 30.0
-_SLOWED = 1.5
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class FailedAttempt:
 
 @dataclass(frozen=True)
 class Answered(Generic[T]):
-    """`queued_behind` counts our own earlier requests, if they seem to have slowed this one at its server."""
+    """`queued_behind` counts our own other requests, if they seem to have slowed this one at its server."""
 
     value: T
     completion: Completion
@@ -69,7 +68,7 @@ class Watcher:
 class _Attempt:
     bill: Bill
     passage: Passage
-    requests_ahead: int = 0
+    ticket: str
 
 
 class Model:
@@ -79,7 +78,7 @@ class Model:
         self._client = client_for(endpoint)
         self._gate = gate
         self._clock = clock
-        self._least_seconds_a_token = inf
+        self._crowding = Crowding()
 
     async def call(
         self, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits, watcher: Watcher
@@ -126,14 +125,14 @@ class Model:
     @asynccontextmanager
     async def _turn(self, watcher: Watcher) -> AsyncIterator[_Attempt]:
         ticket = uuid4().hex
-        attempt = _Attempt(Bill(model=self.ref.model, provider=self.ref.provider), Passage())
+        attempt = _Attempt(Bill(model=self.ref.model, provider=self.ref.provider), Passage(), ticket)
         try:
             admission = await self._gate.enter(ticket, self.ref)
             watcher.before_attempt()
             if admission.fault:
                 raise CallFailed(admission.fault, admission.reason)
-            attempt.requests_ahead = admission.requests_ahead
-            yield attempt
+            with self._crowding.in_flight(ticket, admission.requests_ahead):
+                yield attempt
         finally:
             attempt.passage.cost = attempt.bill.best_known_cost or 0.0
             attempt.passage.tokens = attempt.bill.best_known_usage.total
@@ -174,15 +173,11 @@ class Model:
             raise CallFailed(Fault.CONTENT_FILTER, refusal or "the reply was withheld", lasting=lasting)
         if completion.stop_reason == CONTEXT_FULL:
             raise CallFailed(Fault.CONTEXT_LENGTH, "the reply ran into the end of the context window")
-        queued_behind = attempt.requests_ahead if self._was_slowed(latency, attempt.bill) else 0
+        others = self._crowding.slowed_by(
+            attempt.ticket, latency, attempt.bill.best_known_usage.output_tokens
+        )
+        queued_behind = others if self._endpoint.provider.is_own_server else 0
         return Answered(read(completion), completion, attempt.bill, latency, queued_behind)
-
-    def _was_slowed(self, latency: float, bill: Bill) -> bool:
-        """A server of one's own queues what it cannot serve at once, where a hosted one answers 429."""
-        seconds_a_token = latency / max(bill.best_known_usage.output_tokens, 1)
-        self._least_seconds_a_token = min(self._least_seconds_a_token, seconds_a_token)
-        is_slow = seconds_a_token > _SLOWED * self._least_seconds_a_token
-        return is_slow and self._endpoint.provider.is_own_server
 
     def _explain(self, failure: CallFailed, prompt: Prompt, limits: RunLimits) -> str:
         ref, tries = self.ref, TRIES_FOR_A_USABLE_REPLY
