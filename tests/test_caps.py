@@ -72,6 +72,25 @@ def test_a_command_is_priced_and_then_stops_at_its_cap(command, cli, server):
         assert len(server.requests) == estimate["low"]["calls"]  # No answer was paid for twice.
 
 
+@pytest.mark.parametrize("command", ["resume-at-round", "cross-run-replace-agent"])
+def test_a_fork_is_priced_for_its_own_rounds_and_capped(command, cli, server):
+    def calls(*words):
+        return cli(*words, "--dry-run", "--json").json["estimate"]["low"]["calls"]
+
+    server.brain, game = answers_anything, ("run", "prisoners_dilemma", "--config", "knobs_default", *JUDGE)
+    source, seat = cli(*game, "round_count=3").folder, ("--replaced-agent-id", "player_a")
+    flags = {
+        "resume-at-round": ("--source-run-dir", source),
+        "cross-run-replace-agent": ("--source-a-run-dir", source, "--source-b-run-dir", source, *seat),
+    }
+    fork, before, sent = (command, *flags[command], "--round-start", 2), files(), len(server.requests)
+
+    assert calls(*fork) == calls(*game, "round_count=3") - calls(*game, "round_count=1") > 0
+    assert cli(*fork, "no_such_knob=1", "--dry-run").code == 2
+    assert (files(), len(server.requests)) == (before, sent)
+    assert cli(*fork, "--max-tokens", 1000).code == 3
+
+
 def test_an_ontology_is_priced_and_capped(cli, server):
     coding = {"explanation": "", "labels": [{"text": "initials", "evidence": []}]}
     Path("runs/game/1").mkdir(parents=True)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from glossogen.cli.shared.flags import (
+    DryRun,
     GroupSlug,
     Json,
     Labels,
@@ -55,6 +56,7 @@ def cross_run_replace_agent(
     max_agent_turns: MaxAgentTurns = None,
     patience: Patience = None,
     request_timeout: RequestTimeout = None,
+    dry_run: DryRun = False,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:

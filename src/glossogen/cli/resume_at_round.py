@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from glossogen.cli.shared.flags import (
+    DryRun,
     GroupSlug,
     Json,
     Labels,
@@ -39,6 +40,7 @@ def resume_at_round(
     max_agent_turns: MaxAgentTurns = None,
     patience: Patience = None,
     request_timeout: RequestTimeout = None,
+    dry_run: DryRun = False,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from glossogen.cli.shared import terminal_run
-from glossogen.cli.shared.flags import (
-    split_words,
-)
-from glossogen.cli.shared.spending import asked_limits
+from glossogen.cli.shared.flags import split_words
+from glossogen.cli.shared.spending import asked_limits, print_estimate
+from glossogen.providers.endpoints import read_environment
 from glossogen.runs.forks import Fork
+from glossogen.runs.remaining_cost import estimate_fork
 
 Words = Annotated[
     list[str] | None, Argument(metavar="[SCENARIO] [KNOB=VALUE]...", help="Knobs to change from the fork on.")
@@ -37,7 +37,6 @@ Visible = Annotated[
 
 def play_fork(fork: Fork, arguments: Mapping[str, Any]) -> None:
     """`arguments` are a command's own, of which all three have these."""
-
     scenario, overrides = split_words(arguments["words"])
     options = replace(
         asked_limits(arguments),
@@ -46,4 +45,7 @@ def play_fork(fork: Fork, arguments: Mapping[str, Any]) -> None:
         overrides=overrides,
         labels=arguments["label"] or (),
     )
-    terminal_run.fork(fork, options, arguments["runs_dir"], as_json=arguments["as_json"])
+    if arguments.get("dry_run"):
+        print_estimate(estimate_fork(fork, options, read_environment()), as_json=arguments["as_json"])
+    else:
+        terminal_run.fork(fork, options, arguments["runs_dir"], as_json=arguments["as_json"])
