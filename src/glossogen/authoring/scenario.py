@@ -35,6 +35,8 @@ class Scenario(ABC, Generic[K, R]):
     """Raise it when a change alters prompts, cases or verdicts."""
     programs: ClassVar[Mapping[str, Program]] = {}
     """The reference team, by role."""
+    programs_learn: ClassVar[bool] = False
+    """Whether the reference team must learn before it can win. `validate` then asks it only to end well."""
     channel_tools: ClassVar[bool] = True
     """Whether seats get `send_message` and the tools for browsing channels. A seat's own tool of the same
     name replaces the platform's."""
@@ -52,7 +54,10 @@ class Scenario(ABC, Generic[K, R]):
 
     @abstractmethod
     def seats(self) -> list[Seat]:
-        """Asked before the run and again before each round is dealt."""
+        """Asked before the run, and in each round before `deal`, when `self.round` is still the last one.
+
+        Draw who meets whom from `self.rng("some purpose")`, which gives `deal` and `channels` the same draws.
+        """
 
     @abstractmethod
     def deal(self, rng: Random) -> R:
@@ -63,7 +68,7 @@ class Scenario(ABC, Generic[K, R]):
 
     @abstractmethod
     def score(self) -> list[Result]:
-        """One result for each team. Called once, however the round ended."""
+        """One result for each team, or for each group of seats. Called once, however the round ended."""
 
     # What it may define
 
@@ -133,6 +138,11 @@ class Scenario(ABC, Generic[K, R]):
     def meanings(cls, played: Recording) -> Iterator[Meaning]:
         """What each seat had to say in one round, from its recorded events alone, for the dictionary."""
         yield from ()
+
+    @classmethod
+    def in_words(cls, attribute: str, value: str) -> str:
+        """A meaning's value as the seats know it, for questions to models. Override it for hidden names."""
+        return value
 
     @classmethod
     def signalled(cls, played: Recording) -> bool:

@@ -21,6 +21,8 @@ SUMMARIES = {
     "evaluate": "Score recorded runs.",
     "ontology": "Merge the labels of open coding into one list of categories.",
     "rejudge": "Check a judge against a run's verdicts, or against labels.",
+    "ask": "Question one agent of a recorded run, over its history.",
+    "scan": "Have a judge count a behaviour over many runs.",
     "sweep": "Play and score a grid of runs, or finish one.",
     "analyze": "Compare runs, with 95% intervals.",
     "export": "Write runs as CSV or Parquet tables.",

@@ -16,8 +16,8 @@ from glossogen.support.storage import write_atomically
 _PROMPTS = Path(__file__).parent / "prompts"
 
 
-def prompt_text(name: str) -> str:
-    return render(_PROMPTS, [f"{name}.jinja"], {})
+def prompt_text(name: str, **variables: object) -> str:
+    return render(_PROMPTS, [f"{name}.jinja"], variables)
 
 
 @dataclass(frozen=True)

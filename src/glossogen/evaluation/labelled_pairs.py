@@ -1,21 +1,16 @@
 """A file of actions, each with the procedure that was expected and a label: right or wrong."""
 
-import csv
-import io
-from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from glossogen.support.errors import InputError
-from glossogen.support.storage import read_text
-from glossogen.support.user_files import read_as
+from glossogen.support.user_files import TRUTH_WORDS, read_as, table_rows
 
 SUFFIXES = (".csv", ".tsv", ".json")
 
 # The second name of each is GlossoGen's.
 _COLUMNS = (("expected", "expected_input"), ("action", "input"), ("right", "expected_match"))
-_LABELS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MOST_PROBLEMS = 20
 
 
@@ -34,7 +29,7 @@ def read_pairs(path: Path) -> list[LabelledPair]:
 
 
 def _read_table(path: Path) -> list[LabelledPair]:
-    rows = _rows(path)
+    rows = table_rows(path)
     _, header = next(rows, (1, []))
     places = [_place_of(names, header, path) for names in _COLUMNS]
     pairs, problems = [], []
@@ -44,26 +39,13 @@ def _read_table(path: Path) -> list[LabelledPair]:
             problems.append(f"{path}:{line}: too many cells. Quote any text that holds the separator.")
         elif not (expected and action):
             problems.append(f"{path}:{line}: {'action' if expected else 'expected'} is empty.")
-        elif label.lower() not in _LABELS:
+        elif label.lower() not in TRUTH_WORDS:
             problems.append(f"{path}:{line}: the label is {label[:40]!r}: expected true or false.")
         else:
-            pairs.append(LabelledPair(expected=expected, action=action, right=_LABELS[label.lower()]))
+            pairs.append(LabelledPair(expected=expected, action=action, right=TRUTH_WORDS[label.lower()]))
     if problems:
         raise InputError(*problems[:_MOST_PROBLEMS])
     return pairs
-
-
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with its line."""
-    text = read_text(path)
-    separator = max(",\t;", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: {error}.") from error
 
 
 def _place_of(names: tuple[str, str], header: list[str], path: Path) -> int:

@@ -11,10 +11,13 @@ from glossogen.evaluation.metrics import (
     grammar,
     judged,
     lexicon,
+    newcomer_questions,
     newcomers,
     outcomes,
+    outsider,
     probe_similarity,
     probes,
+    productivity,
     replicated,
     structure,
     surprisal,
@@ -68,8 +71,10 @@ _JUDGED = _by_name(
     judged.protocol_learned_after_swap,
     coding.communication_open_coding,
     coding.communication_feature_presence,
+    outsider.outsider_decodability,
+    newcomer_questions.newcomer_questions,
 )
-_PROBES = _by_name(probes.protocol_explanation, probes.protocol_probe)
+_PROBES = _by_name(probes.protocol_explanation, probes.protocol_probe, productivity.productivity)
 READ_PROBE_ANSWERS = _by_name(
     probe_similarity.protocol_probe_replica_self_similarity,
     probe_similarity.protocol_probe_agent_pair_similarity,

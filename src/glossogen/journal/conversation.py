@@ -84,6 +84,8 @@ class Conversation:
             self._call_ids.update(call.call_id for turn in self.turns for call in turn.calls)
         for event in remembered_events(earlier, agent_id, first_round, seated_at):
             self.observe(event)
+        for turn in self.turns:
+            turn.precedes_an_edit = True
 
     def prompt(self, max_tokens: int) -> Prompt:
         seat = self.registered
@@ -178,6 +180,12 @@ def _last_place(events: Sequence[EventBase], kind: type[EventBase], agent_id: st
         ),
         None,
     )
+
+
+def require_cutoff(run: Recording, before_round: int | None) -> None:
+    rounds = len(run.of_type(RoundAdvanced))
+    if before_round is not None and not 1 <= before_round <= rounds + 1:
+        raise InputError(f"--round is {before_round}: for this run it must be from 1 to {rounds + 1}.")
 
 
 def events_before(run: Recording, round_number: int | None) -> Sequence[EventBase]:

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from glossogen.journal.conversation import conversation_of
+from glossogen.journal.conversation import conversation_of, require_cutoff
 from glossogen.models.conversation import ChatTurn, chat_message
-from glossogen.models.event import RoundAdvanced
 from glossogen.models.recording import Recording
-from glossogen.support.errors import InputError
 from glossogen.support.text import to_json
 
 ThreadFormat = Literal["anthropic", "openai"]
@@ -23,9 +21,7 @@ def export_thread(
     flatten_tools: bool = False,
 ) -> dict[str, Any]:
     """`{meta, request}`. Without a format, a seat played through Anthropic gets that one, others OpenAI's."""
-    rounds = len(run.of_type(RoundAdvanced))
-    if before_round is not None and not 1 <= before_round <= rounds + 1:
-        raise InputError(f"--round is {before_round}: for this run it must be from 1 to {rounds + 1}.")
+    require_cutoff(run, before_round)
     conversation = conversation_of(run, agent_id, before_round)
     seat = conversation.registered
     thread_format = thread_format or ("anthropic" if seat.provider == "anthropic" else "openai")

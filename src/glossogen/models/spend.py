@@ -53,6 +53,14 @@ class Spend:
         else:
             self.estimated_cost += cost
 
+    def __add__(self, other: "Spend") -> "Spend":
+        sums = {name: value + vars(other)[name] for name, value in vars(self).items() if name != "unpriced"}
+        unpriced = {
+            model: self.unpriced.get(model, Usage()) + other.unpriced.get(model, Usage())
+            for model in self.unpriced | other.unpriced
+        }
+        return Spend(**sums, unpriced=unpriced)
+
     @property
     def cost(self) -> float | None:
         """None if a model has no price, or a reply reported no usage. Cut-off requests count by estimate."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,8 @@ from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.calls import each_answer
 from glossogen.evaluation.context import MetricContext, prompt_text
 from glossogen.evaluation.metric import AgentValue, Measurement, agent_values
-from glossogen.journal.conversation import conversation_of
-from glossogen.models.conversation import ChatTurn, Prompt
-from glossogen.models.event import AgentRegistered
+from glossogen.evaluation.questioning import FrozenAgent, frozen_agents
 from glossogen.models.recording import Recording
-from glossogen.models.values import ModelRef
 from glossogen.support.errors import InputError
 from glossogen.support.storage import append_rows, read_rows, write_atomically
 from glossogen.support.text import to_json
@@ -71,19 +68,6 @@ def read_answers(folder: Path) -> list[ProbeAnswer]:
 
 
 @dataclass(frozen=True)
-class _Subject:
-    agent_id: str
-    player: ModelRef
-    history: Prompt
-
-    async def ask(self, context: MetricContext, question: str, replica: int = 0) -> str:
-        prompt = replace(self.history, turns=[*self.history.turns, ChatTurn("user", question)])
-        return await context.calls.probe(
-            self.player, self.agent_id, prompt, context.options.probe_round, replica
-        )
-
-
-@dataclass(frozen=True)
 class _Script:
     """A scenario's wording of the questions."""
 
@@ -103,7 +87,7 @@ class _Script:
 
 async def protocol_explanation(context: MetricContext) -> AsyncIterator[Measurement]:
     """The agents that described their protocol when asked."""
-    if not (subjects := list(_subjects(context))):
+    if not (subjects := list(frozen_agents(context.run, context.calls, context.options.probe_round))):
         return
     script = _script(context)
     questions = [
@@ -112,7 +96,9 @@ async def protocol_explanation(context: MetricContext) -> AsyncIterator[Measurem
         else prompt_text("explain")
         for each in subjects
     ]
-    texts = await each_answer(each.ask(context, text) for each, text in zip(subjects, questions, strict=True))
+    texts = await each_answer(
+        each.ask(context.calls, text) for each, text in zip(subjects, questions, strict=True)
+    )
     rows = [
         {
             "agent_id": subject.agent_id,
@@ -138,11 +124,13 @@ async def protocol_explanation(context: MetricContext) -> AsyncIterator[Measurem
 
 async def protocol_probe(context: MetricContext) -> AsyncIterator[Measurement]:
     """What each agent says that it would send in the cases of the scenario's question bank."""
-    subjects = list(_subjects(context))
+    subjects = list(frozen_agents(context.run, context.calls, context.options.probe_round))
     if not (subjects and (script := _script(context)) and script.bank.is_file()):
         return
     asked = list(_blank_answers(context, script, subjects))
-    texts = await each_answer(each.ask(context, row.prompt_text, row.replica_index) for each, row in asked)
+    texts = await each_answer(
+        each.ask(context.calls, row.prompt_text, row.replica_index) for each, row in asked
+    )
     rows = [
         row.model_copy(update={"response_text": text})
         for (_, row), text in zip(asked, texts, strict=True)
@@ -160,8 +148,8 @@ async def protocol_probe(context: MetricContext) -> AsyncIterator[Measurement]:
 
 
 def _blank_answers(
-    context: MetricContext, script: _Script, subjects: Sequence[_Subject]
-) -> Iterator[tuple[_Subject, ProbeAnswer]]:
+    context: MetricContext, script: _Script, subjects: Sequence[FrozenAgent]
+) -> Iterator[tuple[FrozenAgent, ProbeAnswer]]:
     """Replicas are numbered on from the file's: a cached answer added again would pass for agreement."""
     cutoff = context.options.probe_round
     earlier = [row for row in read_answers(context.folder) if row.cutoff_round == cutoff]
@@ -182,19 +170,6 @@ def _blank_answers(
                         response_text="",
                     ),
                 )
-
-
-def _subjects(context: MetricContext) -> Iterator[_Subject]:
-    """The seats in which a model had played by the cutoff."""
-    for agent_id in dict.fromkeys(each.agent_id for each in context.run.of_type(AgentRegistered)):
-        conversation = conversation_of(context.run, agent_id, context.options.probe_round)
-        seat, turns = conversation.registered, conversation.turns
-        player = ModelRef(provider=seat.provider, model=seat.model)
-        if context.calls.can_probe(player) and any(turn.role == "model" for turn in turns):
-            # A 0.5 log leaves out the opening prompt, and providers want a user to speak first.
-            opening = [] if turns[0].role == "user" else [ChatTurn("user", "Begin.")]
-            history = Prompt(seat.system_prompt, [*opening, *turns], seat.max_tokens, seat.tools, "none")
-            yield _Subject(agent_id, player, history)
 
 
 def _script(context: MetricContext) -> _Script | None:

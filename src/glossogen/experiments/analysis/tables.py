@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from glossogen.evaluation.language.corpus import Said, attributes_of, corpus_of
 from glossogen.evaluation.report import open_report, report_path_of
+from glossogen.evaluation.scanning import read_labels
 from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, fields_of_round, run_fields
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.journal.folders import find_log
@@ -75,6 +76,11 @@ def _agent_level(source: _Source) -> Iterator[TableRow]:
 def _message_level(source: _Source) -> Iterator[TableRow]:
     primary = {channel.channel_id for channel in source.recording.started.primary_channels}
     meanings = {said.seq: _meaning_of(said) for said in corpus_of(source.recording).messages}
+    scans = {
+        name: {each.message_id: each.answer for each in labels}
+        for name, labels in read_labels(source.run.folder).items()
+        if any(each.message_id for each in labels)
+    }
     for sent in source.recording.of_type(MessageSent):
         message = sent.message
         yield source.in_round(sent.round_number) | {
@@ -89,6 +95,7 @@ def _message_level(source: _Source) -> Iterator[TableRow]:
             "pristine_text": sent.pristine_text,
             "delivered_text": message.text,
             "intervention": sent.intervention,
+            **{f"model_labelled.{name}": answers.get(message.message_id) for name, answers in scans.items()},
             **meanings.get(sent.seq, {}),
         }
 

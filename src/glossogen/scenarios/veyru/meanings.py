@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from glossogen.authoring.meanings import Attributes, Meaning, speakers, stages_reached
 from glossogen.models.recording import Recording
+from glossogen.scenarios.veyru.cases import MOTIFS, fill
 from glossogen.scenarios.veyru.events import CaseStarted, StabilizationJudged
 
 
@@ -22,3 +23,13 @@ def read_meanings(played: Recording) -> Iterator[Meaning]:
                     "motif": stage.motif_name,
                 }
                 yield Meaning(seat_id, cure if "engineer" in seat_id else {"motif": stage.motif_name}, since)
+
+
+def in_words(attribute: str, value: str) -> str:
+    """The observer knows a motif only by its symptoms, and neither seat knows a procedure by name."""
+    motif = next((each for each in MOTIFS if each.name == value), None)
+    if motif is None:
+        return value
+    return (
+        motif.appearance if attribute == "motif" else fill(motif.procedure, "[seconds]", "[face]", "[force]")
+    )

@@ -19,7 +19,7 @@ from glossogen.scenarios.veyru.cases import BANK, MOTIFS, cure_table, cures, dra
 from glossogen.scenarios.veyru.events import CaseOverridden, CaseStarted, StabilizationJudged
 from glossogen.scenarios.veyru.injection import injected_case, payload_problems, payload_warnings
 from glossogen.scenarios.veyru.judge import JUDGE
-from glossogen.scenarios.veyru.meanings import read_meanings
+from glossogen.scenarios.veyru.meanings import in_words, read_meanings
 from glossogen.scenarios.veyru.reference import PROGRAMS
 
 OBSERVER = "field_observer"
@@ -57,6 +57,7 @@ class Veyru(StagedScenario[Knobs, CaseStarted]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    in_words = staticmethod(in_words)
     action_judge = JUDGE
     saved_trigger = "veyru_stabilized"
     lost_trigger = "veyru_collapsed"
