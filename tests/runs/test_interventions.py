@@ -121,6 +121,7 @@ def test_an_intervention_that_cannot_be_meant_is_refused(rule, complaint, cli):
     assert complaint in refused.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TALKING)
 def test_an_edit_that_changes_nothing_reproduces_its_source(name, cli):
     source = cli(

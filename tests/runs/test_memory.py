@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from glossogen import load_table
 from glossogen.evaluation.audit import privacy_breaches
-from glossogen.journal.conversation import conversation_of
+from glossogen.journal.conversation import conversation_of, newcomers_conversation
+from glossogen.models.event import AgentSwappedMidRun
 from glossogen.models.recording import Recording
 from tests.support.brains import COOPERATE, WAIT, cooperator, say
 from tests.support.game import Game, build
@@ -166,3 +168,36 @@ def test_what_cannot_hold_is_refused(overrides, complaint, cli):
     refused = cli("run", "prisoners_dilemma", "--config", "knobs_default", *overrides)
     assert refused.code == 2
     assert complaint in refused.err
+
+
+def test_each_generation_takes_the_longest_serving_seat_and_sees_only_the_last_rounds(
+    run_with_model, server, cli
+):
+    run = run_with_model(marking, "generations.every_rounds=2", "generations.history_rounds=1", rounds=7)
+    swaps = [
+        (each.round_number, each.agent_id, each.first_round) for each in run.events("agent_swapped_mid_run")
+    ]
+    assert swaps == [(3, "player_a", 2), (5, "player_b", 4), (7, "player_a", 6)]
+    assert {min(rounds_in(each)) for each in of_player(server.requests, "A") if round_of(each)} == {1, 2, 6}
+    assert cli("audit", run.folder).code == cli("replay", run.folder).code == 0
+    table = load_table("round_level")
+    assert list(table["generation"]) == list("0011223")
+    assert cli("analyze", "--grain", "round", "--group-by", "generation").code == 0
+
+
+def test_a_floor_holds_in_a_game_with_no_channel(cli):
+    source = cli("run", "signal_game", "--config", "knobs_default", "round_count=3")
+    seat = next(iter(source.recording.seats))
+    newcomer = "--replaced-agent-id", seat, "--provider", "builtin", "--model", "reference"
+    fork = cli(
+        "replace-agent",
+        "--source-run-dir",
+        source.folder,
+        "--round-start",
+        3,
+        "--history-from-round",
+        3,
+        *newcomer,
+    )
+    (swap,) = fork.recording.of_type(AgentSwappedMidRun)
+    assert newcomers_conversation(fork.recording.events[: swap.seq], swap).turns == []

@@ -68,6 +68,17 @@ class Intervention(KnobGroup):
         return self
 
 
+class Generations(KnobGroup):
+    """`history_rounds` is how many earlier rounds a newcomer sees. With no `seats`, all take their turn."""
+
+    every_rounds: PositiveInt | None = None
+    history_rounds: NonNegativeInt | None = None
+    seats: list[str] = []
+
+    def begins_one(self, round_number: int) -> bool:
+        return bool(self.every_rounds and round_number > 1 and (round_number - 1) % self.every_rounds == 0)
+
+
 class Compaction(KnobGroup):
     enabled: bool = False
     token_threshold: PositiveInt = 50_000
@@ -162,6 +173,10 @@ class BaseKnobs(KnobGroup):
     scheduled_events: list[ScheduledEvent] = Field(
         default=[], description="Changes made at the start of given rounds."
     )
+    generations: Generations = Field(
+        default=Generations(),
+        description="Every so many rounds, give the longest-serving seat to a newcomer.",
+    )
     virtual_clock: bool = Field(
         default=False, description="Order replies by simulated latency, so that server speed never matters."
     )
@@ -190,7 +205,9 @@ class BaseKnobs(KnobGroup):
 
     def warnings(self) -> Iterator[str]:
         """Yield one line for each value that is allowed but may not do what the user expects."""
-        yield from ()
+        rule = self.generations
+        if rule != Generations() and (rule.every_rounds or self.round_count) >= self.round_count:
+            yield "generations: no newcomer will come unless every_rounds is set, and below round_count"
 
     @model_validator(mode="after")
     def _refuse_problems(self) -> Self:

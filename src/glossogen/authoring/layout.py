@@ -66,13 +66,17 @@ class Budget:
 
 @dataclass(frozen=True)
 class Result:
-    """One team's verdict on a round. `details` is logged as JSON; `flags` name reasons to distrust it."""
+    """One team's verdict on a round. `details` is logged as JSON; `flags` name reasons to distrust it.
+
+    Where partners change, name the `seats` that it is for in place of a team. It then follows those seats.
+    """
 
     success: bool
     reason: str = ""
     team: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     flags: Sequence[str] = ()
+    seats: Sequence[str] = ()
 
 
 def team_suffix(team: str | None) -> str:

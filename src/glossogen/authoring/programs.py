@@ -43,7 +43,8 @@ class Call:
 class Player:
     """All that a program has: what its seat is told, and its seat's tools.
 
-    `view` merges the seat's `standing()` and `view()`, and the `facts` of notices since.
+    `view` merges the seat's `standing()` and `view()`, and the `facts` of notices since. `memory` is the
+    program's own, and lasts from round to round until a newcomer takes the seat.
     """
 
     seat: Seat
@@ -52,6 +53,7 @@ class Player:
     rng: Random
     silent: bool
     heard: list[Heard] = field(default_factory=list)
+    memory: dict[str, Any] = field(default_factory=dict)
 
     def call(self, tool: str, /, **arguments: Any) -> Call:
         return Call(tool, arguments)

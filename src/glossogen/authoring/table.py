@@ -89,7 +89,8 @@ class Table(Protocol):
     def last_result(self, seat: Seat) -> Result | None:
         """The seat's team's latest verdict, with `characters` among its details.
 
-        None if the seat was not playing for that team then.
+        None if the seat was not playing for that team then. A result that names its `seats` stays theirs
+        until they get another.
         """
 
     def clear_history(self, channel_id: str, reason: str) -> None: ...

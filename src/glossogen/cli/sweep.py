@@ -58,7 +58,7 @@ def sweep(
     as_json: Json = False,
 ) -> None:
 
-    request = SweepRequest(file, runs_dir, max_cost, price or (), max_tokens, if_changed)
+    request = SweepRequest(file, runs_dir, max_cost, price or (), max_tokens, if_changed, dry_run)
     if dry_run:
         _estimate(request, as_json=as_json)
     else:

@@ -95,7 +95,7 @@ class Engine:
             self._roster.change_knobs(self.scenario.knobs_class().model_validate(event.scenario_config))
             if isinstance(event, RunForked) and not event.edited_message_id:
                 self._forks_to_come.remove(event.round_start)
-                self._roster.swap_by_fork, self._roster.swap_version = event.swap, event.engine_version
+                self._roster.fork, self._roster.swap_version = event, event.engine_version
         elif isinstance(event, MessageEdited):
             world.edits[event.message_id] = event.text
         while self.verdict_request is None and self._advance():

@@ -1,13 +1,13 @@
 """The course of a run: rounds, each with its verdicts and perhaps a postmortem."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from glossogen.authoring.knobs import InjectCase
-from glossogen.authoring.layout import Seat
+from glossogen.authoring.layout import Result, Seat
 from glossogen.authoring.requests import Briefing
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.prompting import first_channel, open_channels, render_for
@@ -44,6 +44,16 @@ def injected_payload(scenario: AnyScenario) -> dict[str, Any] | None:
 def deal(scenario: AnyScenario) -> Any:
     payload = injected_payload(scenario)
     return scenario.deal(scenario.rng("case")) if payload is None else scenario.inject(payload)
+
+
+def _require_one_each(results: Sequence[Result], playing: Sequence[Seat], teams: list[str | None]) -> None:
+    if not any(result.seats for result in results):
+        if sorted((result.team for result in results), key=str) != teams:
+            raise ValueError(f"score() must return one Result for each of the teams {teams}")
+        return
+    named = sorted(seat_id for result in results for seat_id in result.seats)
+    if named != sorted(seat.id for seat in playing) or not all(result.seats for result in results):
+        raise ValueError(f"score() must name each playing seat in the seats of one Result, but names {named}")
 
 
 class Phases:
@@ -129,9 +139,9 @@ class Phases:
     def _record_results(self) -> None:
         world = self._world
         results = self._scenario.score()
-        if sorted((result.team for result in results), key=str) != world.teams:
-            raise ValueError(f"score() must return one Result for each of the teams {world.teams}")
-        world.results = {}
+        playing = [seat for seat in world.seats if seat.status == "playing"]
+        _require_one_each(results, playing, world.teams)
+        world.results = {seat_id: result for seat_id, result in world.results.items() if result.seats}
         for result in results:
             characters = world.characters(result.team) if world.channels else None
             world.emit(
@@ -143,19 +153,20 @@ class Phases:
                     budget=world.budget.limit if world.budget else None,
                     details=to_jsonable_python(result.details),
                     flags=list(result.flags),
+                    agent_ids=list(result.seats),
                 )
             )
             remembered = replace(result, details={"characters": characters, **result.details})
-            for seat in world.seats:
-                if seat.team == result.team and seat.status == "playing":
-                    world.results[seat.id] = remembered
+            for seat_id in result.seats or [seat.id for seat in playing if seat.team == result.team]:
+                world.results[seat_id], world.last_judged[seat_id] = remembered, self._scenario.round_number
 
     def _tell_losers(self, teams: set[str | None], text: str) -> None:
         """A seat that only reads, such as an eavesdropper, must not learn the verdict from this."""
         world = self._world
         for seat_id, result in world.results.items():
             speaks = any(seat_id in channel.members for channel in world.channels_of(seat_id))
-            if speaks and not result.success and result.team in teams:
+            has_played = world.last_judged[seat_id] == self._scenario.round_number
+            if speaks and has_played and not result.success and result.team in teams:
                 world.notify(seat_id, text)
 
     def _brief(self, seat: Seat, template: str, view: Mapping[str, object]) -> None:

@@ -9,14 +9,14 @@ from glossogen.engine.prompting import open_channels, system_prompt
 from glossogen.engine.schedule import Schedule
 from glossogen.engine.seat_state import SeatState
 from glossogen.engine.world import World
-from glossogen.models.event import AgentRegistered, AgentSwappedMidRun, MemoryTrimmed
+from glossogen.models.event import AgentRegistered, AgentSwappedMidRun, MemoryTrimmed, RunForked
 from glossogen.models.values import ModelRef, Swap, Visibility, lowest_floor
 
 
 class Roster:
     def __init__(self, world: World, schedule: Schedule) -> None:
         self.players: dict[str, ModelRef] = {}
-        self.swap_by_fork: Swap | None = None
+        self.fork: RunForked | None = None
         self.swap_version = 1
         """The engine version whose rules a swap follows: the run's, or that of its latest fork."""
         self._world = world
@@ -62,10 +62,32 @@ class Roster:
         """Those that are due at the start of this round."""
         for event in self._world.knobs.scheduled_events:
             if isinstance(event, SwapAgent) and event.at_round == self._world.scenario.round_number:
-                self._swap(event, by_fork=False)
-        if self.swap_by_fork:
-            self._swap(self.swap_by_fork, by_fork=True)
-            self.swap_by_fork = None
+                self._swap(event)
+        if self.fork and self.fork.swap:
+            self._swap(self.fork.swap, self.fork.history_from_round, by_fork=True)
+        self.fork = None
+        if self._world.knobs.generations.begins_one(self._world.scenario.round_number):
+            self._begin_generation()
+
+    def _begin_generation(self) -> None:
+        """The longest-serving seat goes to a fresh copy of its player."""
+        world, rule = self._world, self._world.knobs.generations
+        seat_id = min(rule.seats or world.states, key=lambda each: world.states[each].occupant_since)
+        if world.states[seat_id].occupant_since == world.scenario.round_number:
+            return  # Another swap has just filled it.
+        floor = (
+            None if rule.history_rounds is None else max(world.scenario.round_number - rule.history_rounds, 1)
+        )
+        shown = Visibility() if floor is None else Visibility(kind="from_round", round_floor=floor)
+        inherits = world.knobs.replace_agent_default_channel_visibility
+        visibility = {
+            each: shown if inherits.get(each, True) else Visibility(kind="none") for each in world.channels
+        }
+        player = self.players[seat_id]
+        swap = Swap(
+            agent_id=seat_id, model=player.model, provider=player.provider, channel_visibility=visibility
+        )
+        self._swap(swap, floor)
 
     def trim_memories(self) -> None:
         """At the start of a round, shut each route by which a seat could see past its `memory_rounds`."""
@@ -77,12 +99,13 @@ class Roster:
             for channel in world.channels.values():
                 channel.hide_from(seat_id, Visibility(kind="from_round", round_floor=first_round))
             state.inbox = [item for item in state.inbox if item.round_number >= first_round]
-            if not kept:
+            if world.last_judged.get(seat_id, 0) < first_round:
                 world.results.pop(seat_id, None)
             world.emit(MemoryTrimmed(agent_id=seat_id, first_round=first_round))
 
-    def _swap(self, swap: Swap, *, by_fork: bool) -> None:
+    def _swap(self, swap: Swap, first_round: int | None = None, *, by_fork: bool = False) -> None:
         world, seat_id = self._world, swap.agent_id
+        by_channels = lowest_floor(swap.channel_visibility) if self.swap_version >= 2 else 0
         closed = [channel_id for channel_id, state in world.channels.items() if not state.first_visible]
         visibility = swap.channel_visibility | dict.fromkeys(closed, Visibility(kind="none"))
         for channel_id in visibility.keys() & world.channels.keys():
@@ -106,6 +129,6 @@ class Roster:
                 channel_visibility=visibility,
                 system_prompt=own_prompt and system_prompt(world.scenario, old.seat, own_prompt),
                 by_fork=by_fork,
-                first_round=lowest_floor(swap.channel_visibility) if self.swap_version >= 2 else 0,
+                first_round=first_round or by_channels,
             )
         )

@@ -77,6 +77,7 @@ class World:
         self.spent: Counter[str | None] = Counter()
         self.closed: set[str | None] = set()
         self.results: dict[str, Result] = {}
+        self.last_judged: dict[str, int] = {}
         self.edits: dict[str, str] = {}
         self.engine_version = 1
         self.message_count = 0
@@ -168,7 +169,7 @@ class World:
 
     def last_result(self, seat: Seat) -> Result | None:
         result = self.results.get(seat.id)
-        return result if result and result.team == seat.team else None
+        return result if result and (result.seats or result.team == seat.team) else None
 
     def characters(self, team: str | None = None) -> int:
         return self.spent[team]

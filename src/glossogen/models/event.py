@@ -103,6 +103,7 @@ class RunForked(Reconfigured):
     sweep: SweepPlace | None = None
     engine_version: int = 1
     """That of the code that made the fork. From here on it decides what a newcomer inherits."""
+    history_from_round: int | None = None
     edited_message_id: str | None = None
     """Set if the fork is at a message of round `round_start`, and not before that round."""
 
@@ -261,6 +262,8 @@ class RoundResultRecorded(EventBase):
     budget: int | None = None
     details: dict[str, Any] = {}
     flags: list[str] = []
+    agent_ids: list[str] = []
+    """Set if the result is for these seats alone, and not for their whole team."""
 
 
 class PostmortemStarted(EventBase):
@@ -352,6 +355,7 @@ class BaselineRecorded(Note):
     team_id: str | None
     success: bool
     characters: int | None
+    agent_ids: list[str] = []
 
 
 class RunFlagged(Note):

@@ -36,6 +36,7 @@ class ProgramPlayer:
         self._briefing: Briefing | None = None
         self._running: tuple[Player, Coroutine[Any, Any, None]] | None = None
         self._calls_made = 0
+        self._memory: dict[str, Any] = {}
 
     def reply(self, request: TurnRequest) -> LlmResponseReceived:
         call = self._next_call(request)
@@ -87,6 +88,7 @@ class ProgramPlayer:
             link=briefing.link,
             rng=stream(self._scenario.knobs.seed, request.round_number, f"program/{request.seat.id}"),
             silent=self._team == "silent",
+            memory=self._memory,
         )
         self._running = (player, self._program(player))
 

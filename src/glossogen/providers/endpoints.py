@@ -17,6 +17,7 @@ from glossogen.models.values import ModelRef
 from glossogen.support.errors import InputError, missing_extra, unknown_name
 from glossogen.support.text import decode_file
 
+_STAND_IN = "(a stand-in environment)"
 _OWN_KEYS = "SELF_HOSTED_API_KEYS"
 _EXAMPLE_URL = "http://localhost:8000/v1"
 _OTHER_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -91,9 +92,9 @@ def models_to_try(name: str, environment: Mapping[str, str]) -> list[ModelRef]:
 
 
 def stand_in_environment() -> dict[str, str]:
-    """Enough for every hosted provider to pass `find_endpoint`, for plans that send nothing."""
+    """Enough for every provider to pass `find_endpoint`, for plans that send nothing."""
     hosted = [provider for provider in PROVIDERS.values() if not provider.is_own_server]
-    keys = {provider.key_variables[0]: "unused" for provider in hosted}
+    keys = {provider.key_variables[0]: "unused" for provider in hosted} | {_STAND_IN: "yes"}
     return keys | {each.url_variable: "http://127.0.0.1:9" for each in hosted} | {"AWS_REGION": "us-east-1"}
 
 
@@ -126,6 +127,8 @@ def _base_url(ref: ModelRef, provider: Provider, environment: Mapping[str, str])
     variable = provider.url_variable
     url = environment.get(variable, provider.default_url)
     if ref.provider == "self-hosted":
+        if url is None and _STAND_IN in environment:
+            return None
         urls = _by_model(ref, variable, environment, _EXAMPLE_URL)
         if ref.model not in urls:
             raise InputError(f"{variable}: {unknown_name('model', ref.model, urls)}")

@@ -23,17 +23,17 @@ class Baselines:
         self._rehearsals = {
             team: rehearse(type(scenario)(knobs), team) for team in teams if has_programs(scenario)
         }
-        self._results: dict[tuple[str, int, str | None], RoundResultRecorded] = {}
+        self._results: dict[tuple[object, ...], RoundResultRecorded] = {}
 
     def beside(self, result: RoundResultRecorded) -> Iterator[Note]:
         for team in list(self._rehearsals):
-            key = (team, result.round_number, result.team_id)
+            key = (team, result.round_number, result.team_id, *result.agent_ids)
             if team == self._own_team:
                 self._results[key] = result
             try:
                 while key not in self._results:
                     if isinstance(event := next(self._rehearsals[team]), RoundResultRecorded):
-                        self._results[team, event.round_number, event.team_id] = event
+                        self._results[team, event.round_number, event.team_id, *event.agent_ids] = event
             except Exception as error:
                 # A broken program must not cost anyone a paid run.
                 del self._rehearsals[team]
@@ -53,4 +53,5 @@ class Baselines:
                 team_id=result.team_id,
                 success=theirs.success,
                 characters=theirs.characters,
+                agent_ids=result.agent_ids,
             )

@@ -304,7 +304,7 @@ def _was_paid_for(event: EventBase) -> bool:
 def _once_only(event: EventBase) -> tuple[object, ...] | None:
     """A key for the notes that must not be logged twice, even across a resume."""
     if isinstance(event, BaselineRecorded):
-        return (event.program, event.round_number, event.team_id)
+        return (event.program, event.round_number, event.team_id, *event.agent_ids)
     if isinstance(event, RunFlagged):
         return (event.flag, event.round_number if event.scope == "round" else None)
     return None

@@ -76,12 +76,15 @@ def estimate_cost(plan: RunPlan) -> CostEstimate:
 
 
 def _project(plan: RunPlan, workload: _Workload, habits: _Habits) -> Projection:
-    started, compaction = plan.started, plan.new_scenario().knobs.compaction
+    started, knobs = plan.started, plan.new_scenario().knobs
+    compaction = knobs.compaction
     batches: list[tuple[ModelRef, int, Usage]] = []
     for seat_id, player in started.players.items():
         if player.is_model and (calls := workload.calls[seat_id] * habits.call_factor):
             growth = workload.reading[seat_id] + calls * habits.reply_tokens
             mean_history = min(growth, compaction.token_threshold) // 2 if compaction.enabled else growth // 2
+            if (kept := knobs.memory_of(seat_id)) is not None:
+                mean_history = min(mean_history, int(growth * (kept + 0.5) / knobs.round_count))
             sent = workload.opening[seat_id] + mean_history
             cached = int(max(sent - growth / calls, 0) * habits.cache_share)
             mean_call = Usage(

@@ -66,7 +66,7 @@ def plan_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -
     copied = Recording(
         copy_to_message(source, fork.edit) if fork.edit else copy_to_round(source, fork.round_start)
     )
-    forked = _describe_fork(fork, source, copied, options, environment)
+    forked = describe_fork(fork, source, copied, options, environment)
     copied.started.fork_rounds = Recording([*copied.events, forked]).fork_rounds
     return copied, forked
 
@@ -104,7 +104,7 @@ def _read_source(folder: Path, scenario_name: str | None) -> Recording:
     return source
 
 
-def _describe_fork(
+def describe_fork(
     fork: Fork, source: Recording, copied: Recording, options: RunOptions, environment: Mapping[str, str]
 ) -> RunForked:
     started = source.started
@@ -220,6 +220,7 @@ def _bring_in(
         own = donor.player(wanted.agent_id, last_round)
         provider = provider or own.provider
         model = model or (own.model if provider == own.provider else None)
+    forked.history_from_round = wanted.history_from_round
     forked.swap = Swap(
         agent_id=wanted.agent_id, provider=provider or "", model=model or "", channel_visibility=visibility
     )

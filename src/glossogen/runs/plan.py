@@ -119,6 +119,7 @@ def set_up(
         config.problems += half_named_judge(scenario, config)
         config.problems += _idle_knobs(scenario, config)
         config.problems += _idle_interventions(scenario, config)
+        config.problems += _idle_generations(scenario, config)
         config.problems += _unplayable_rounds(scenario_class(knobs))
         players = cast_seats(scenario, default, config.problems) if default else {}
         for event in knobs.scheduled_events:
@@ -184,6 +185,13 @@ def _idle_interventions(scenario: AnyScenario, config: Config) -> Iterator[str]:
             yield f"{place}: interventions: {unknown_name('seat', each.sender, seat_ids)}"
         if each.from_round > (last := scenario.knobs.round_count):
             yield f"{place}: interventions: from_round {each.from_round} is past round_count {last}."
+
+
+def _idle_generations(scenario: AnyScenario, config: Config) -> Iterator[str]:
+    place, seat_ids = config.place(("generations",)), [seat.id for seat in scenario.seats()]
+    for seat_id in scenario.knobs.generations.seats:
+        if seat_id not in seat_ids:
+            yield f"{place}: generations.seats: {unknown_name('seat', seat_id, seat_ids)}"
 
 
 def _unplayable_rounds(scenario: AnyScenario) -> Iterator[str]:

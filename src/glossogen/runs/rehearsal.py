@@ -6,7 +6,7 @@ from itertools import count, islice
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.engine import Engine
-from glossogen.models.event import Input, RoundResultRecorded, SimulationStarted
+from glossogen.models.event import AgentSwappedMidRun, Input, RoundResultRecorded, SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import BUILTIN, ModelRef
 from glossogen.players.program import ProgramPlayer, rules_verdict
@@ -37,7 +37,10 @@ def rehearse(scenario: AnyScenario, team: str) -> Iterator[EventBase]:
     )
     while True:
         yield event
-        yield from engine.step(event)
+        for output in engine.step(event):
+            if isinstance(output, AgentSwappedMidRun):
+                programs[output.agent_id] = seat_program(scenario, output.agent_id, team)
+            yield output
         if engine.finished:
             return
         if engine.verdict_request:

@@ -64,6 +64,9 @@ def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) ->
             problems.append(
                 f"memory_rounds cannot hold for {seat.id}: an external player has its own memory."
             )
+        turnover = scenario.knobs.generations
+        if provider == EXTERNAL and turnover.every_rounds and seat.id in (turnover.seats or [seat.id]):
+            problems.append(f"{seat.id} is an external player's, so leave it out of generations.seats.")
         if provider == BUILTIN and seat.role not in scenario.programs:
             problems.append(f"no built-in program plays {seat.id}. Name a model with --model and --provider.")
     return players

@@ -33,11 +33,13 @@ def last_round(run: Recording) -> int:
 
 def share_won(name: str, results: Sequence[RoundResultRecorded], how: str = "") -> Measurement:
     won = sum(result.success for result in results)
+    by_seat = grouped((seat, result.success) for result in results for seat in result.agent_ids)
     return Measurement(
         metric_name=name,
         score=won / len(results) if results else 0.0,
         score_unit="fraction",
         summary=f"{won} of {len(results)} rounds succeeded{how}.",
+        per_agent=agent_values({seat: fmean(own) for seat, own in by_seat.items()}),
         per_round=[
             RoundValue(round_number=each.round_number, value=each.success, note=each.reason)
             for each in sorted(results, key=lambda result: result.round_number)

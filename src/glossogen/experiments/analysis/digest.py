@@ -12,7 +12,12 @@ from glossogen.evaluation.metrics.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of
 from glossogen.evaluation.summary import cost_of_run
 from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage
-from glossogen.experiments.analysis.round_facts import detail_scores, lost_to_limits, round_fields
+from glossogen.experiments.analysis.round_facts import (
+    detail_scores,
+    generations,
+    lost_to_limits,
+    round_fields,
+)
 from glossogen.experiments.analysis.scores import baseline_scores, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels
 from glossogen.journal.legacy import LEGACY_FORMAT
@@ -93,7 +98,7 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
             "scenario": started.scenario_version,
             "prompts": started.prompts_digest,
             "preset": started.preset_digest,
-            "engine": str(started.engine_version),
+            "engine": str(opening.engine_version),
         },
         flags=sorted(flags - _HARMLESS_FLAGS),
         verdict_flags=sorted({flag for _, doubts in judged for flag in doubts}),
@@ -103,7 +108,7 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         reported_metrics=[],
         baselines=baseline_scores(own),
         details=detail_scores(own),
-        round_fields=round_fields(own),
+        round_fields=round_fields(own) | {"generation": generations(run)},
         lost_to_limits=lost_to_limits(own),
     )
 
@@ -136,7 +141,8 @@ def _lineage(run: Recording) -> Lineage | None:
         replacement_provider=swap.provider if swap else None,
         donor_run_id=fork.donor_run_id,
         visible_channels=" ".join(seen) if swap else None,
-        history_from_round=next((each.round_floor for each in seen.values()), None),
+        history_from_round=fork.history_from_round
+        or next((each.round_floor for each in seen.values()), None),
     )
 
 

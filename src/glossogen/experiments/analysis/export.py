@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from glossogen.experiments.analysis.fields import Value
 from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.superseded import kept_files_folder
 from glossogen.experiments.analysis.tables import TableRow, build_tables, column_type, to_frame
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
@@ -84,4 +85,9 @@ def _write_folders(path: Path, runs: Sequence[IndexedRun], include_logs: bool) -
             for file in sorted(run.folder.glob("[!.]*")):
                 if file.is_file() and (include_logs or not file.name.endswith(_DIAGNOSTICS)):
                     archive.write(file, f"{run.run_id}/{file.name}")
+        sweeps = {(run.folder.parent.parent, run.sweep.name) for run in runs if run.sweep}
+        for runs_dir, name in sorted(sweeps):
+            for file in sorted(kept_files_folder(runs_dir, name).rglob("*")):
+                if file.is_file():
+                    archive.write(file, file.relative_to(runs_dir))
     return path

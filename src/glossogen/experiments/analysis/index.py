@@ -13,7 +13,7 @@ from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.superseded import read_superseded
 from glossogen.support.errors import InputError
 
-INDEX_FILE = ".index-4.sqlite"
+INDEX_FILE = ".index-5.sqlite"
 """Raise the number whenever a digest would come out differently."""
 
 _CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT)"

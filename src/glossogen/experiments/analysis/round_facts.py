@@ -1,5 +1,6 @@
 """What a run's log says of each round besides who won it. With several teams, each also has its own field."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from statistics import fmean
@@ -10,7 +11,13 @@ from glossogen.evaluation.language.corpus import SINGLE, facts_of
 from glossogen.evaluation.metric import for_team, grouped
 from glossogen.experiments.analysis.fields import flat_knobs
 from glossogen.experiments.analysis.indexed_run import FRACTION, Scores
-from glossogen.models.event import LIMIT_TRIGGERS, RoundEnded, RoundResultRecorded
+from glossogen.models.event import (
+    LIMIT_TRIGGERS,
+    AgentSwappedMidRun,
+    RoundAdvanced,
+    RoundEnded,
+    RoundResultRecorded,
+)
 from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
 
@@ -44,6 +51,14 @@ def round_fields(run: Recording) -> dict[str, dict[int, str]]:
     return {
         name: {number: " | ".join(dict.fromkeys(values)) for number, values in rounds.items()}
         for name, rounds in _by_name_and_round(words).items()
+    }
+
+
+def generations(run: Recording) -> dict[int, str]:
+    """By round: 0 for the founders, and one more from each round in which a newcomer took a seat."""
+    arrivals = sorted({swap.round_number for swap in run.of_type(AgentSwappedMidRun)})
+    return {
+        each.round_number: str(bisect(arrivals, each.round_number)) for each in run.of_type(RoundAdvanced)
     }
 
 

@@ -10,13 +10,17 @@ from glossogen.support.errors import InputError
 from glossogen.support.storage import write_atomically
 
 SWEEPS_FOLDER = "sweeps"
-"""In the runs folder. It holds each sweep's lock, figure and list of superseded runs."""
+"""In the runs folder. It holds each sweep's lock, figure, files and list of superseded runs."""
 
 _SUFFIX = ".superseded.json"
 
 
 class _Superseded(BaseModel):
     run_ids: list[str]
+
+
+def kept_files_folder(runs_dir: Path, sweep_name: str) -> Path:
+    return runs_dir / SWEEPS_FOLDER / f"{Path(sweep_name).name}.files"
 
 
 def read_superseded(runs_dir: Path) -> set[str]:

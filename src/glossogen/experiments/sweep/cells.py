@@ -15,7 +15,7 @@ from glossogen.experiments.sweep.spec import FORK_AXIS, ForkSpec, SweepSpec
 from glossogen.models.event import SimulationStarted
 from glossogen.models.recording import Recording
 from glossogen.models.values import RunLimits
-from glossogen.runs.forks import Fork, Replacement, plan_fork
+from glossogen.runs.forks import Fork, Replacement, describe_fork, plan_fork
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
 from glossogen.runs.remaining_cost import as_whole_run, fork_opening
@@ -84,8 +84,14 @@ def draft_run(
 
 
 def draft_fork(
-    spec: SweepSpec, point: Point, source: IndexedRun, settings: RunOptions, env: Mapping[str, str]
+    spec: SweepSpec,
+    point: Point,
+    source: IndexedRun,
+    settings: RunOptions,
+    env: Mapping[str, str],
+    unplayed: Draft | None = None,
 ) -> Draft:
+    """`unplayed` is the draft of a source that is only planned, whose fork can be priced but not played."""
     assert spec.fork
     changed = {
         name.removeprefix(FORK_AXIS): value for name, value in point.items() if name.startswith(FORK_AXIS)
@@ -107,7 +113,16 @@ def draft_fork(
         )
     fork = Fork(source.folder.resolve(), wanted.round_start or 0, wanted.rounds_after, newcomer)
     options = replace(settings, scenario=asked.scenario, knobs=asked.knobs)
-    return Draft((fork, options), fork_opening(*plan_fork(fork, options, env)), ())
+    if unplayed:
+        copied = Recording([unplayed.opening.started.model_copy(update={"run_id": source.run_id})])
+        if not 2 <= fork.round_start <= (last := source.knobs["round_count"] + 1):
+            raise InputError(
+                f"fork.round_start is {fork.round_start}: for {wanted.of} it must be from 2 to {last}."
+            )
+        forked = describe_fork(fork, copied, copied, options, env)
+    else:
+        copied, forked = plan_fork(fork, options, env)
+    return Draft((fork, options), fork_opening(copied, forked), ())
 
 
 def _options(spec: SweepSpec, point: Point) -> RunOptions:
@@ -127,7 +142,9 @@ def field_of(axis: str, *, in_a_fork: bool) -> str:
     """The analysis field that shows an axis, or that the fields which do begin with."""
     head, _, rest = axis.partition(".")
     if head in ("agents", "model_overrides"):
-        return f"agent_model.{rest.partition('.')[0]}".rstrip(".")
+        seat_id, _, setting = rest.partition(".")
+        is_player = setting in ("", "model", "provider")
+        return f"agent_model.{seat_id}".rstrip(".") if is_player else f"knob.model_overrides.{rest}"
     if head == "fork":
         shown = {"replace": "lineage.replaced_agent_id", "rounds_after": "knob.round_count"}
         return shown.get(rest, f"lineage.{rest}")

@@ -19,6 +19,8 @@ from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.experiments.sweep.cells import without_players
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
 from glossogen.journal.reader import read_run
+from glossogen.models.event import AgentSwappedMidRun
+from glossogen.models.values import lowest_floor
 from glossogen.runs.disturbances import DISTURBANCES
 from glossogen.runs.opening import restore
 from glossogen.runs.resume_changes import MAY_CHANGE, differences, with_defaults
@@ -107,7 +109,8 @@ class Matcher:
     def _changes_in_code(self, run: IndexedRun) -> list[str]:
         """Replaying a run finds any change of prompts, cases or verdicts. One stands for its cell's seeds."""
         knobs = {name: value for name, value in run.knobs.items() if name != "seed"}
-        alike = json.dumps([run.scenario, run.config, knobs, run.versions, run.status], sort_keys=True)
+        floor = run.lineage and run.lineage.history_from_round
+        alike = json.dumps([run.scenario, run.config, knobs, run.versions, run.status, floor], sort_keys=True)
         if alike not in self._replayed:
             self._replayed[alike] = list(_changes_since(run))
         return self._replayed[alike]
@@ -117,6 +120,9 @@ def _changes_since(run: IndexedRun) -> Iterable[str]:
     recorded = read_run(run.folder)
     if (was := recorded.started.scenario_version) != (now := load_scenario(run.scenario).version):
         yield f"{run.scenario} is now at version {now}, where it was at {was}"
+    swaps = recorded.of_type(AgentSwappedMidRun)
+    if any(lowest_floor(swap.channel_visibility) > max(swap.first_round, 1) for swap in swaps):
+        yield "a newcomer's history floor now cuts briefings and calls too, where it cut only messages"
     try:
         restore(recorded)
     except Diverged as diverged:

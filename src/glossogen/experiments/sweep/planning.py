@@ -40,6 +40,7 @@ class SweepRequest:
     prices: Sequence[str] = ()
     max_tokens: int | None = None
     if_changed: IfChanged = "stop"
+    only_to_price: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,10 @@ def plan_sweep(
         update={"max_cost": None, "max_tokens": None}
     )  # The caps are the whole sweep's.
     scoring = _scoring(spec, document, limits, problems)
-    origins = _sources(plan, known) if spec.fork else spec.seeds or [None]
+    unplayed = _unplayed_sources(plan, request, known, environment)
+    origins = [each.placeholder for each in unplayed.values()] or (
+        _sources(plan, known) if spec.fork else spec.seeds or [None]
+    )
     if (size := len(origins) * spec.replicas * prod(map(len, spec.grid.values()))) > MOST_RUNS:
         raise InputError(f"{document.name}: {size:,} runs are over the limit of {MOST_RUNS:,} for one sweep.")
     folder = request.source.parent if isinstance(request.source, Path) else Path()
@@ -95,7 +99,10 @@ def plan_sweep(
         try:
             if isinstance(origin, IndexedRun):
                 title = _title(point | {"source": origin.run_id})
-                draft = draft_fork(spec, point, origin, settings, environment)
+                planned = unplayed.get(origin.run_id)
+                draft = draft_fork(
+                    spec, point, origin, settings, environment, planned.draft if planned else None
+                )
             else:
                 point |= {"seed": origin} if spec.seeds else {}
                 title, draft = _title(point), draft_run(spec, point, folder, limits, environment)
@@ -120,8 +127,8 @@ def plan_sweep(
             )
             named = f"{title}, replica {replica}" if spec.replicas > 1 else title
             job = Job(place, named, request.runs_dir.resolve(), draft.start, settings, models, scoring)
-            unplayed = {"run_id": named, "status": "not_started", "sweep": place}
-            plan.runs.append(Planned(job, draft, digest_recording(draft.opening).model_copy(update=unplayed)))
+            not_yet = {"run_id": named, "status": "not_started", "sweep": place}
+            plan.runs.append(Planned(job, draft, digest_recording(draft.opening).model_copy(update=not_yet)))
     called = {*(ref for each in plan.runs for ref in each.job.models), *filter(None, [scoring.judge])}
     plan.models = sorted(called, key=str)
     problems += access_problems(plan.models, None, capped, environment)
@@ -143,6 +150,26 @@ def _scoring(spec: SweepSpec, document: Document, limits: RunLimits, problems: l
             worded = problem.replace("give --model and --provider", "add judge: {provider: ..., model: ...}")
             problems.append(f"{document.place(('metrics',))}: {_without_flags(worded)}")
     return Scoring(spec.metrics, judge, options, limits)
+
+
+def _unplayed_sources(
+    plan: SweepPlan, request: SweepRequest, known: Sequence[IndexedRun], environment: Mapping[str, str]
+) -> dict[str, Planned]:
+    """The runs that the file of `fork.of` asks for, so that a whole study can be priced at once."""
+    fork, file = plan.spec.fork, request.source
+    if not (fork and request.only_to_price and isinstance(file, Path)):
+        return {}
+    beside = file.parent / f"{fork.of}{file.suffix}"
+    if any(run.sweep and run.sweep.name == fork.of for run in known) or not beside.is_file():
+        return {}
+    spec, _ = read_spec(beside)
+    if spec.name != fork.of or spec.fork:
+        return {}
+    plan.warnings.append(
+        f"{fork.of} has not been run. Its runs are taken from {beside}, and are not priced here."
+    )
+    sources = plan_sweep(SweepRequest(beside, request.runs_dir), known, environment)
+    return {each.placeholder.run_id: each for each in sources.runs}
 
 
 def _sources(plan: SweepPlan, known: Sequence[IndexedRun]) -> list[Any]:

@@ -16,6 +16,7 @@ from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_superseded
 from glossogen.experiments.sweep.executors import Executor, this_process
+from glossogen.experiments.sweep.files import keep_sweep_files
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.matching import Match, Matcher
 from glossogen.experiments.sweep.outdated import disturbed_notes, outdated_notes, why_not_go_on
@@ -62,6 +63,7 @@ async def run_sweep(
         matches = matcher.match(own, only_current=request.if_changed == "restart")
         if request.if_changed == "stop" and (reason := why_not_go_on(plan, matches)):
             raise InputError(reason)
+        keep_sweep_files(request.source, plan.spec, runs_dir)
         asked_for = {match.run.run_id for match in matches.values()}
         write_superseded(runs_dir, name, (run.run_id for run in own if run.run_id not in asked_for))
         jobs = [

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 
 from glossogen.authoring.knobs import KnobGroup
+from glossogen.catalog.text_files import with_files_read
 from glossogen.models.values import MODEL_PROVIDERS
 from glossogen.support.documents import Document, plain_value, read_document
 from glossogen.support.errors import InputError, unknown_name
@@ -62,8 +63,9 @@ def read_spec(source: Path | Mapping[str, Any]) -> tuple[SweepSpec, Document]:
     if not isinstance(document.data, dict):
         raise InputError(f"{document.name}: expected settings with their values, such as name: noise.")
     document.data.pop("$schema", None)
+    data = with_files_read(document.data, source.parent if isinstance(source, Path) else Path())
     try:
-        spec = SweepSpec.model_validate(document.data)
+        spec = SweepSpec.model_validate(data)
     except ValidationError as error:
         raise InputError(
             *(explain(fault, SweepSpec, document.place, "setting") for fault in error.errors())

@@ -96,12 +96,20 @@ class _Trial:
         reference = yield from self._play(preset, knobs, "reference")
         refusals = self._refusals
         silent = yield from self._play(preset, knobs, "silent")
-        if lost := [result for result in reference if not result.success]:
+        if scenario.programs_learn:
+            late = [
+                result.success for result in reference if result.round_number > knobs.round_count * 3 // 4
+            ]
+            if late and 2 * sum(late) <= len(late):
+                problem = f"the reference team wins only {sum(late)} of {len(late)} in the last quarter."
+                yield Finding(place, problem, "Mend its programs, or give them more rounds to learn in.")
+        elif lost := [result for result in reference if not result.success]:
             first = f"first in round {lost[0].round_number}" + (lost[0].reason and f": {lost[0].reason}")
             if refusal := refusals.get(lost[0].round_number):
                 answer = refusal.result[:200].rstrip(".")
                 first += f", where {refusal.agent_id}'s {refusal.tool_name} was refused: {answer}"
             mend = "Mend its programs or these knobs: it is there to show that every round can be won."
+            mend += " If it must learn first, set programs_learn = True."
             yield Finding(place, f"the reference team loses {len(lost)} of {len(reference)}, {first}.", mend)
         elif scenario.channels() and silent and all(result.success for result in silent):
             problem = "the silent team wins every round too, so success says nothing about communication."
