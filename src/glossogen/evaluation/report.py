@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glossogen.evaluation.metric import Measurement
+from glossogen.models.event import LlmResponseReceived, RunResumed
 from glossogen.models.event_base import Record
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
@@ -28,12 +29,15 @@ class EvaluationReport(Record):
     scenario_name: str
     measurements: list[Measurement] = []
     evaluation_cost: EvaluationCost = EvaluationCost()
+    replies_measured: dict[str, int] = {}
+    """By measurement: how many replies the run had when it was made."""
 
-    def merge(self, measured: Mapping[str, Sequence[Measurement]]) -> None:
+    def merge(self, measured: Mapping[str, Sequence[Measurement]], run: Recording) -> None:
         """Take in what each metric gave, in place of what it gave before."""
         fresh = [measurement for measurements in measured.values() for measurement in measurements]
         replaced = {*measured, *(measurement.metric_name for measurement in fresh)}
         self.measurements = [each for each in self.measurements if each.metric_name not in replaced] + fresh
+        self.replies_measured |= {each.metric_name: len(run.of_type(LlmResponseReceived)) for each in fresh}
 
     def charge(self, judge: ModelRef | None, spend: Spend) -> None:
         """The total starts again under another judge."""
@@ -45,6 +49,18 @@ class EvaluationReport(Record):
         cost.usage += spend.usage
         before, now = cost.estimated_cost_usd, spend.cost
         cost.estimated_cost_usd = None if before is None or now is None else before + now
+
+
+def stale_measurements(report: EvaluationReport, path: Path, run: Recording) -> list[str]:
+    """The names of those that were made before the run played on."""
+    replies, resumes = run.of_type(LlmResponseReceived), run.of_type(RunResumed)
+    # An older report does not say what it measured, so the date of its file must do.
+    predates_a_resume = any(
+        replies and each.seq < replies[-1].seq and path.stat().st_mtime + 2 < each.timestamp.timestamp()
+        for each in (resumes if report.measurements else ())
+    )
+    counts, names = report.replies_measured, (each.metric_name for each in report.measurements)
+    return [name for name in names if (counts[name] < len(replies) if name in counts else predates_a_resume)]
 
 
 def report_path_of(log_path: Path, run: Recording) -> Path:

@@ -117,7 +117,7 @@ async def run_scenario_evaluation(
         finally:
             # Also when interrupted. It is read again because another evaluation may have added to it.
             report = open_report(report_path, run)
-            report.merge(done.measured)
+            report.merge(done.measured, run)
             report.charge(judge_ref, calls.spend)
             write_atomically(report_path, report.model_dump_json(indent=2))
     done.reused_answers = calls.reused

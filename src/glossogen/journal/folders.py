@@ -8,8 +8,10 @@ from pathlib import Path
 
 from glossogen.support.errors import InputError
 from glossogen.support.storage import write_atomically
+from glossogen.support.text import decode_file
 
 _LABELS = "labels.json"
+NOTE_FILE = "note.md"
 
 
 def new_log_path(runs_dir: Path, scenario_name: str) -> Path:
@@ -67,3 +69,9 @@ def add_labels(run_dir: Path, labels: Iterable[str]) -> None:
     before = read_labels(run_dir)
     if (after := list(dict.fromkeys([*before, *labels]))) != before:
         write_atomically(run_dir / _LABELS, json.dumps(after))
+
+
+def read_note(folder: Path) -> str:
+    """A link is not followed: a note is shown to whoever can see the run."""
+    path = folder / NOTE_FILE
+    return decode_file(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""

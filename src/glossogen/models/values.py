@@ -12,6 +12,7 @@ from glossogen.models.provider_registry import PROVIDERS
 
 BUILTIN = "builtin"
 EXTERNAL = "external"
+PERSON = "person"
 RULES = "rules"
 DIRECT_PREFIX = "dm:"
 BUILTIN_TEAMS = ("reference", "robust", "silent")
@@ -37,7 +38,18 @@ class ModelRef(Record):
     def is_model(self) -> bool:
         return self.provider in MODEL_PROVIDERS
 
+    @property
+    def is_person(self) -> bool:
+        return self.provider == PERSON
+
+    @property
+    def is_outside(self) -> bool:
+        """Someone must come and take the seat: a person, or their own agent."""
+        return self.provider in (EXTERNAL, PERSON)
+
     def __str__(self) -> str:
+        if self.is_person:
+            return "a person" if self.model == PERSON else f"{self.model} (a person)"
         if self.provider == BUILTIN:
             return f"{self.model} program"
         if self.provider == EXTERNAL:

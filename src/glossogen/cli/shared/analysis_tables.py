@@ -1,6 +1,7 @@
 """Printing analyses and lists of runs."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 
 from glossogen.cli.shared.output import print_table, say
 from glossogen.evaluation.metric import grouped
@@ -154,7 +155,8 @@ def print_runs(runs: Sequence[IndexedRun], limit: int) -> None:
 
 
 def _remarks(run: IndexedRun) -> list[str]:
+    noted = [f"(note: {shorten(run.note, 60)})"] if run.note.strip() else []
     forked = (
         [f"(fork of {run.lineage.source_run_id} at round {run.lineage.round_start})"] if run.lineage else []
     )
-    return [*forked, *(f"(flagged {flag})" for flag in run.flags)]
+    return [*forked, *(f"(flagged {flag})" for flag in run.flags), *noted]

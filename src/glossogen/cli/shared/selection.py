@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from glossogen.cli.shared.output import say
-from glossogen.experiments.analysis.index import RunIndex, load_index
+from glossogen.experiments.analysis.index import RunIndex, load_index, with_true_status
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.selection import Selection, select, superseded_note, unknown_names
 from glossogen.support.errors import InputError
@@ -67,7 +67,7 @@ def selected_runs(context: Context, *, may_be_none: bool = False) -> list[Indexe
         run_ids=tuple(flags["run_id"] or ()),
         **{name: flags[name] for name in ("run_id_contains", "contains_agent_id", "status", "sweep")},
     )
-    known = indexed(runs_dir).runs
+    known = list(map(with_true_status, indexed(runs_dir).runs))
     runs, doubts = select(known, wanted), list(unknown_names(known, wanted)) if known else []
     doubts += superseded_note(known, wanted.sweep)
     if not (runs or may_be_none):

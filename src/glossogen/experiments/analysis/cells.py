@@ -22,6 +22,7 @@ from glossogen.experiments.analysis.query import (
     require_dimension,
 )
 from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.text import counted
 
 
 @dataclass
@@ -53,7 +54,7 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     rows, measures = _rows_and_measures(runs, query)
     chosen = list({id(row.run): row.run for row in rows}.values())
     left_out = {run.run_id: reason for run in chosen if (reason := _why_left_out(run, query))}
-    counted = [run for run in chosen if run.run_id not in left_out]
+    included = [run for run in chosen if run.run_id not in left_out]
     counted_rows = [row for row in rows if row.run.run_id not in left_out]
     scales = {each: scale_of(each, counted_rows) for each in measures}
     groups = grouped((tuple(map(row.get, query.group_by)), row) for row in rows)
@@ -74,7 +75,7 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
         if measure.aggregate == "mean" and samples[a][which].by_seed and samples[b][which].by_seed
     ]
     settle(contrasts, query.detect)
-    notes = list(_notes(counted, measures, query))
+    notes = list(_notes(included, measures, query))
     notes += _mixed_versions(members)
     if any(each.n > each.seeds == 1 for cell in cells for each in cell.estimates):
         notes.append("Replicas of one seed meet the same cases, so they count as one. Play more seeds.")
@@ -84,14 +85,14 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
         grain=query.grain,
         group_by=list(query.group_by),
         measures=[str(each) for each in measures],
-        runs=len(counted),
-        run_ids=[run.run_id for run in counted],
+        runs=len(included),
+        run_ids=[run.run_id for run in included],
         played_by=sorted({str(row.shared["played_by"]) for row in rows}),
         cells=_sorted(cells, query)[: query.limit],
         contrasts=contrasts,
         left_out=left_out,
         notes=notes,
-        flagged_wins=FlaggedWins.total([run.flagged_wins for run in counted]),
+        flagged_wins=FlaggedWins.total([run.flagged_wins for run in included]),
     )
 
 
@@ -121,6 +122,9 @@ def _problems(query: Query) -> Iterator[str]:
             yield f"--{name}: {unknown_name(name, value, get_args(choices))}"
     if not 0 <= query.sort_measure < len(query.measures):
         yield f"--sort-measure is {query.sort_measure}, but the {len(query.measures)} measures count from 0."
+    for name, count in Counter(query.group_by).items():
+        if count > 1:
+            yield f"--group-by has {name} twice. Remove one."
     if query.limit < 1:
         yield f"--limit is {query.limit}: expected 1 or more."
     if query.detect is not None and not 0 < query.detect < inf:
@@ -165,6 +169,12 @@ def _mixed_versions(cells: Sequence[tuple[dict[str, Value], list[IndexedRun]]]) 
 def _notes(runs: Sequence[IndexedRun], measures: Sequence[Measure], query: Query) -> Iterator[str]:
     if forks := [run for run in runs if run.lineage]:
         yield f"Forks: {len(forks):,}. Rounds before a fork are its source's, and are not counted again."
+    for key in dict.fromkeys(each.key for each in measures):
+        if stale := [run.run_id for run in runs if key.rpartition(".")[2] in run.stale_metrics]:
+            yield (
+                f"{key} is stale in {counted(len(stale), 'run')}, such as {stale[0]}: "
+                "it was measured before the run played on. Evaluate again."
+            )
     for key in dict.fromkeys(each.key for each in measures if query.grain != "round"):
         if any(key in run.metrics and run.metrics[key].includes_inherited for run in forks):
             yield f"{key} cannot be split by round, so a fork's score covers its source's rounds too."

@@ -1,5 +1,6 @@
 """Making the digest of a run from its folder."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -9,7 +10,7 @@ from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.metrics.outcomes import round_success
-from glossogen.evaluation.report import open_report, report_path_of
+from glossogen.evaluation.report import open_report, report_path_of, stale_measurements
 from glossogen.evaluation.summary import cost_of_run
 from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage
 from glossogen.experiments.analysis.round_facts import (
@@ -18,8 +19,8 @@ from glossogen.experiments.analysis.round_facts import (
     lost_to_limits,
     round_fields,
 )
-from glossogen.experiments.analysis.scores import baseline_scores, own_rounds, own_scores
-from glossogen.journal.folders import find_log, read_labels
+from glossogen.experiments.analysis.scores import baseline_scores, is_measured_afresh, own_rounds, own_scores
+from glossogen.journal.folders import find_log, read_labels, read_note
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.journal.reader import read_run
 from glossogen.models.event import (
@@ -48,9 +49,15 @@ def digest_folder(folder: Path) -> IndexedRun:
     digest = digest_recording(run, lineage_of(run, folder))
     digest.run_id, digest.path = f"{folder.parent.name}/{folder.name}", str(folder)
     digest.labels = read_labels(folder)
+    with suppress(InputError):  # A note that cannot be read is no reason to leave the run out.
+        digest.note = read_note(folder)
     report = open_report(report_path_of(log_path, run), run)
     digest.metrics = own_scores(run, digest.first_own_round, report.measurements, folder)
-    digest.reported_metrics = [each.metric_name for each in report.measurements]
+    stale = stale_measurements(report, report_path_of(log_path, run), run)
+    digest.reported_metrics = [
+        each.metric_name for each in report.measurements if each.metric_name not in stale
+    ]
+    digest.stale_metrics = [name for name in stale if not is_measured_afresh(name)]
     for row in read_rows(folder / CALLS_FILE):
         digest.spend.add(Bill.model_validate(row))
     digest.counted_cost_usd = digest.spend.counted_cost({})

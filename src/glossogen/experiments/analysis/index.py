@@ -9,11 +9,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.indexed_run import KILLED, RUNNING, IndexedRun
 from glossogen.experiments.analysis.superseded import read_superseded
+from glossogen.journal.locks import is_live
 from glossogen.support.errors import InputError
 
-INDEX_FILE = ".index-5.sqlite"
+INDEX_FILE = ".index-6.sqlite"
 """Raise the number whenever a digest would come out differently."""
 
 _CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT)"
@@ -66,6 +67,13 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
         loaded.values(), key=lambda run: (run.started_at.timestamp(), run.run_id), reverse=True
     )
     return index
+
+
+def with_true_status(run: IndexedRun) -> IndexedRun:
+    """A digest says what the log does, to which a killed run is still in progress."""
+    if run.status != RUNNING or is_live(run.folder):
+        return run
+    return run.model_copy(update={"status": KILLED})
 
 
 def _run_folders(runs_dir: Path, unreadable: dict[str, str]) -> Iterator[Folder]:

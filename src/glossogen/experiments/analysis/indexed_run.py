@@ -10,7 +10,7 @@ from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, ModelRef, SweepPlace
 
-COMPLETE = "scenario_complete"
+COMPLETE, RUNNING, KILLED = "scenario_complete", "in_progress", "killed"
 SUCCESS = "round_success"
 FRACTION, PROBABILITY = "fraction", "probability"
 
@@ -56,6 +56,7 @@ class IndexedRun(BaseModel):
     roles: dict[str, str]
     knobs: dict[str, Any]
     labels: list[str]
+    note: str = ""
     lineage: Lineage | None
     sweep: SweepPlace | None
     rounds_played: int
@@ -79,6 +80,8 @@ class IndexedRun(BaseModel):
     """The share of teams that won each round, inherited rounds included."""
     metrics: dict[str, Scores]
     reported_metrics: list[str]
+    stale_metrics: list[str] = Field(default_factory=list)
+    """Those that were measured before the run played on."""
     baselines: dict[str, dict[str, Scores]]
     """By built-in team, then by metric."""
     details: dict[str, Scores] = Field(default_factory=dict)
@@ -118,6 +121,10 @@ class IndexedRun(BaseModel):
     @property
     def played_by(self) -> str:
         return " + ".join(dict.fromkeys(map(str, self.players.values())))
+
+    @property
+    def has_people(self) -> bool:
+        return any(player.is_person for player in self.players.values())
 
     @property
     def has_programs(self) -> bool:

@@ -53,6 +53,10 @@ def own_scores(
     return scores
 
 
+def is_measured_afresh(measurement: str) -> bool:
+    return any(is_from(metric.__name__, measurement) for metric in (*_ALWAYS, *_POOLED))
+
+
 def is_from(metric: str, measurement: str) -> bool:
     """A metric names its measurements after itself, and adds the team or the swap that each is about."""
     if metric == "dialog_retransmission":
