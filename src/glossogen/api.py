@@ -17,7 +17,6 @@ from glossogen.experiments.sweep.planning import IfChanged, SweepRequest, plan_s
 from glossogen.experiments.sweep.results import SweepResult, conclude
 from glossogen.experiments.sweep.running import run_sweep
 from glossogen.models.recording import Recording
-from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
 from glossogen.runs.opening import OpenRun, new_run
 from glossogen.runs.options import RunOptions
@@ -58,7 +57,7 @@ def run(
         knobs=knobs or {},
     )
     plan = plan_run(options, read_environment())
-    if any(player.provider == EXTERNAL for player in plan.started.players.values()):
+    if any(player.is_outside for player in plan.started.players.values()):
         raise InputError("a run with an external player is started from the command line: glossogen run.")
 
     @asynccontextmanager

@@ -14,6 +14,7 @@ from glossogen.cli.app import main
 from glossogen.server.guard import Access
 from glossogen.server.serving import listen, web_server
 from glossogen.server.site import Site
+from tests.server.browser import chromium, complaints, new_page, page, terminal  # noqa: F401
 from tests.testing.conftest import installed, package  # noqa: F401
 
 
@@ -62,8 +63,8 @@ def runs(recorded, tmp_path):
     return recorded
 
 
-def _site_in(folder, *, read_only=False, max_cost=10.0):
-    return Site(folder / "runs", folder / "results", read_only, max_cost, 2_000_000)
+def _site_in(folder, *, read_only=False, max_cost=10.0, total_cap=None):
+    return Site(folder / "runs", folder / "results", read_only, max_cost, 2_000_000, total_cap)
 
 
 @contextmanager
@@ -88,8 +89,8 @@ def serve(tmp_path):
     """Start a server with settings of its own on this test's folders, and get a client of it."""
     with ExitStack() as stack:
 
-        def start(*, read_only=False, max_cost=10.0, **access):
-            site = _site_in(tmp_path, read_only=read_only, max_cost=max_cost)
+        def start(*, read_only=False, max_cost=10.0, total_cap=None, **access):
+            site = _site_in(tmp_path, read_only=read_only, max_cost=max_cost, total_cap=total_cap)
             return stack.enter_context(_client_of(stack.enter_context(_serving(site, Access(**access)))))
 
         yield start

@@ -1,50 +1,19 @@
-"""The pages in real Chromium. Any message on its console fails the test."""
+"""The pages in real Chromium."""
 
 import re
 import shutil
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.server.browser import needs_chromium
 from tests.server.support import MARKUP
 from tests.support.brains import COOPERATE, WAIT, say, this_round
 from tests.support.wire import Reply
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH: apt-get install chromium.")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def tab(recorded, usual_server):
-    """After `recorded`: once Playwright's event loop is in this thread, no command can start its own."""
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-        tab, complaints = chromium.new_page(base_url=usual_server[1]), []
-        tab.set_default_timeout(60_000)
-        tab.on("console", lambda message: complaints.append(message.text))
-        tab.on("pageerror", lambda error: complaints.append(str(error)))
-        yield tab, complaints
-
-
-@pytest.fixture
-def page(tab, web):
-    """The tests share a tab, which takes a second to open."""
-    page, complaints = tab
-    complaints.clear()
-    yield page
-    assert complaints == []
-    page.goto("about:blank")  # What it has yet to load would be asked of the next test's folders.
+pytestmark = [needs_chromium, pytest.mark.slow]
 
 
 def test_start_a_run_from_the_form_watch_it_stream_and_switch_seats(server, page):
@@ -121,7 +90,7 @@ def test_jump_to_a_round_then_annotate_and_delete_the_run(runs, page):
     page.get_by_label("Labels").fill(MARKUP)
     page.get_by_label("Note").fill(f"\n</textarea>{MARKUP}")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("output")).to_have_text("Saved.")
+    expect(page.locator("#annotations output")).to_have_text("Saved.")
     page.reload()
     expect(page.locator(".heading .tag")).to_have_text(MARKUP)
     expect(page.get_by_label("Note")).to_have_value(f"\n</textarea>{MARKUP}")
@@ -137,7 +106,7 @@ def test_read_the_gym_dashboard_and_settle_a_trial(runs, page):
     expect(page.locator("#calibration")).to_contain_text("review first")
     waiting = page.locator("#review .trial")
     count = waiting.count()
-    waiting.first.locator("summary").click()
+    waiting.first.locator("summary").first.click()
     expect(waiting.first.get_by_role("heading", name="Reply")).to_be_visible()
     waiting.first.get_by_role("button", name="Pass").click()
     expect(waiting).to_have_count(count - 1)
@@ -146,11 +115,8 @@ def test_read_the_gym_dashboard_and_settle_a_trial(runs, page):
     expect(page.locator("#trials .pill").first).to_have_text("fail")
 
 
-def test_a_report_works_from_a_file_and_asks_for_nothing(runs, page, cli):
-    with ThreadPoolExecutor() as elsewhere:
-        report = Path(
-            elsewhere.submit(cli, "report", Path("runs", runs.noisy)).result().out.strip()
-        ).resolve()
+def test_a_report_works_from_a_file_and_asks_for_nothing(runs, page, terminal):
+    report = Path(terminal("report", Path("runs", runs.noisy)).out.strip()).resolve()
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(report.as_uri())
@@ -165,7 +131,6 @@ def test_a_report_works_from_a_file_and_asks_for_nothing(runs, page, cli):
     assert asked == [report.as_uri()]
 
 
-@pytest.mark.slow
 def test_an_entry_of_the_dictionary_leads_to_its_glossed_uses(page):
     shutil.copytree(Path(__file__).parents[2] / "examples/runs/veyru", "runs/veyru")
     page.goto("/runs/veyru/1798215598")

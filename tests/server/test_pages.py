@@ -33,23 +33,17 @@ def test_a_query_that_cannot_be_answered_keeps_its_form(runs, web):
         assert 'name="scenario"' in page
 
 
-def test_a_seat_is_shown_a_message_only_as_it_knew_it(runs):
+def test_noise_is_marked_between_what_was_written_and_what_arrived(runs):
     run = read_run(Path("runs", runs.noisy))
-    transcript = Transcript(run)
-    entries = [entry for number in (1, 2, 3) for entry in transcript.round(number).entries]
+    entries = [entry for number in (1, 2, 3) for entry in Transcript(run).round(number).entries]
     garbled = [sent for sent in run.of_type(MessageSent) if sent.message.text != sent.pristine_text]
     assert garbled
     for sent in garbled:
-        own = [entry for entry in entries if entry.event is sent]
-        known = {seat: entry.text for entry in own for seat in entry.seen_by}
-        assert known.pop(sent.message.sender_agent_id) == sent.pristine_text
-        assert list(known.values()) == [sent.message.text]
-        (marked,) = (entry.noise for entry in own if entry.overall)
+        (marked,) = (entry.noise for entry in entries if entry.event is sent)
         assert ["".join(side) for side in zip(*marked, strict=True)] == [
             sent.pristine_text,
             sent.message.text,
         ]
-    assert [entry.seen_by for entry in entries if entry.kind in ("truth", "judge") and entry.seen_by] == []
 
 
 def test_a_call_keeps_its_own_result_though_a_newcomer_uses_its_id_again(runs, cli):
@@ -210,7 +204,7 @@ def test_reports_are_single_files_that_name_no_other(runs, cli, tmp_path):
         ]
         assert all(target.startswith(("#", "data:")) for target in targets)
         assert str(tmp_path) not in html
-        assert "data-send" not in html
+        assert "data-request" not in html
 
 
 def test_a_report_never_takes_the_place_of_a_log(runs, cli):

@@ -19,7 +19,7 @@ def test_scenarios_come_with_presets_and_schemas_outside_packages_included(insta
     assert "compaction.enabled" in web.get(f"{API}/scenarios/veyru/filterable-knobs").json()["knobs"]
     assert "Did you mean 'veyru'" in web.get(f"{API}/scenarios/veyro").json()["detail"]
     for name in by_name:
-        assert 'data-knob="round_count"' in web.get(f"/scenarios/{name}").text
+        assert 'data-field="knobs.round_count"' in web.get(f"/scenarios/{name}").text
 
 
 def test_a_broken_package_spares_the_other_scenarios(install, tmp_path, web):

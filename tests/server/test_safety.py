@@ -47,6 +47,13 @@ def test_a_token_is_asked_of_everything_but_health(serve):
     assert web.get(f"{API}/runs").status_code == 200
 
 
+def test_a_token_is_read_from_a_dotenv_file_and_may_hold_a_plus(cli, serve, monkeypatch):
+    Path(".env").write_text("GLOSSOGEN_TOKEN=short")
+    monkeypatch.setattr("glossogen.server.serving.listen", lambda *address: pytest.fail("it was bound"))
+    assert "16 or more" in cli("serve").err
+    assert serve(token=f"{TOKEN}+/=").get(f"/?token={TOKEN}+/=").status_code == 303
+
+
 def test_read_only_refuses_every_route_that_writes(runs, serve):
     web = serve(read_only=True)
     scenario, name = runs.clean.split("/")
@@ -63,7 +70,10 @@ def test_read_only_refuses_every_route_that_writes(runs, serve):
     assert len(statuses) > 8
     assert statuses == {route: 200 if "/analysis/" in route[1] else 403 for route in statuses}
     for page in (f"/runs/{runs.clean}", "/gym", "/scenarios/veyru"):
-        assert not any(each in web.get(page).text for each in ("data-send", "Start the run", "<textarea"))
+        assert not any(
+            each in web.get(page).text
+            for each in ("<button data-", "Start the run", 'id="annotations"', "/new-fork", "/review")
+        )
 
 
 def test_no_name_or_link_leads_out_of_the_runs_folder(runs, web, tmp_path):

@@ -135,6 +135,11 @@ class Scenario(ABC, Generic[K, R]):
         yield from ()
 
     @classmethod
+    def seat_boards(cls, played: Recording, seat_id: str) -> Iterator[Board]:
+        """Draw one round for a person in that seat. Show nothing that a model there would not be told."""
+        yield from ()
+
+    @classmethod
     def meanings(cls, played: Recording) -> Iterator[Meaning]:
         """What each seat had to say in one round, from its recorded events alone, for the dictionary."""
         yield from ()

@@ -28,7 +28,6 @@ from glossogen.models.event import MessageSent, RunForked
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
-from glossogen.models.values import EXTERNAL
 from glossogen.providers.endpoints import read_environment
 from glossogen.runs.edits import Aftermath, aftermath, estimate_edit, fork_at_message, play_replicas
 from glossogen.runs.fork_copies import find_message
@@ -62,9 +61,9 @@ def edit_message(
 ) -> None:
     options, environment = replace(asked_limits(locals()), labels=label or ()), read_environment()
     fork, source = fork_at_message(run_dir, message_id, text, rounds_after), read_run(run_dir)
-    if any(player.provider == EXTERNAL for player in source.players(fork.round_start).values()):
+    if any(player.is_outside for player in source.players(fork.round_start).values()):
         raise InputError(
-            "an external player has a seat in this run, and cannot be taken back to that message."
+            "a person or an external player has a seat in this run, and cannot be taken back to that message."
         )
     if dry_run:
         print_estimate(estimate_edit(fork, replicas, options, environment), as_json=as_json)

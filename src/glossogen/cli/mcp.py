@@ -10,6 +10,7 @@ from glossogen.cli.shared.site import (
     ReadOnly,
     ServedRuns,
     TokenCeiling,
+    TotalCeiling,
     checked_site,
 )
 from glossogen.server.tools import mcp_server
@@ -21,6 +22,8 @@ def mcp(
     read_only: ReadOnly = False,
     max_cost: CostCeiling = MAX_COST,
     max_tokens: TokenCeiling = MAX_TOKENS,
+    max_total_cost: TotalCeiling = None,
 ) -> None:
-
-    mcp_server(checked_site(runs_dir, results_dir, read_only, max_cost, max_tokens)).run("stdio")
+    mcp_server(checked_site(runs_dir, results_dir, read_only, max_cost, max_tokens, max_total_cost)).run(
+        "stdio"
+    )

@@ -34,8 +34,8 @@ def replace_agent(
     source_run_dir: Source,
     round_start: RoundStart,
     replaced_agent_id: SeatId,
-    model: Annotated[str, Option(metavar="NAME", help="The newcomer's model.")],
-    provider: Annotated[str, Option(metavar="NAME", help="The newcomer's provider.")],
+    provider: Annotated[str, Option(metavar="NAME", help="The newcomer's provider, or person.")],
+    model: Annotated[str | None, Option(metavar="NAME", help="The newcomer's model.")] = None,
     words: Words = None,
     visible_history_channel: Visible = None,
     history_from_round: Annotated[

@@ -42,7 +42,8 @@ def run(
     provider: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="anthropic, openai, google-gla, ollama, self-hosted, builtin or external."
+            metavar="NAME",
+            help="anthropic, openai, google-gla, ollama, self-hosted, builtin, person or external.",
         ),
     ] = None,
     runs_dir: RunsDir = Path("runs"),

@@ -15,8 +15,10 @@ from glossogen.cli.shared.site import (
     ReadOnly,
     ServedRuns,
     TokenCeiling,
+    TotalCeiling,
     checked_site,
 )
+from glossogen.providers.endpoints import read_environment
 from glossogen.server.guard import Access
 
 
@@ -36,9 +38,10 @@ def serve(
     read_only: ReadOnly = False,
     max_cost: CostCeiling = MAX_COST,
     max_tokens: TokenCeiling = MAX_TOKENS,
+    max_total_cost: TotalCeiling = None,
 ) -> None:
-
-    site = checked_site(runs_dir, results_dir, read_only, max_cost, max_tokens)
+    site = checked_site(runs_dir, results_dir, read_only, max_cost, max_tokens, max_total_cost)
+    token = read_environment().get("GLOSSOGEN_TOKEN") if token is None else token
     access = Access(host, allow_host or (), token)
     access.require_safe(read_only=read_only)
 

@@ -6,6 +6,7 @@ from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.tools import Refused
 from glossogen.engine.lean import wake_for_quiet_notices
+from glossogen.engine.outlook import Outlook, outlook_of
 from glossogen.engine.phases import Phases
 from glossogen.engine.repetition import REPEATS_UNTIL_TOLD, WARNING
 from glossogen.engine.roster import Roster
@@ -64,6 +65,9 @@ class Engine:
     def undelivered(self, seat_id: str) -> list[dict[str, object]]:
         """What is left in a seat's inbox. After the last round, no model is paid to read it."""
         return [shown(item, self._world.knobs) for item in self._world.states[seat_id].inbox]
+
+    def outlook(self, request: TurnRequest) -> Outlook:
+        return outlook_of(self._world, self._schedule, request)
 
     def awaits(self, event: Input) -> bool:
         if isinstance(event, LlmResponseReceived):

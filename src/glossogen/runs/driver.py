@@ -228,7 +228,8 @@ class Driver:
         self.requests_started += 1
         player, conversation = self.game.players[request.seat.id], self.game.conversations[request.seat.id]
         if not player.is_model:
-            self._start(request.number, partial(self._run.external_seats[request.seat.id].reply, request))
+            seats = self._run.people if player.is_person else self._run.external_seats
+            self._start(request.number, partial(seats[request.seat.id].reply, request))
             return
         if conversation not in self._model_players:
             self._model_players[conversation] = ModelPlayer(self._models.get(player), conversation)

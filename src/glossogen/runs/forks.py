@@ -26,13 +26,18 @@ from glossogen.models.event import (
     RunForked,
 )
 from glossogen.models.recording import Recording
-from glossogen.models.values import ModelRef, Swap, Visibility, lowest_floor
+from glossogen.models.values import PERSON, ModelRef, Swap, Visibility, lowest_floor
 from glossogen.runs.fork_copies import MessageEdit, copy_to_message, copy_to_round
 from glossogen.runs.opening import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
 from glossogen.runs.resume_changes import differences, require_playable, with_defaults
-from glossogen.runs.seat_assignment import access_problems, newcomer_problems, scheduled_players
+from glossogen.runs.seat_assignment import (
+    access_problems,
+    allow_time_for_people,
+    newcomer_problems,
+    scheduled_players,
+)
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
 
@@ -116,6 +121,8 @@ def describe_fork(
     scenario, _ = set_up(started.scenario_name, scenario_class, config, default, keep_judge=True)
     if scenario is None:
         raise InputError(*problems)
+    if fork.replacement and fork.replacement.provider == PERSON:
+        allow_time_for_people(scenario, config)
     after = scenario.knobs.model_dump(mode="json")
     problems += _forbidden_changes(scenario, before, after, fork.round_start, list(started.players))
     forked = RunForked(
@@ -221,6 +228,7 @@ def _bring_in(
         provider = provider or own.provider
         model = model or (own.model if provider == own.provider else None)
     forked.history_from_round = wanted.history_from_round
+    model = model or (PERSON if provider == PERSON else None)
     forked.swap = Swap(
         agent_id=wanted.agent_id, provider=provider or "", model=model or "", channel_visibility=visibility
     )

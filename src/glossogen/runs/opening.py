@@ -21,6 +21,7 @@ from glossogen.models.values import EXTERNAL, ModelRef
 from glossogen.players.external import ExternalSeat
 from glossogen.players.host import LocalPlayer
 from glossogen.runs.options import RunOptions
+from glossogen.runs.person_seat import PersonSeat
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.resume_changes import requested_changes, require_playable, with_defaults
 from glossogen.runs.seat_assignment import everyone_in
@@ -38,6 +39,7 @@ class OpenRun:
     unlogged: list[EventBase]
     first_input: Input | None
     external_seats: dict[str, ExternalSeat] = field(init=False)
+    people: dict[str, PersonSeat] = field(init=False)
     stop_requested: asyncio.Event = field(init=False, default_factory=asyncio.Event)
     """Set it to pause the run once the replies in flight are in."""
 
@@ -47,6 +49,15 @@ class OpenRun:
             for seat_id, player in self.game.players.items()
             if player.provider == EXTERNAL
         }
+        self.people = {
+            seat_id: PersonSeat(self.game, self.folder, seat_id)
+            for seat_id, player in self._with_newcomer(self.game.players).items()
+            if player.is_person
+        }
+
+    def _with_newcomer(self, players: Mapping[str, ModelRef]) -> dict[str, ModelRef]:
+        swap = self.first_input.swap if isinstance(self.first_input, RunForked) else None
+        return {**players, **({swap.agent_id: swap.player} if swap else {})}
 
     @property
     def folder(self) -> Path:
@@ -75,9 +86,8 @@ class OpenRun:
             return []
         game = self.game
         players = {seat_id: ref for seat_id, ref in game.players.items() if seat_id not in game.programs}
-        if isinstance(self.first_input, RunForked) and (swap := self.first_input.swap):
-            players[swap.agent_id] = swap.player
-        everyone = everyone_in(self.scenario_to_come(), players, game.engine.scenario.round_number + 1)
+        next_round = game.engine.scenario.round_number + 1
+        everyone = everyone_in(self.scenario_to_come(), self._with_newcomer(players), next_round)
         return [ref for ref in everyone if ref.is_model]
 
 

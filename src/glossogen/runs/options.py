@@ -26,9 +26,13 @@ class RunOptions:
     prices: Sequence[str] = ()
     knobs: Mapping[str, object] = field(default_factory=dict)
     """Overrides as data, where `overrides` are as typed. Dots in a name nest."""
+    merge_knobs: bool = True
+    """Whether a mapping in `knobs` is merged into the one that it changes, or takes its place."""
 
     def apply_to(self, config: Config) -> None:
         apply_overrides(config, self.overrides)
+        for name in () if self.merge_knobs else self.knobs:
+            config.values.pop(name, None)
         set_knobs(config, self.knobs)
 
     def limits(self, base: RunLimits, own_model: str, problems: list[str]) -> RunLimits:

@@ -22,6 +22,7 @@ from glossogen.runs.options import RunOptions
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.runs.seat_assignment import (
     access_problems,
+    allow_time_for_people,
     cast_seats,
     default_player,
     everyone_in,
@@ -88,6 +89,8 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
     if problems or not (scenario and default):
         raise InputError(*dict.fromkeys(problems))
     judge_max_tokens(environment)
+    if any(player.is_person for player in players.values()):
+        allow_time_for_people(scenario, config)
     started = started_event(options.scenario, scenario, players, limits)
     started.config_name, started.provider, started.model = config.name, default.provider, default.model
     started.preset_digest = fingerprint([each.data for each in config.presets])

@@ -42,6 +42,8 @@ async def play(
             with interruptible():
                 models.preload(run.models_to_call())
             add_labels(run.folder, labels)
+            for person in () if run.is_complete else run.people.values():
+                person.folder.open()
             async with companion(run) as observer:
                 if not run.is_complete:
                     await _drive(run, models, observer or (lambda event: None))
@@ -54,6 +56,8 @@ async def _drive(run: OpenRun, models: Models, observer: Observer) -> None:
             await Driver(run, models, tracing_observer).play()
     finally:
         engine = run.game.engine
+        for person in run.people.values():
+            person.close()
         for seat_id, seat in run.external_seats.items():
             if not seat.over:
                 reason = "the run is complete" if engine.finished else "the run has paused"

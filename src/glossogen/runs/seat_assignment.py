@@ -13,6 +13,7 @@ from glossogen.models.values import (
     DIRECT_PREFIX,
     EXTERNAL,
     MODEL_PROVIDERS,
+    PERSON,
     RULES,
     ModelRef,
     RunLimits,
@@ -23,8 +24,9 @@ from glossogen.providers.prices import missing_prices
 from glossogen.support.errors import InputError, unknown_name
 
 REFERENCE = ModelRef(provider=BUILTIN, model="reference")
-_PROVIDERS = (*MODEL_PROVIDERS, BUILTIN, EXTERNAL)
-_UNNAMED = {BUILTIN: REFERENCE.model, EXTERNAL: "external"}
+_PROVIDERS = (*MODEL_PROVIDERS, BUILTIN, EXTERNAL, PERSON)
+_UNNAMED = {BUILTIN: REFERENCE.model, EXTERNAL: "external", PERSON: PERSON}
+_SECONDS_FOR_PEOPLE = {"max_round_duration_seconds": 1800.0, "postmortem_duration_seconds": 600.0}
 _JUDGE_KNOBS = ("judge_provider", "judge_model")
 _VISIBILITY_KNOB = "replace_agent_default_channel_visibility"
 
@@ -60,7 +62,7 @@ def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) ->
             )
         except InputError as error:
             problems += error.problems
-        if provider == EXTERNAL and scenario.knobs.memory_of(seat.id) is not None:
+        if provider in (EXTERNAL, PERSON) and scenario.knobs.memory_of(seat.id) is not None:
             problems.append(
                 f"memory_rounds cannot hold for {seat.id}: an external player has its own memory."
             )
@@ -70,6 +72,15 @@ def cast_seats(scenario: AnyScenario, default: ModelRef, problems: list[str]) ->
         if provider == BUILTIN and seat.role not in scenario.programs:
             problems.append(f"no built-in program plays {seat.id}. Name a model with --model and --provider.")
     return players
+
+
+def allow_time_for_people(scenario: AnyScenario, config: Config) -> None:
+    """Raise the time limits that the user did not choose. A preset's are meant for models."""
+    knobs = scenario.knobs
+    longer = {name: max(getattr(knobs, name), least) for name, least in _SECONDS_FOR_PEOPLE.items()}
+    if not knobs.postmortem_enabled:
+        del longer["postmortem_duration_seconds"]
+    scenario.knobs = knobs.model_copy(update={name: longer[name] for name in longer.keys() - config.chosen})
 
 
 def scheduled_players(scenario: AnyScenario, from_round: int = 0) -> list[ModelRef]:
@@ -94,8 +105,10 @@ def newcomer_problems(scenario: AnyScenario, swap: Swap) -> Iterator[str]:
         yield unknown_name("seat", swap.agent_id, roles)
     elif swap.provider == BUILTIN and roles[swap.agent_id] not in scenario.programs:
         yield f"no built-in program plays {swap.agent_id}."
-    if swap.provider == EXTERNAL:
-        yield "a newcomer must be a model or a built-in program."
+    if swap.provider == EXTERNAL or (swap.player.is_person and isinstance(swap, SwapAgent)):
+        yield "a newcomer must be a model or a built-in program, or in a fork a person."
+    elif swap.player.is_person and scenario.knobs.memory_of(swap.agent_id) is not None:
+        yield f"memory_rounds cannot make a person forget. Lift it for {swap.agent_id}."
     try:
         _player(swap.provider, swap.model, "the newcomer's provider", "the newcomer's model")
         if swap.provider == BUILTIN and not swap.model:

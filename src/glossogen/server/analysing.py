@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from glossogen.experiments.analysis.cells import Analysis, analyze
 from glossogen.experiments.analysis.fields import Grain
@@ -36,3 +36,7 @@ class AnalysisRequest(FieldsRequest):
         analysis = analyze(self.chosen(known), Query(**same, measures=self.measure, filters=self.filter))
         analysis.notes += superseded_note(known, self.sweep)
         return analysis
+
+
+class QuestionOnAPage(AnalysisRequest):
+    model_config = ConfigDict(extra="ignore")

@@ -20,6 +20,8 @@ _LARGEST_BODY = 4 * 2**20
 _READS = ("GET", "HEAD")
 # Read-only, the MCP server is built without the tools that write.
 _POSTS_THAT_ONLY_READ = ("/mcp", f"{API}/runs/analysis/fields", f"{API}/runs/analysis/query")
+# A seat's address holds a token of its own, and its page needs the stylesheets and scripts.
+_WITHOUT_THE_TOKEN = ("/seat/", "/static/")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
@@ -88,7 +90,8 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 lasts = message["status"] == 200 and scope["path"].startswith("/static/")
-                caching = {"Cache-Control": "max-age=31536000" if lasts else "no-cache"}
+                # A page that is stored at all is shown as it was after Back.
+                caching = {"Cache-Control": "max-age=31536000" if lasts else "no-store"}
                 MutableHeaders(scope=message).update(_HEADERS | caching)
             await send(message)
 
@@ -106,7 +109,8 @@ class Guard:
         from_here = headers.get("sec-fetch-site") in (None, "none", "same-origin")
         if headers.get("origin") not in own_origins or not (from_here or is_link):
             return _refusal(request, 403, "Requests from another site's pages are refused.")
-        if self._access.token and path != "/api/health" and (answer := _sign_in(request, self._access.token)):
+        is_open = path == "/api/health" or path.startswith(_WITHOUT_THE_TOKEN)
+        if self._access.token and not is_open and (answer := _sign_in(request, self._access.token)):
             return answer
         if self._read_only and writes and path not in _POSTS_THAT_ONLY_READ:
             return _refusal(request, 403, "This server is read-only.")
@@ -126,7 +130,9 @@ def _sign_in(request: Request, token: str) -> Response | None:
     # Cookies ignore ports, so each token has a name of its own.
     digest = sha256(token.encode()).hexdigest()
     cookie, proof = f"glossogen_{digest[:8]}", digest[8:]
-    if request.method == "GET" and same(request.query_params.get("token"), token):
+    # In an address, a plus sign that was pasted as it is reads as a space.
+    pasted = request.query_params.get("token", "").replace(" ", "+")
+    if request.method == "GET" and same(pasted, token.replace(" ", "+")):
         signed_in = RedirectResponse(request.url.remove_query_params("token"), 303)
         signed_in.set_cookie(cookie, proof, httponly=True, secure=request.url.scheme == "https")
         return signed_in

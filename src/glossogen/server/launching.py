@@ -1,30 +1,29 @@
 """Starting a run on request: checked here, capped, and played by a process that outlives the server."""
 
 import json
-import subprocess
-import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
-from threading import Thread
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 from pydantic import BaseModel, Field
 
-from glossogen.catalog.config import COMMAND_LINE
+from glossogen.authoring.knobs import BaseKnobs
 from glossogen.catalog.scenarios import load_scenario, presets_of
-from glossogen.models.values import EXTERNAL
+from glossogen.models.values import EXTERNAL, PERSON, ModelRef, RunLimits
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.projection import CostEstimate
 from glossogen.runs.estimate import estimate_cost
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
+from glossogen.runs.seat_folder import SeatFolder
 from glossogen.server.caps import SpendingRequest, capped_limits
+from glossogen.server.detached import Order, launch
 from glossogen.server.scenarios import DEFAULT_PRESET
 from glossogen.server.site import Site
 from glossogen.server.stored import page_of
-from glossogen.support.errors import InputError, NoVerdictError, unknown_name
+from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import without_surrogates
 
 
@@ -32,8 +31,12 @@ class RunRequest(SpendingRequest):
     scenario: str
     preset: str = Field(DEFAULT_PRESET, description="One of the scenario's presets. Never a file.")
     knobs: dict[str, Any] = Field({}, description="Changes to the preset, by knob.")
+    merge_knobs: bool = Field(
+        True, description="False: a mapping in `knobs` takes the place of the preset's."
+    )
     provider: str | None = Field(None, description="With no provider and model, the reference team plays.")
     model: str | None = None
+    people: list[str] = Field([], description="The seats that people play, each in a browser.")
     labels: list[str] = []
 
 
@@ -42,6 +45,7 @@ class Started(BaseModel):
     page: str
     max_cost: float | None
     max_tokens: int | None
+    seats: dict[str, str] = Field({}, description="The path to send to each person, by seat.")
 
 
 def estimate_run(site: Site, request: RunRequest) -> CostEstimate:
@@ -52,55 +56,65 @@ def estimate_run(site: Site, request: RunRequest) -> CostEstimate:
 def start_run(site: Site, request: RunRequest) -> Started:
     """Returns once the run's log has begun. Raises `InputError` with every problem, and starts nothing."""
     options, _ = _checked(site, request)
-    order = {"runs_dir": str(site.runs_dir), "options": asdict(options)}
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "glossogen.server.detached"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    Thread(target=process.wait, daemon=True).start()
-    assert process.stdin
-    assert process.stdout
-    with process.stdin, process.stdout:
-        process.stdin.write(json.dumps(order).encode())
-        process.stdin.close()
-        answer = json.loads(process.stdout.readline() or '{"error": "its process ended without a word."}')
-    if "error" in answer:
-        raise NoVerdictError(f"the run could not be started: {answer['error']}")
-    run_id = answer["run_id"]
+    return started(Order(site.runs_dir, options, site.total_cap))
+
+
+def started(order: Order) -> Started:
+    run_id, options = launch(order), order.options
     return Started(
-        run_id=run_id, page=page_of(run_id), max_cost=options.max_cost, max_tokens=options.max_tokens
+        run_id=run_id,
+        page=page_of(run_id),
+        max_cost=options.max_cost,
+        max_tokens=options.max_tokens,
+        seats={each.seat_id: each.link for each in SeatFolder.all_in(order.runs_dir / run_id)},
     )
 
 
 def _checked(site: Site, request: RunRequest) -> tuple[RunOptions, RunPlan]:
-    scenario = load_scenario(request.scenario)
-    presets = presets_of(scenario)
+    presets = presets_of(load_scenario(request.scenario))
     if request.preset not in presets:
         raise InputError(unknown_name("preset", request.preset, presets))
-    if problems := list(_beyond_the_schema(request.knobs, scenario.knobs_class().model_json_schema())):
-        raise InputError(*problems)
+    require_no_files(request.scenario, request.knobs)
     options = RunOptions(
         scenario=request.scenario,
         config=request.preset,
-        knobs=request.knobs,
+        knobs=request.knobs | {f"agents.{seat_id}.provider": PERSON for seat_id in request.people},
+        merge_knobs=request.merge_knobs,
         provider=request.provider,
         model=request.model,
         labels=[without_surrogates(label) for label in request.labels],
         prices=request.prices,
     )
     environment = read_environment()
-    try:
-        options = _capped(site, request, options, environment)
-        return options, plan_run(options, environment)
-    except InputError as error:
-        raise InputError(*(each.removeprefix(f"{COMMAND_LINE}: ") for each in error.problems)) from error
+    plan = plan_run(options, environment)
+    options = capped(site, request, options, plan.everyone(), plan.started.model)
+    return options, plan_run(options, environment)
+
+
+def capped(
+    site: Site,
+    request: SpendingRequest,
+    options: RunOptions,
+    everyone: Iterable[ModelRef],
+    own_model: str,
+    earlier: RunLimits | None = None,
+) -> RunOptions:
+    everyone = list(everyone)
+    if any(each.provider == EXTERNAL for each in everyone):
+        raise InputError("an external seat needs a terminal to show its address: use glossogen run.")
+    limits = capped_limits(site, request, everyone, own_model, earlier)
+    return replace(options, max_cost=limits.max_cost, max_tokens=limits.max_tokens)
+
+
+def require_no_files(scenario_name: str, knobs: Mapping[str, Any]) -> None:
+    """Every other mistake in a knob is left to the checks that the command line makes."""
+    schema = load_scenario(scenario_name).knobs_class().model_json_schema()
+    if problems := list(_beyond_the_schema(knobs, schema)):
+        raise InputError(*problems)
 
 
 def _beyond_the_schema(knobs: Mapping[str, Any], schema: dict[str, Any]) -> Iterator[str]:
-    """A knob may read a file when given text in place of its value, so text must fit the schema exactly."""
+    """A scenario's own knob may read a file when given text, so its text must fit the schema exactly."""
     no_paths = FormatChecker(formats=())
     for name in ("path", "file-path", "directory-path"):
         no_paths.checks(name)(lambda value: not isinstance(value, str))
@@ -108,17 +122,8 @@ def _beyond_the_schema(knobs: Mapping[str, Any], schema: dict[str, Any]) -> Iter
     for name, value in knobs.items():
         if name not in schema["properties"]:
             yield unknown_name("knob", name, schema["properties"])
-        elif '"' in json.dumps(value):
+        elif name not in BaseKnobs.model_fields and '"' in json.dumps(value):
             own = validator.evolve(schema=schema["properties"][name])
             if fault := best_match(own.iter_errors(value)):
-                yield f"{name}: {fault.message[:200]}. Give the value itself; a server reads no file for it."
-
-
-def _capped(
-    site: Site, request: RunRequest, options: RunOptions, environment: Mapping[str, str]
-) -> RunOptions:
-    plan = plan_run(options, environment)
-    if any(each.provider == EXTERNAL for each in plan.everyone()):
-        raise InputError("an external seat needs a terminal to show its address: use glossogen run.")
-    limits = capped_limits(site, request, plan.everyone(), plan.started.model)
-    return replace(options, max_cost=limits.max_cost, max_tokens=limits.max_tokens)
+                place = ".".join(map(str, [name, *fault.absolute_path]))
+                yield f"{place}: {fault.message[:200]}. Give the value itself; a server reads no file for it."

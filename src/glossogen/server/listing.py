@@ -11,11 +11,12 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from glossogen.experiments.analysis.digest import digest_folder
-from glossogen.experiments.analysis.index import RunIndex, load_index
+from glossogen.experiments.analysis.fields import as_text, rows_of
+from glossogen.experiments.analysis.index import RunIndex, load_index, with_true_status
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.selection import Selection, page, select
 from glossogen.server.site import Site
-from glossogen.server.stored import KILLED, NOT_FOLLOWED, RUNNING, StoredRun, is_live
+from glossogen.server.stored import NOT_FOLLOWED, StoredRun
 
 _one_reader = Lock()  # A second request waits for the first one's cache, and does not read every log again.
 
@@ -60,6 +61,23 @@ class PagedFilter(RunFilter):
     limit: int = Field(50, ge=1, le=1000)
 
 
+class RunsOnAPage(PagedFilter):
+    """A page ignores what it does not know, such as the tags that a mail program adds to a link."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    where: list[str] = Field([], description="FIELD=VALUE, as a cell of a comparison has.")
+
+    def chosen(self, runs: Sequence[IndexedRun]) -> list[IndexedRun]:
+        wanted = [each.partition("=")[::2] for each in self.where]
+
+        def is_in_the_cell(run: IndexedRun) -> bool:
+            row = next(rows_of(run, "run"))
+            return all(as_text(row.get(name)) == value for name, value in wanted)
+
+        return [run for run in super().chosen(runs) if not wanted or is_in_the_cell(run)]
+
+
 def models_in(runs: Iterable[IndexedRun]) -> set[str]:
     return {player.model for run in runs for player in run.players.values()}
 
@@ -70,16 +88,10 @@ def index_of(site: Site) -> RunIndex:
         index = load_index(site.runs_dir)
     links = list(_links_in(site.runs_dir)) if index.runs else []
     linked = tuple(f"{link}/" for link in links)
-    runs = [_with_true_status(run) for run in index.runs if not f"{run.run_id}/".startswith(linked)]
+    runs = [with_true_status(run) for run in index.runs if not f"{run.run_id}/".startswith(linked)]
     unreadable = {run_id: site.without_paths(why) for run_id, why in index.unreadable.items()}
     unreadable |= {link: f"{link}: {NOT_FOLLOWED}" for link in links}
     return replace(index, runs=runs, unreadable=unreadable)
-
-
-def _with_true_status(run: IndexedRun) -> IndexedRun:
-    if run.status != RUNNING or is_live(run.folder):
-        return run
-    return run.model_copy(update={"status": KILLED})
 
 
 def _links_in(runs_dir: Path) -> Iterator[str]:
@@ -112,7 +124,7 @@ def forks_of(site: Site, source_id: str | None = None) -> list[dict[str, Any]]:
 
 def metadata(stored: StoredRun) -> dict[str, Any]:
     _, status = stored.read_with_status()
-    return in_brief(digest_folder(stored.folder)) | {"status": status, "note": stored.note()}
+    return in_brief(digest_folder(stored.folder)) | {"status": status}
 
 
 def in_brief(run: IndexedRun) -> dict[str, Any]:

@@ -24,11 +24,13 @@ from glossogen.gym.results import Results
 from glossogen.gym.targets.specs import Lineup
 from glossogen.gym.verify.sentences import best_reader
 from glossogen.providers.endpoints import read_environment
+from glossogen.providers.gate import Gate
 from glossogen.providers.model import Models
 from glossogen.providers.projection import CostEstimate
 from glossogen.server.caps import SpendingRequest, capped_limits
 from glossogen.server.site import Site
 from glossogen.server.stored import StoredRun
+from glossogen.server.total_cap import under_total
 from glossogen.support.errors import InputError, unknown_name
 
 MOST_GYM_TRIALS = 20
@@ -53,6 +55,7 @@ async def evaluate(site: Site, stored: StoredRun, request: EvaluationRequest) ->
     limits = capped_limits(site, request, called, request.model or "")
     try:
         async with CallPool.under(limits, dry_run=request.dry_run) as pool:
+            pool.models.gate = under_total(pool.models.gate, site.total_cap)
             report = await run_scenario_evaluation(
                 log_path=stored.log,
                 metric_names=request.metrics,
@@ -87,7 +90,8 @@ async def run_gym(
     environment = read_environment()
     called = Lineup([target], Models(environment)).called_models
     limits = capped_limits(site, spending, called, called[0].model if called else "")
-    results, lineup = Results(site.results_dir), Lineup([target], Models(environment, limits=limits))
+    models = Models(environment, under_total(Gate(limits), site.total_cap), limits)
+    results, lineup = Results(site.results_dir), Lineup([target], models)
     loaded = [read_scenario(SHIPPED[name]) for name in SUITES.get(scenario, [scenario])]
     tasks = [results.placed(each) for each in loaded]
     batch = Batch(tasks, lineup, best_reader(None, lineup.models), results, trials, label=label)

@@ -5,39 +5,38 @@ from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 
+from glossogen.catalog.scenarios import load_scenario
 from glossogen.experiments.analysis.selection import Page, page
-from glossogen.gym.results import Results, labelled
-from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, MODEL_PROVIDERS
+from glossogen.models.values import BUILTIN, BUILTIN_TEAMS, MODEL_PROVIDERS, PERSON
+from glossogen.runs.fork_copies import find_message
+from glossogen.runs.opening import require_replayable
+from glossogen.runs.resume_changes import with_defaults
 from glossogen.server import reports, scenarios
-from glossogen.server.analysing import AnalysisRequest
+from glossogen.server.analysing import QuestionOnAPage
 from glossogen.server.dependencies import RUN, TheRun, TheSite, as_download
-from glossogen.server.listing import PagedFilter, RunFilter, index_of
-from glossogen.server.rendering import render
-from glossogen.server.site import NotFound, Site
-from glossogen.server.stored import StoredRun
-from glossogen.server.views.compare import CompareView, name_of
+from glossogen.server.listing import RunFilter, RunsOnAPage, index_of
+from glossogen.server.rendering import html
+from glossogen.server.site import Conflict
+from glossogen.server.views.compare import CompareView
 from glossogen.server.views.dictionary import DictionaryView
-from glossogen.server.views.gym import GymView
-from glossogen.server.views.knob_form import knob_fields
-from glossogen.server.views.run import ROUNDS_A_PAGE, RunView
+from glossogen.server.views.fork import ForkView
+from glossogen.server.views.form_fields import knob_fields
+from glossogen.server.views.run import RunView
 from glossogen.server.views.runs import choices_in, differences_among, strip_of
 from glossogen.support.errors import InputError
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 
-_TRIALS_A_PAGE = 40
 _LEADING_KNOBS = ("round_count", "seed")
-
-
-def html(site: Site, template: str, /, **variables: object) -> str:
-    return render(template, can_write=not site.read_only, **variables)
+_PROVIDERS = (BUILTIN, *MODEL_PROVIDERS, PERSON)
 
 
 @router.get("/")
-def runs(site: TheSite, asked: Annotated[PagedFilter, Query()]) -> str:
+def runs(site: TheSite, asked: Annotated[RunsOnAPage, Query()]) -> str:
     index, problems = index_of(site), []
+    selection = asked.model_dump(include=set(RunFilter.model_fields), exclude_defaults=True)
     try:
         chosen = asked.chosen(index.runs)
         shown = page(chosen, asked.cursor, asked.limit)
@@ -48,34 +47,66 @@ def runs(site: TheSite, asked: Annotated[PagedFilter, Query()]) -> str:
         "runs.html",
         index=index,
         asked=asked,
-        query=urlencode(
-            asked.model_dump(include=set(RunFilter.model_fields), exclude_defaults=True), doseq=True
+        query=urlencode(selection | {"where": asked.where}, doseq=True),
+        compared=urlencode(
+            {"run_id": [run.run_id for run in chosen]} if asked.where else selection, doseq=True
         ),
         choices=choices_in(index.runs),
         page=shown,
         problems=problems,
         spent=sum(run.cost_usd or 0 for run in chosen),
         forks=Counter(run.lineage.source_run_id for run in index.runs if run.lineage),
+        known={run.run_id for run in index.runs},
         strip_of=strip_of,
         differences=differences_among(shown.runs),
     )
 
 
 @router.get("/compare")
-def compare(site: TheSite, asked: Annotated[AnalysisRequest, Query()]) -> str:
-    found = index_of(site).runs
-    view, choices = CompareView(found, asked), choices_in(found)
-    return html(site, "compare.html", view=view, choices=choices, has_runs=bool(found), name_of=name_of)
+def compare(site: TheSite, asked: Annotated[QuestionOnAPage, Query()]) -> str:
+    index = index_of(site)
+    view, choices = CompareView(index.runs, asked), choices_in(index.runs)
+    return html(
+        site,
+        "compare.html",
+        view=view,
+        choices=choices,
+        has_runs=bool(index.runs),
+        unreadable=index.unreadable,
+    )
 
 
 @router.get(RUN)
 def run(
     site: TheSite,
     stored: TheRun,
+    request: Request,
     asked: Annotated[str, Query(alias="from", pattern=r"^([0-9]{1,9}|latest)?$")] = "",
-) -> str:
+    seat: str = "",
+    since: Annotated[int | None, Query(ge=1)] = None,
+    known: str | None = None,
+) -> Response:
+    """An open page sends the version `known` to it, and asks for every round `since` one that it has."""
+    if (version := stored.version) == known:
+        return Response(status_code=204)
     view = RunView(stored)
-    return html(site, "run.html", view=view, shown=view.page(asked), asked_from=asked)
+    shown = drawn = view.page(asked)
+    if since:
+        shown, drawn = (range(first, view.transcript.last_round + 1) for first in (shown.start, since))
+    chosen = [each for each in view.occupants if each.key == seat]
+    return HTMLResponse(
+        html(
+            site,
+            "run.html",
+            view=view,
+            version=version,
+            origin=str(request.base_url).rstrip("/"),
+            needs_token=request.app.state.needs_token,
+            shown=shown,
+            drawn=drawn,
+            chosen=chosen,
+        )
+    )
 
 
 @router.get(f"{RUN}/lexicon")
@@ -86,16 +117,38 @@ def lexicon(site: TheSite, stored: TheRun) -> str:
 
 @router.get(f"{RUN}/fork")
 def fork(
-    site: TheSite, stored: TheRun, first: Annotated[int | None, Query(alias="from", ge=1)] = None
+    site: TheSite,
+    stored: TheRun,
+    first: Annotated[int | None, Query(alias="from", ge=1)] = None,
+    known: str | None = None,
+) -> Response:
+    if (version := stored.version) == known:
+        return Response(status_code=204)
+    return HTMLResponse(html(site, "fork.html", pair=ForkView(site.runs_dir, stored, first), version=version))
+
+
+@router.get(f"{RUN}/new-fork")
+def new_fork(
+    site: TheSite, stored: TheRun, first: Annotated[int, Query(alias="round")] = 2, message: str = ""
 ) -> str:
+    """The form that forks a run at a round, or at a `message` that it edits."""
+    if site.read_only:
+        raise Conflict("this server is read-only.")
     view = RunView(stored)
-    if not view.lineage:
-        raise NotFound(f"{stored.id} is not a fork.")
-    source = RunView(StoredRun.find(site.runs_dir, view.lineage.source_run_id))
-    first = first or view.lineage.round_start
-    last = max(view.transcript.last_round, source.transcript.last_round)
-    numbers = range(first, min(first + ROUNDS_A_PAGE, last + 1))
-    return html(site, "fork.html", fork=view, source=source, numbers=numbers, more=numbers.stop <= last)
+    require_replayable(view.run)
+    name = view.run.started.scenario_name
+    values = with_defaults(load_scenario(name), view.run.settings.scenario_config)
+    del values["round_count"]
+    return html(
+        site,
+        "new_fork.html",
+        view=view,
+        first=first,
+        sent=find_message(view.run, message) if message else None,
+        knobs=list(knob_fields(scenarios.scenario(name)["knobs_schema"], values)),
+        providers=_PROVIDERS,
+        teams=BUILTIN_TEAMS,
+    )
 
 
 @router.get(f"{RUN}/report")
@@ -115,40 +168,11 @@ def scenario(site: TheSite, name: str, preset: str | None = None) -> str:
     return html(
         site,
         "scenario.html",
-        site=site,
         scenario=described,
         preset=preset,
         fields=list(knob_fields(described["knobs_schema"], scenarios.preset(name, preset))),
         leading=[*_LEADING_KNOBS, *described["own_knobs"]],
-        providers=[BUILTIN, *MODEL_PROVIDERS],
+        seats=scenarios.seats_of(name, preset),
+        providers=_PROVIDERS,
         teams=BUILTIN_TEAMS,
     )
-
-
-@router.get("/gym")
-def gym(site: TheSite, request: Request, label: str = "", start: Annotated[int, Query(ge=0)] = 0) -> str:
-    every = Results(site.results_dir).trials()
-    trials = labelled(every, label) if label else every
-    listed, filters = trials[::-1], {}
-    for name, field in (("agent", "target"), ("scenario", "scenario_id"), ("outcome", "outcome")):
-        chosen = request.query_params.get(name)
-        filters[name] = sorted({getattr(trial, field) for trial in trials}), chosen
-        listed = [trial for trial in listed if not chosen or getattr(trial, field) == chosen]
-    return html(
-        site,
-        "gym.html",
-        view=GymView(trials),
-        label=label,
-        labels=list(dict.fromkeys(trial.label or trial.batch_id for trial in reversed(every))),
-        filters=filters,
-        listed=listed,
-        start=start,
-        most=_TRIALS_A_PAGE,
-        older=f"?{request.url.include_query_params(start=start + _TRIALS_A_PAGE).query}",
-    )
-
-
-@router.get("/gym/report")
-def gym_report(site: TheSite, label: str = "") -> HTMLResponse:
-    report = reports.gym_report(Results(site.results_dir).trials(label or None))
-    return HTMLResponse(report, headers={"Content-Disposition": 'attachment; filename="gym.html"'})

@@ -1,5 +1,6 @@
 """What went wrong with a request, in the words that pages, REST and MCP all use."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,11 +8,43 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from glossogen.catalog.config import COMMAND_LINE
 from glossogen.server.site import Conflict, NotFound, Site
 from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.text import without_surrogates
 
 _STATUSES = {NotFound: 404, Conflict: 409, InputError: 400, RequestValidationError: 422, NoVerdictError: 503}
+
+_FIELDS = {
+    "--max-cost": "Spend cap",
+    "--max-tokens": "Token cap",
+    "--price": "Price",
+    "--provider": "Provider",
+    "--model": "Model",
+    "--round-start": "First round",
+    "--replaced-agent-id": "Newcomer's seat",
+    "--history-from-round": "History from round",
+    "--message-id": "Message",
+    "--text": "Arrives as",
+    "--knob": "Knob",
+    "--status": "Status",
+    "--run-id": "A ticked run",
+    "--group-by": "Group by",
+    "--grain round": "Round by round",
+    "--grain run": "Whole runs",
+    "--measure": "Measure",
+    "--filter": "Filter",
+    "--contrasts": "Test the differences",
+    "--detect": "detect",
+    "--limit": "limit",
+    "--trials": "trials",
+}
+"""What the pages call each flag that a message may name."""
+_FLAG = re.compile(rf"(?<![\w-])({'|'.join(_FIELDS)})(?![\w-])")
+
+
+def in_page_words(problem: str) -> str:
+    return _FLAG.sub(lambda flag: f"“{_FIELDS[flag[0]]}”", problem.replace(f"{COMMAND_LINE}: ", ""))
 
 
 def status_of(error: Exception) -> int:
@@ -35,7 +68,7 @@ def _in_words(error: Exception) -> Sequence[str]:
         case OSError():
             return [f"a file could not be read or written: {error.strerror}."]
         case InputError():
-            return error.problems
+            return [each.removeprefix(f"{COMMAND_LINE}: ") for each in error.problems]
     return [str(error)]
 
 

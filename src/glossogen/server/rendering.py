@@ -13,20 +13,29 @@ from markupsafe import Markup
 from pydantic_core import to_jsonable_python
 
 from glossogen.experiments.analysis.fields import as_text
-from glossogen.experiments.analysis.indexed_run import COMPLETE
+from glossogen.experiments.analysis.indexed_run import COMPLETE, RUNNING
+from glossogen.models.tool_names import send_status
+from glossogen.server.annotating import etag_of
 from glossogen.server.markdown import markdown_as_html
-from glossogen.server.site import API
-from glossogen.server.stored import RUNNING, page_of
+from glossogen.server.problems import in_page_words
+from glossogen.server.site import API, Site
+from glossogen.server.stored import page_of
+from glossogen.server.views.compare import name_of
+from glossogen.server.views.news import json_fields, news_in
 from glossogen.support.text import counted, dollars, without_surrogates
 
 STATIC = Path(__file__).parent / "static"
 
-_STYLESHEETS = ("base.css", "run.css", "charts.css")
+_STYLESHEETS = ("base.css", "forms.css", "run.css", "charts.css", "seat.css")
 _STATUS_WORDS = {COMPLETE: "complete", RUNNING: "running"}
 
 
 def render(template: str, /, **variables: object) -> str:
     return without_surrogates(_environment().get_template(template).render(variables))
+
+
+def html(site: Site, template: str, /, **variables: object) -> str:
+    return render(template, site=site, can_write=not site.read_only, **variables)
 
 
 def render_standalone(template: str, /, **variables: object) -> str:
@@ -59,7 +68,7 @@ def _json(value: object) -> str:
 
 
 def _when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}"
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _distinct(values: Iterable[object]) -> list[str]:
@@ -78,15 +87,21 @@ def _environment() -> Environment:
     )
     environment.globals |= {
         "api": API,
+        "json_fields": json_fields,
+        "news_in": news_in,
+        "send_status": send_status,
         "page_of_round": lambda number: f"?from={number}",
         "standalone": None,
         "static": _static,
         "stylesheets": _STYLESHEETS,
     }
     environment.filters |= {
+        "cell_name": name_of,
         "counted": counted,
         "distinct": _distinct,
         "dollars": lambda cost: "unknown" if cost is None else dollars(cost),
+        "etag": etag_of,
+        "in_page_words": in_page_words,
         "json": _json,
         "markdown": markdown_as_html,
         "number": _number,

@@ -20,8 +20,9 @@ from glossogen.gym.review import review_queue, settle
 from glossogen.gym.trial import Outcome, Trial
 from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.providers.projection import CostEstimate
-from glossogen.server import launching, listing, measuring, scenarios
+from glossogen.server import annotating, continuing, launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest, FieldsRequest
+from glossogen.server.annotating import Labels
 from glossogen.server.dependencies import RUN, TheRun, TheSite, as_download
 from glossogen.server.site import NotFound
 from glossogen.server.streaming import event_stream
@@ -35,18 +36,12 @@ def _only_local(group_slug: str) -> None:
 
 
 router = APIRouter(prefix="/api/g/{group_slug}", dependencies=[Depends(_only_local)])
+router.include_router(annotating.router)
+router.include_router(continuing.router)
 
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
-
-
-class Labels(_Body):
-    labels: list[str]
-
-
-class Note(_Body):
-    content: str
 
 
 class ReportBody(EvaluationReport):
@@ -149,9 +144,9 @@ def stream_events(
 
 
 @router.post(f"{RUN}/stop", status_code=204, tags=["a run"])
-def stop_run(stored: TheRun) -> None:
-    """Pause a run that a server started. `glossogen run --resume` goes on with it."""
-    stored.stop()
+def stop_run(stored: TheRun, wait: bool = True) -> None:
+    """Pause a run that a server started, once the replies in flight are in. A second stop abandons them."""
+    stored.stop(wait=wait)
 
 
 @router.get(f"{RUN}/evaluation", tags=["a run"])
@@ -171,22 +166,6 @@ def put_evaluation(stored: TheRun, report: ReportBody) -> EvaluationReport:
 def evaluate_run(site: TheSite, stored: TheRun, request: measuring.EvaluationRequest) -> measuring.Evaluation:
     """Answers once the metrics are in the report."""
     return asyncio.run(measuring.evaluate(site, stored, request))
-
-
-@router.put(f"{RUN}/labels", tags=["a run"])
-def put_labels(stored: TheRun, body: Labels) -> Labels:
-    return Labels(labels=stored.set_labels(body.labels))
-
-
-@router.get(f"{RUN}/note", tags=["a run"])
-def get_note(stored: TheRun) -> Note:
-    return Note(content=stored.note())
-
-
-@router.put(f"{RUN}/note", tags=["a run"])
-def put_note(stored: TheRun, body: Note) -> Note:
-    stored.set_note(body.content)
-    return get_note(stored)
 
 
 @router.get(RUN + "/agents/{agent_id}/thread", tags=["a run"])
@@ -261,13 +240,12 @@ def gym_trials(
 
 
 @router.post("/gym/trials/{trial_id}/review", tags=["gym"])
-def review_trial(site: TheSite, trials: Trials, trial_id: str, verdict: Verdict) -> Trial:
+def review_trial(site: TheSite, trial_id: str, verdict: Verdict, demo: bool = False) -> Trial:
     """Give a person's verdict on a trial. The one that it replaces is kept in its history.
 
-    With `seen_as`, it is refused if the outcome has changed from that.
+    With `seen_as`, it is refused if the outcome has changed from that. `demo` is for a trial of `gym demo`.
     """
-    if all(trial.trial_id != trial_id for trial in trials):
+    results = Results(site.demo_results_dir if demo else site.results_dir)
+    if all(trial.trial_id != trial_id for trial in results.trials()):
         raise NotFound(f"there is no trial {trial_id[:80]!r}.")
-    return settle(
-        Results(site.results_dir), trial_id, passed=verdict.passed, note=verdict.note, seen_as=verdict.seen_as
-    )
+    return settle(results, trial_id, passed=verdict.passed, note=verdict.note, seen_as=verdict.seen_as)

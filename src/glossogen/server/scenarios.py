@@ -1,11 +1,14 @@
 """The installed scenarios, as a server describes them: with no path of this machine."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from glossogen.catalog.scenarios import is_built_in, provider_of, scenario_entry_points
+from glossogen.authoring.layout import Seat
+from glossogen.catalog.config import preset_knobs
+from glossogen.catalog.scenarios import is_built_in, load_scenario, provider_of, scenario_entry_points
 from glossogen.experiments.analysis.fields import Value, flat_knobs
 from glossogen.runs.scenario_overview import describe_scenario
 from glossogen.server.site import NotFound
@@ -40,6 +43,11 @@ def preset(name: str, preset_name: str) -> dict[str, Any]:
     if (knobs := presets.get(preset_name.removesuffix(".json"))) is None:
         raise NotFound(unknown_name("preset", preset_name, presets))
     return knobs
+
+
+def seats_of(name: str, preset_name: str) -> Sequence[Seat]:
+    scenario_class = load_scenario(name)
+    return scenario_class(preset_knobs(scenario_class, preset_name)).seats()
 
 
 def filterable_knobs(name: str) -> dict[str, Value]:

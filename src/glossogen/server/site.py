@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from glossogen.server.total_cap import TotalCap
 from glossogen.support.errors import InputError
 
 API = "/api/g/local"
@@ -17,6 +18,12 @@ class Site:
     read_only: bool
     max_cost: float
     max_tokens: int
+    total_cap: TotalCap | None = None
+
+    @property
+    def demo_results_dir(self) -> Path:
+        """Where `gym demo` writes, beside the usual results."""
+        return self.results_dir / "demo"
 
     def without_paths(self, text: str) -> str:
         """An error names its file, but where the folders are on this machine is not for a visitor."""

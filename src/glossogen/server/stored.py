@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,12 +10,12 @@ from typing import IO, Any
 from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from filelock import FileLock, Timeout
-
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
 from glossogen.evaluation.summary import summarise
+from glossogen.experiments.analysis.indexed_run import KILLED, RUNNING
 from glossogen.experiments.analysis.labels import change_labels
-from glossogen.journal.folders import find_log, read_labels
+from glossogen.journal.folders import NOTE_FILE, find_log, read_labels, read_note
+from glossogen.journal.locks import is_held, is_live
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import WRITER_LOCK, LogWriter
 from glossogen.models.event_base import EventBase
@@ -22,11 +23,11 @@ from glossogen.models.recording import Recording
 from glossogen.server.site import Conflict, NotFound
 from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.storage import write_atomically
-from glossogen.support.text import decode_file, without_surrogates
+from glossogen.support.text import decode_file, fingerprint, without_surrogates
 
-RUNNING, KILLED = "in_progress", "killed"
 STOPPABLE_LOCK = ".stoppable.lock"
-STOP_REQUEST = ".stop"
+STOP_REQUEST, STOPPING = ".stop", ".stopping"
+"""A run's process renames the first to the second once it has heard."""
 NOT_FOLLOWED = "a link, which a server does not follow."
 
 _SECONDS_TO_STOP = 30.0
@@ -79,7 +80,21 @@ class StoredRun:
 
     @property
     def can_be_stopped(self) -> bool:
-        return _is_held(self.folder / STOPPABLE_LOCK)
+        return is_held(self.folder / STOPPABLE_LOCK)
+
+    @property
+    def is_stopping(self) -> bool:
+        return any((self.folder / name).exists() for name in (STOP_REQUEST, STOPPING))
+
+    @property
+    def version(self) -> str:
+        """It changes with anything that the run's page shows, and costs no reading."""
+        is_running, files = self.is_live, []
+        for path in self.folder.iterdir():
+            with suppress(FileNotFoundError):  # The draft of a file is there only for a moment.
+                if not path.name.startswith("."):
+                    files.append((path.name, path.stat().st_size, path.stat().st_mtime_ns))
+        return fingerprint([is_running, self.is_stopping, sorted(files)])
 
     def read_with_status(self) -> tuple[Recording, str]:
         """A log cannot tell a live run from a killed one, but its lock can."""
@@ -108,10 +123,10 @@ class StoredRun:
         )
 
     def note(self) -> str:
-        return self._text("note.md")
+        return read_note(self.folder)
 
     def set_note(self, content: str) -> None:
-        write_atomically(self.folder / "note.md", without_surrogates(content))
+        write_atomically(self.folder / NOTE_FILE, without_surrogates(content))
 
     @property
     def output_path(self) -> Path:
@@ -119,7 +134,9 @@ class StoredRun:
         return self.folder / f"{self.log.stem}_stdout.log"
 
     def last_words(self) -> str:
-        return self._text(self.output_path.name).strip().rpartition("\n")[2]
+        path = self.output_path
+        text = decode_file(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
+        return text.strip().rpartition("\n")[2]
 
     def evaluation(self) -> EvaluationReport:
         run = self.read()
@@ -138,14 +155,15 @@ class StoredRun:
             raise InputError("a report holds only finite numbers and well-formed text.") from error
         write_atomically(report_path_of(self.log, run), text)
 
-    def stop(self) -> None:
-        """Returns once it has paused."""
+    def stop(self, *, wait: bool = True) -> None:
+        """With `wait`, it returns once the run has paused."""
         if not self.is_live:
             raise Conflict(f"{self.id} is not running.")
         if not self.can_be_stopped:
             raise Conflict(f"{self.id} was started from a command line. Stop it there, with Ctrl-C.")
-        write_atomically(self.folder / STOP_REQUEST, "")
-        if _is_held(self.folder / WRITER_LOCK, patience=_SECONDS_TO_STOP):
+        with (self.folder / STOP_REQUEST).open("a", encoding="ascii") as requests:
+            requests.write(".")  # Two that come between two looks of the run's still count as two.
+        if wait and is_held(self.folder / WRITER_LOCK, patience=_SECONDS_TO_STOP):
             raise NoVerdictError(
                 f"{self.id} will stop once the replies that it has paid for are in. "
                 "Stop it again to do without them."
@@ -170,10 +188,6 @@ class StoredRun:
             for path in self.files():
                 archive.write(path, path.relative_to(self.folder.parent.parent))
 
-    def _text(self, name: str) -> str:
-        path = self.folder / name
-        return decode_file(path.read_bytes(), "replace") if path.is_file() and not path.is_symlink() else ""
-
 
 @lru_cache(maxsize=2)  # A fork and its source.
 def _kept_of(log: Path) -> dict[tuple[int, int], Recording]:
@@ -182,20 +196,3 @@ def _kept_of(log: Path) -> dict[tuple[int, int], Recording]:
 
 def page_of(run_id: str) -> str:
     return f"/runs/{quote(run_id)}"
-
-
-def is_live(folder: Path) -> bool:
-    return _is_held(folder / WRITER_LOCK)
-
-
-def _is_held(lock: Path, patience: float = 0.02) -> bool:
-    """Even the least patience waits out another reader that is asking the same."""
-    if not lock.is_file():
-        return False
-    try:
-        with FileLock(lock, timeout=patience, poll_interval=0.005):
-            return False
-    except Timeout:
-        return True
-    except OSError:
-        return False

@@ -38,6 +38,7 @@ def report(
         from glossogen.cli.shared.reports import write_report
         from glossogen.server.reports import gym_report
 
-        write_report(out or results_dir / "report.html", gym_report(trials, k))
+        page = gym_report(trials, stored_trials(results_dir, None), label or "", scenario_ids or (), k)
+        write_report(out or results_dir / "report.html", page)
     else:
         (print_json if as_json else print_report)(build_report(trials, k))

@@ -85,7 +85,7 @@ def _how_to_resume(folder: Path) -> str:
 @asynccontextmanager
 async def _shown(run: OpenRun) -> AsyncIterator[Observer]:
     """Show the run as it plays, and offer its external seats."""
-    view = LiveView(run.recorded.events, discreet=bool(run.external_seats))
+    view = LiveView(run.recorded.events, discreet=bool(run.external_seats or run.people))
     so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
     for line in (*heading(so_far), f"Logging to {run.folder}"):
         say(line, stderr=True)
@@ -107,6 +107,12 @@ async def _shown(run: OpenRun) -> AsyncIterator[Observer]:
                     f"\nSeat {seat_id} waits at {access.url} (MCP, bearer token {access.token}). To play it:"
                 )
                 view.tell(f"  {command('play', access.url, '--token', access.token)}")
+        if run.people and not run.is_complete:
+            with interruptible():
+                from glossogen.server.own_seats import serve_people
+
+            for seat_id, link in (await stack.enter_async_context(serve_people(run))).items():
+                view.tell(f"\nSeat {seat_id} is a person's. Its link opens only that seat:\n  {link}")
         yield view.show
 
 

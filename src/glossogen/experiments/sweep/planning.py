@@ -20,7 +20,7 @@ from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.sweep.cells import Draft, Point, draft_fork, draft_run, field_of, points
 from glossogen.experiments.sweep.jobs import Job, Scoring
 from glossogen.experiments.sweep.spec import SweepSpec, read_spec
-from glossogen.models.values import EXTERNAL, ModelRef, RunLimits, SweepPlace
+from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.runs.options import RunOptions
 from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.documents import Document
@@ -193,7 +193,7 @@ def _models(draft: Draft, plan: SweepPlan, problems: list[str]) -> tuple[ModelRe
     run = draft.plan
     plan.warnings += run.new_scenario().knobs.warnings()
     cast = run.everyone()
-    if any(ref.provider == EXTERNAL for ref in cast):
+    if any(ref.is_outside for ref in cast):
         problems.append("a sweep cannot seat an external player: nobody would be there to play.")
     return tuple(ref for ref in cast if ref.is_model)
 

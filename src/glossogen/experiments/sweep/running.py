@@ -20,6 +20,7 @@ from glossogen.experiments.sweep.files import keep_sweep_files
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.matching import Match, Matcher
 from glossogen.experiments.sweep.outdated import disturbed_notes, outdated_notes, why_not_go_on
+from glossogen.experiments.sweep.outline import Outline, lock_of, write_outline
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.gate import Gate, server_of
@@ -66,6 +67,13 @@ async def run_sweep(
         keep_sweep_files(request.source, plan.spec, runs_dir)
         asked_for = {match.run.run_id for match in matches.values()}
         write_superseded(runs_dir, name, (run.run_id for run in own if run.run_id not in asked_for))
+        outline = Outline(
+            runs=len(plan.runs),
+            group_by=plan.group_by,
+            metrics=plan.spec.metrics,
+            max_cost=plan.limits.max_cost,
+        )
+        write_outline(runs_dir, name, outline)
         jobs = [
             job for each in plan.runs if (job := _what_is_left(each.job, matches.get(each.job.place.key)))
         ]
@@ -152,7 +160,8 @@ def _executor(scheduler: str | None, gate: Gate) -> AbstractAsyncContextManager[
 
 @contextmanager
 def _only_one_at_a_time(runs_dir: Path, name: str) -> Iterator[None]:
-    lock = FileLock(runs_dir / SWEEPS_FOLDER / f".{name}.lock", timeout=0, thread_local=False)
+    # A page that asks whether the sweep is running holds the lock for an instant.
+    lock = FileLock(lock_of(runs_dir, name), timeout=0.1, thread_local=False)
     try:
         (runs_dir / SWEEPS_FOLDER).mkdir(parents=True, exist_ok=True)
         lock.acquire()

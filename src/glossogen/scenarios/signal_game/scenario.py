@@ -20,7 +20,7 @@ from glossogen.scenarios.signal_game.events import (
 from glossogen.scenarios.signal_game.grid import MAX_STEPS_PER_CALL, PALETTE, neighbour, routes_to_colours
 from glossogen.scenarios.signal_game.meanings import read_meanings
 from glossogen.scenarios.signal_game.metrics import excess_moves
-from glossogen.scenarios.signal_game.pictures import draw_boards
+from glossogen.scenarios.signal_game.pictures import draw_boards, draw_for_seat
 from glossogen.scenarios.signal_game.reference import PROGRAMS
 
 PARTNER = {"player_a": "player_b", "player_b": "player_a"}
@@ -262,6 +262,10 @@ class SignalGame(Scenario[Knobs, Round]):
     @classmethod
     def boards(cls, played: Recording) -> Iterator[Board]:
         return draw_boards(played)
+
+    @classmethod
+    def seat_boards(cls, played: Recording, seat_id: str) -> Iterator[Board]:
+        return draw_for_seat(played, seat_id)
 
     @classmethod
     def signalled(cls, played: Recording) -> bool:

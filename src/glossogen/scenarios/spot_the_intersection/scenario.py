@@ -30,7 +30,7 @@ from glossogen.scenarios.spot_the_intersection.events import (
 )
 from glossogen.scenarios.spot_the_intersection.knobs import Knobs
 from glossogen.scenarios.spot_the_intersection.meanings import read_meanings
-from glossogen.scenarios.spot_the_intersection.pictures import draw_boards
+from glossogen.scenarios.spot_the_intersection.pictures import draw_boards, draw_for_seat
 from glossogen.scenarios.spot_the_intersection.reference import PROGRAMS
 
 _ATTEMPTS = 200
@@ -151,6 +151,10 @@ class SpotTheIntersection(Scenario[Knobs, Round]):
     @classmethod
     def boards(cls, played: Recording) -> Iterator[Board]:
         return draw_boards(played)
+
+    @classmethod
+    def seat_boards(cls, played: Recording, seat_id: str) -> Iterator[Board]:
+        return draw_for_seat(played, seat_id)
 
     def audit(self, run: Recording) -> Iterator[str]:
         return audit(run)

@@ -20,16 +20,11 @@ function setUpTheme() {
   });
 }
 
-const seatChoices = [...document.querySelectorAll("#seats input")];
+const seatChoices = () => [...document.querySelectorAll("#seats input")];
+const chosenSeat = () => seatChoices().find((choice) => choice.checked).value;
 
-function showChosenSeat(within = document) {
-  const number = seatChoices.find((choice) => choice.checked).dataset.number;
-  document.getElementById("conversation").classList.toggle("one-seat", number !== "all");
-  for (const element of within.querySelectorAll("[data-seats]")) {
-    element.hidden = !element.dataset.seats.split(" ").includes(number);
-  }
-  for (const details of within.querySelectorAll(".opens-for-seat")) details.open = number !== "all";
-}
+// A report holds every view. A served page holds one, and sets this to fetch another.
+let loadView = async () => {};
 
 function withSeat(address, seat) {
   const url = new URL(address);
@@ -38,31 +33,33 @@ function withSeat(address, seat) {
   return url;
 }
 
-function chooseSeat(choice) {
-  choice.checked = true;
-  showChosenSeat();
-  history.replaceState(null, "", withSeat(location.href, choice.value));
+async function chooseSeat(key) {
+  (seatChoices().find((choice) => choice.value === key) ?? seatChoices()[0]).checked = true;
+  history.replaceState(null, "", withSeat(location.href, chosenSeat()));
+  await loadView();
+  for (const element of document.querySelectorAll("[data-view]")) element.hidden = element.dataset.view !== chosenSeat();
 }
 
 const rounds = () => [...document.querySelectorAll(".round")];
 const offset = (round) => round.getBoundingClientRect().top - parseFloat(getComputedStyle(round).scrollMarginTop);
-const layOutEveryRound = () => document.getElementById("run").classList.add("laid-out");
+const layOutEveryRound = () => document.body.classList.add("laid-out");
 
-function keepingTheRound(change) {
+async function keepingTheRound(change) {
   const current = rounds().findLast((round) => offset(round) <= 2);
   layOutEveryRound();
-  change();
+  await change();
   current?.scrollIntoView();
 }
 
 // A link to a round keeps the seat, and loads another page only if the round is not on this one.
-function followLink(event) {
-  if (event.target.closest(".dictionary a")) keepingTheRound(() => chooseSeat(seatChoices[0]));
-  const link = event.target.closest("a[href^='?']");
+async function followLink(event) {
+  const link = event.target.closest("a[href^='?'], .dictionary a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  layOutEveryRound();
+  if (link.closest(".dictionary") && chosenSeat()) await chooseSeat("");
   const isHere = !link.closest("#pages") && document.getElementById(link.hash.slice(1));
-  location.assign(isHere ? link.hash : withSeat(link.href, seatChoices.find((choice) => choice.checked).value));
+  location.assign(isHere ? link.hash : withSeat(link.href, chosenSeat()));
 }
 
 // The glosses come with the dictionary, and a live run's change as it learns more.
@@ -75,17 +72,15 @@ function setGlosses() {
 
 function setUpConversation() {
   setGlosses();
-  document.getElementById("glosses").addEventListener("change", ({ target }) => {
-    keepingTheRound(() => document.getElementById("conversation").classList.toggle("no-glosses", !target.checked));
-  });
-  const asked = new URLSearchParams(location.search).get("seat");
-  chooseSeat(seatChoices.find((choice) => choice.value === asked) ?? seatChoices[0]);
+  chooseSeat(new URLSearchParams(location.search).get("seat"));
   if (location.hash) layOutEveryRound();
   document.getElementById("run").addEventListener("click", followLink);
-  document.getElementById("seats").addEventListener("change", ({ target }) => keepingTheRound(() => chooseSeat(target)));
-  document.getElementById("only-messages").addEventListener("change", ({ target }) => {
-    keepingTheRound(() => document.getElementById("conversation").classList.toggle("only-messages", target.checked));
-  });
+  document.getElementById("seats").addEventListener("change", ({ target }) => keepingTheRound(() => chooseSeat(target.value)));
+  for (const [id, name, when] of [["glosses", "no-glosses", false], ["only-messages", "only-messages", true]]) {
+    document.getElementById(id).addEventListener("change", ({ target }) => {
+      keepingTheRound(() => document.body.classList.toggle(name, target.checked === when));
+    });
+  }
 }
 
 function stepRound(forward) {
@@ -98,8 +93,8 @@ const keys = {
   j: () => stepRound(true),
   k: () => stepRound(false),
   s: () => {
-    const current = seatChoices.findIndex((choice) => choice.checked);
-    seatChoices[(current + 1) % seatChoices.length]?.click();
+    const choices = seatChoices();
+    choices[(choices.findIndex((choice) => choice.checked) + 1) % choices.length]?.click();
   },
   m: () => document.getElementById("only-messages")?.click(),
   g: () => document.getElementById("glosses")?.click(),
@@ -119,4 +114,4 @@ document.addEventListener("keydown", (event) => {
 });
 
 setUpTheme();
-if (seatChoices.length) setUpConversation();
+if (seatChoices().length) setUpConversation();

@@ -1,43 +1,7 @@
-// What needs the server: actions, the form that starts a run, and following a live one.
+// What the served pages do besides their forms: filters, presets, labels and notes, and following a run.
 "use strict";
 
-async function send(method, url, body) {
-  const response = await fetch(url, { method, body, headers: body ? { "Content-Type": "application/json" } : {} });
-  if (response.ok) return response.status === 204 ? null : response.json();
-  throw new Error((await response.json().catch(() => ({}))).detail ?? response.statusText);
-}
-
-async function fetchPage(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(response.statusText);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
-
-async function whileDisabled(button, work, onError) {
-  button.disabled = true;
-  try {
-    await work();
-  } catch (error) {
-    onError(error.message);
-  } finally {
-    button.disabled = false;
-  }
-}
-
-// Buttons that make one request, and filters
-
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-send]");
-  if (!button || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;
-  const act = async () => {
-    const answer = await send(...button.dataset.send.split(" "), button.dataset.body);
-    const failures = Object.entries(answer?.failures ?? {});
-    if (failures.length) alert(failures.map(([name, why]) => `${name}: ${why}`).join("\n"));
-    if (button.dataset.then) location.assign(button.dataset.then);
-    else location.reload();
-  };
-  whileDisabled(button, act, alert);
-});
+// Filters
 
 for (const form of document.querySelectorAll("[data-submits-on-change]")) {
   const memory = `focus:${location.pathname}`;
@@ -50,6 +14,8 @@ for (const form of document.querySelectorAll("[data-submits-on-change]")) {
     for (const name of new Set(formData.keys())) formData.delete(name);
     for (const [name, value] of filled) formData.append(name, value);
   });
+  // After Back, the controls must say what this page's numbers are of, and not what was chosen next.
+  addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
   // The page has been loaded again, and the keyboard should be where it was.
   const changed = [...form.elements].find((control) => control.name === sessionStorage.getItem(memory));
   if (changed) {
@@ -58,151 +24,116 @@ for (const form of document.querySelectorAll("[data-submits-on-change]")) {
   }
 }
 
-document.getElementById("annotations")?.addEventListener("submit", (event) => {
+// Another preset changes the fields that were left alone.
+document.getElementById("start")?.addEventListener("click", (event) => {
+  const link = event.target.closest(".presets a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  const form = event.target;
-  const tell = (text) => (form.querySelector("output").textContent = text);
-  const save = async () => {
-    await send("PUT", `${form.dataset.run}/labels`, JSON.stringify({ labels: form.labels.value.split("\n") }));
-    await send("PUT", `${form.dataset.run}/note`, JSON.stringify({ content: form.note.value }));
-    tell("Saved.");
-  };
-  whileDisabled(form.querySelector("button"), save, tell);
+  history.replaceState(null, "", link.href);
+  if (event.currentTarget.querySelector("output")) tell(event.currentTarget, "");
+  refresh();
 });
 
-// Starting a run
+// Labels and notes. A draft is kept with the ETag of the text that it began from.
 
-function isChanged(input) {
-  if (input.type === "checkbox") return input.checked !== input.defaultChecked;
-  return input.options ? !input.selectedOptions[0].defaultSelected : input.value !== input.defaultValue;
-}
+function setUpAnnotations(form) {
+  const fields = [form.labels, form.note];
+  const keyOfDraft = (field) => `draft:${form.dataset.run}/${field.name}`;
+  const draftOf = (field) => JSON.parse(sessionStorage.getItem(keyOfDraft(field)));
+  const keep = (field, etag) => sessionStorage.setItem(keyOfDraft(field), JSON.stringify({ text: field.value, etag }));
 
-// Knobs travel as the JSON text that was typed: a JavaScript number would round a long seed.
-function knobAsJson(input) {
-  const { knob, control } = input.dataset;
-  if (control === "checkbox") return String(input.checked);
-  if (!input.value && "optional" in input.dataset) return "null";
-  if (control === "text") return JSON.stringify(input.value);
-  if (control === "number") return /^-?\d+$/.test(input.value) ? String(BigInt(input.value)) : String(+input.value);
-  try {
-    JSON.parse(input.value);
-  } catch {
-    throw new Error(`${knob} must be written as JSON, such as [1, 2] or {"name": true}.`);
+  async function save(field) {
+    const [url, text] = [`${form.dataset.run}/${field.name}`, field.value];
+    const body = JSON.stringify(field === form.note ? { content: text } : { labels: text.split("\n") });
+    const headers = { "Content-Type": "application/json", "If-Match": draftOf(field).etag };
+    try {
+      const etag = (await ask(url, { method: "PUT", body, headers })).headers.get("ETag");
+      if (field.value !== text) return keep(field, etag);
+      field.defaultValue = text;
+      sessionStorage.removeItem(keyOfDraft(field));
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      keep(field, (await ask(url)).headers.get("ETag"));
+      throw new Error(`${error.message}\nYours is not saved, and is still here. Save again to put it in that one's place.`);
+    }
   }
-  return input.value;
-}
 
-function runRequest(form) {
-  const changed = [...form.querySelectorAll("[data-knob]")].filter(isChanged);
-  const knobs = changed.map((input) => `${JSON.stringify(input.dataset.knob)}: ${knobAsJson(input)}`);
-  const rest = JSON.stringify({
-    scenario: form.dataset.scenario,
-    preset: form.dataset.preset,
-    provider: form.provider.value,
-    model: form.model.value.trim() || null,
-    max_cost: form.max_cost.value ? +form.max_cost.value : null,
-    labels: [form.label.value.trim()].filter(Boolean),
-    prices: [form.price.value.trim()].filter(Boolean),
+  addEventListener("pageshow", () => {
+    for (const field of fields) field.value = draftOf(field)?.text ?? field.defaultValue;
+    tell(form, "");
   });
-  return `{"knobs": {${knobs.join(", ")}}, ${rest.slice(1)}`;
-}
-
-function estimateInWords({ low, high, assumptions }) {
-  if (!high.calls) return "Every check passed. It would call no model.";
-  const cost = high.cost_usd === null ? "an unknown cost" : `$${low.cost_usd.toFixed(2)} to $${high.cost_usd.toFixed(2)}`;
-  const calls = `${low.calls.toLocaleString()} to ${high.calls.toLocaleString()} model calls`;
-  return [`Every check passed. Expect ${calls}, and ${cost}.`, ...assumptions].join("\n");
-}
-
-function setUpStart(form) {
-  const tell = (text, tone) => Object.assign(form.querySelector("output"), { textContent: text, className: `outcome ${tone}` });
   form.addEventListener("input", ({ target }) => {
-    target.closest(".knob")?.classList.toggle("changed", isChanged(target));
-    form.model.placeholder = form.provider.value === "builtin" ? "reference" : "its name";
-  });
-  form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
-  // Enter in a field must not spend money by itself.
-  form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !event.target.matches("input")) return;
-    event.preventDefault();
-    form.requestSubmit(form.querySelector("[value=estimate]"));
+    if (isEdited(target)) keep(target, draftOf(target)?.etag ?? target.dataset.etag);
+    else sessionStorage.removeItem(keyOfDraft(target));
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const act = async () => {
-      const starting = event.submitter.value === "start";
-      tell(starting ? "Starting…" : "Checking…", "in_progress");
-      const answer = await send("POST", `${form.dataset.api}/runs${starting ? "" : "/estimate"}`, runRequest(form));
-      if (starting) location.assign(answer.page);
-      else tell(estimateInWords(answer), "won");
-    };
-    whileDisabled(event.submitter, act, (problem) => tell(problem, "lost"));
+    whileBusy(form, async () => {
+      await inTurn(async () => {
+        for (const field of fields.filter(draftOf)) await save(field);
+      });
+      await refresh();
+      tell(form, "Saved.", "won");
+    });
   });
 }
 
 // A run's page
 
-async function loadLexicon() {
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-forks]");
+  if (!button) return;
+  event.preventDefault();
+  try {
+    const { total } = await (await ask(button.dataset.forks)).json();
+    const forks = total === 1 ? "1 fork, which" : `${total} forks, which`;
+    const warning = total ? ` It is the source of ${forks} could no longer be shown beside it.` : "";
+    if (confirm(`Delete ${button.dataset.run} for good?${warning}`)) button.form.requestSubmit(button);
+  } catch (error) {
+    tell(button.form, error.message, "lost");
+  }
+});
+
+async function loadDictionary() {
   const place = document.getElementById("lexicon");
   try {
-    place.replaceChildren(...(await fetchPage(place.dataset.load)).body.children);
+    const fresh = (await parsed(await ask(place.dataset.load))).body;
+    for (const gloss of place.querySelectorAll("template")) gloss.remove(); // A template's content is not patched.
+    patchChildren(place, fresh);
     setGlosses();
   } catch (error) {
-    place.textContent = `It could not be loaded: ${error.message}.`;
+    place.textContent = `It could not be loaded. ${error.message}`;
   }
 }
 
-// The server draws the page again, and the parts that differ take the place of ours.
-function follow(run) {
-  const drawn = new Map([...run.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
-  let stale = false;
-  let busy = false;
-  let lexiconLoadedAt = performance.now();
+// A page that ends with the run's last round asks for every round since, however fast they come.
+function followRun() {
+  const numberOf = (round) => +round.id.slice(1);
+  const isRunning = () => document.querySelector("#heading .pill:is(.in_progress, .stopping)");
+  let [wasAtEnd, length, dictionaryReadAt] = [false, document.getElementById("run").dataset.events, performance.now()];
 
-  function take(fresh) {
-    const html = fresh.outerHTML;
-    if (drawn.get(fresh.id) === html) return;
-    drawn.set(fresh.id, html);
-    showChosenSeat(fresh);
-    const old = document.getElementById(fresh.id);
-    const details = fresh.querySelectorAll("details");
-    old?.querySelectorAll("details").forEach((each, index) => details[index]?.toggleAttribute("open", each.open));
-    if (old) old.replaceWith(fresh);
-    else document.getElementById("rounds").append(fresh);
-  }
-
-  async function refresh() {
-    stale = true;
-    if (busy) return;
-    busy = true;
-    try {
-      while (stale) {
-        stale = false;
-        const page = await fetchPage(run.dataset.source);
-        const atEnd = scrollY > 0 && innerHeight + scrollY >= root.scrollHeight - 80;
-        page.querySelectorAll("[data-live]").forEach(take);
-        setGlosses();
-        if (atEnd) scrollTo(0, root.scrollHeight);
-        if (performance.now() - lexiconLoadedAt > 5000) {
-          await loadLexicon();
-          lexiconLoadedAt = performance.now();
-        }
-        await new Promise((resolve) => setTimeout(resolve, 400));
-      }
-    } finally {
-      busy = false;
-    }
-  }
-
-  const stream = new EventSource(run.dataset.stream);
-  stream.addEventListener("message", refresh);
-  stream.addEventListener("end", () => {
-    stream.close();
-    refresh();
-    loadLexicon();
+  live.address = (whole) => {
+    const [url, all] = [new URL(location), rounds()];
+    if (!all.length) return url;
+    url.searchParams.set("from", numberOf(all[0]));
+    if ("follows" in document.getElementById("rounds").dataset) url.searchParams.set("since", numberOf(whole ? all[0] : (all.at(-3) ?? all[0])));
+    return url;
+  };
+  loadView = () => refresh({ whole: true });
+  document.addEventListener("patching", () => {
+    layOutEveryRound();
+    wasAtEnd = scrollY > 0 && innerHeight + scrollY >= root.scrollHeight - 80;
   });
+  document.addEventListener("patched", () => {
+    const events = document.getElementById("run").dataset.events;
+    setGlosses();
+    if (wasAtEnd && isRunning()) scrollTo(0, root.scrollHeight);
+    if (events === length || (isRunning() && performance.now() - dictionaryReadAt < 5000)) return;
+    [length, dictionaryReadAt] = [events, performance.now()];
+    loadDictionary();
+  });
+  loadDictionary();
 }
 
-if (document.querySelector("#start output")) setUpStart(document.getElementById("start"));
-if (document.getElementById("lexicon")) loadLexicon();
-if (document.querySelector("[data-stream]")) follow(document.getElementById("run"));
+if (document.getElementById("annotations")) setUpAnnotations(document.getElementById("annotations"));
+if (document.getElementById("run")) followRun();

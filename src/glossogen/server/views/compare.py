@@ -1,18 +1,22 @@
 """Everything that the Compare page shows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import urlencode
 
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.cells import Analysis, Cell
+from glossogen.experiments.analysis.contrasts import Contrast
 from glossogen.experiments.analysis.fields import Value, as_number, as_text, list_fields, run_fields
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.analysing import AnalysisRequest
+from glossogen.server.listing import RunFilter
 from glossogen.server.views.charts import LineChart, Scale, Series
 from glossogen.server.views.runs import varying
 from glossogen.support.errors import InputError
 
 _ROUND = "round_number"
+_SPLITS = {"round": [_ROUND], "agent": ["agent_id"]}
 _COLOURS = 8
 _MOST_KNOBS_IN_A_GRID = 2
 
@@ -27,6 +31,7 @@ class CompareView:
         self.dimensions: list[str] = []
         self.measures: list[str] = []
         self.problems: list[str] = []
+        self._of_whole_runs: set[str] = set()
         self.analysis: Analysis | None = None
         try:
             self._answer(runs)
@@ -45,8 +50,31 @@ class CompareView:
         self.dimensions.sort(key=lambda name: "." in name)
         self.measures = [f"{name}:mean" for name in (*fields.metrics, *fields.run_columns)]
         asked.group_by = asked.group_by or (["run_id"] if asked.run_id else _usual_grouping(varied))
-        by_round = [_ROUND] if asked.grain == "round" and _ROUND not in asked.group_by else []
-        self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *by_round]}).answer(runs)
+        self._of_whole_runs = {name for row in described for name in row}
+        split = [name for name in _SPLITS.get(asked.grain, ()) if name not in asked.group_by]
+        self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *split]}).answer(runs)
+
+    @property
+    def query(self) -> str:
+        return urlencode(self.asked.model_dump(exclude_defaults=True), doseq=True)
+
+    def runs_of(self, cell: Cell) -> str:
+        """The query with which the list of runs shows those of this cell."""
+        selection = self.asked.model_dump(include=set(RunFilter.model_fields), exclude_defaults=True)
+        if self.asked.filter and self.analysis:  # The list has no such filters.
+            selection = {"run_id": [*self.analysis.run_ids, *self.analysis.left_out]}
+        where = [
+            f"{name}={as_text(value)}" for name, value in cell.group.items() if name in self._of_whole_runs
+        ]
+        return urlencode(selection | {"where": where}, doseq=True)
+
+    @staticmethod
+    def in_words(contrast: Contrast) -> str:
+        first, second = name_of(contrast.first), name_of(contrast.second)
+        test = f" ({contrast.test})" if contrast.test else ""
+        if contrast.conclusion == "the cells differ":
+            return f"{second} is {'higher' if contrast.difference > 0 else 'lower'} than {first}{test}"
+        return contrast.conclusion + test
 
     @property
     def cells(self) -> list[Cell]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from math import log
+from urllib.parse import urlencode
 
 from glossogen.gym.calibration import calibrate
 from glossogen.gym.families.family import MAX_SIZE
@@ -31,17 +32,35 @@ class GymView:
     about_half_sizes, max_size = HALF_SIZE, MAX_SIZE
     as_text, task_name = staticmethod(as_text), staticmethod(task_name)
 
-    def __init__(self, trials: Sequence[Trial], k: int = 3) -> None:
-        self.trials = trials
+    def __init__(
+        self,
+        trials: Sequence[Trial],
+        every: Sequence[Trial],
+        label: str = "",
+        scenario_ids: Sequence[str] = (),
+        k: int = 3,
+    ) -> None:
+        """`trials` are those of `every` that have the label and scenarios. A gate is never filtered."""
+        self.trials, self.label, self.scenario_ids = trials, label, scenario_ids
+        self.drawn_at = datetime.now(UTC)
         self.report = build_report(trials, k)
         self.calibrations = calibrate(trials)
-        self.gates = {status.target: status for status in gate_statuses(trials)}
+        self.gates = {status.target: status for status in gate_statuses(every)}
         self.queue = review_queue(trials)
         self.trends = {target: _trend(own) for target, own in by_agent(trials).items()}
         self.half_sizes: dict[str, dict[str, HalfSize]] = {}
         for agent in self.report.agents:
             for half in agent.half_sizes:
                 self.half_sizes.setdefault(half.scenario_id, {})[agent.target] = half
+
+    def trials_link(self, **filters: str) -> str:
+        return f"?{urlencode(({'label': self.label} if self.label else {}) | filters)}#trials"
+
+    def cell_link(self, target: str, breakdown: str, name: str) -> str:
+        if breakdown == "by_scenario":
+            tier, scenario_id, *_ = name.split()
+            return self.trials_link(agent=target, scenario=scenario_id, tier=tier)
+        return self.trials_link(agent=target, **{breakdown.removeprefix("by_"): name})
 
     def on_size_scale(self, half: HalfSize) -> tuple[float | None, float, float]:
         """The estimate and its interval's ends, from 0 to 1. An open end runs to the edge."""

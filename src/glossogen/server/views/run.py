@@ -1,24 +1,37 @@
 """Everything that the page of one run shows."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from math import ceil, inf
+from pathlib import Path
 
 from glossogen.evaluation.metric import Measurement, grouped, in_team_order
+from glossogen.evaluation.report import report_path_of, stale_measurements
 from glossogen.evaluation.summary import summarise
 from glossogen.experiments.analysis.digest import lineage_of
 from glossogen.experiments.analysis.fields import Value, flat_knobs
-from glossogen.models.event import BaselineRecorded, RoundResultRecorded, RunForked
+from glossogen.experiments.analysis.indexed_run import COMPLETE, RUNNING
+from glossogen.models.event import BaselineRecorded, ChannelMembershipChanged, RoundResultRecorded, RunForked
+from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN_TEAMS
-from glossogen.server.scenarios import preset
-from glossogen.server.stored import RUNNING, StoredRun
+from glossogen.providers.gate import Gate
+from glossogen.runs.play import resume_command
+from glossogen.runs.seat_folder import SeatFolder
+from glossogen.server.scenarios import DEFAULT_PRESET, preset, scenario
+from glossogen.server.site import NotFound
+from glossogen.server.stored import StoredRun
 from glossogen.server.views.charts import LineChart, Series
+from glossogen.server.views.occupants import Occupant, Step, occupants_of, steps_of
 from glossogen.server.views.transcript import Transcript
 from glossogen.support.errors import GlossogenError, InputError
 
 ROUNDS_A_PAGE = 10
 
 _MOST_ROUNDS_UNPAGED = 20
+_NOISE = "channel_noise_level"
 _SHOWN_ANYWAY = ("seed", "round_count", "judge_provider", "judge_model")
 
 
@@ -55,29 +68,96 @@ class RunView:
         self.fork = next(reversed(self.run.of_type(RunForked)), None)
         self.lineage = None
         self.labels: list[str] = []
+        self.note = ""
         self.measurements: list[Measurement] = []
+        self.stale: list[str] = []
         try:  # A file beside the log that cannot be read is no reason to withhold the log.
             self.lineage = lineage_of(self.run, stored.folder)
             self.labels = stored.labels()
-            self.measurements = stored.evaluation().measurements
+            self.note = stored.note()
+            report = stored.evaluation()
+            self.measurements = report.measurements
+            self.stale = stale_measurements(report, report_path_of(stored.log, self.run), self.run)
         except InputError as error:
             self.warnings.append(str(error).replace(str(stored.folder), stored.id))
         self.transcript = Transcript(self.run, self.lineage.round_start if self.lineage else 1)
+        self.occupants = occupants_of(self.run)
 
     @property
     def is_running(self) -> bool:
         return self.status == RUNNING
 
     @property
-    def changed_knobs(self) -> dict[str, Value]:
-        """Where its first knobs differ from its preset, if that is installed."""
+    def started_at(self) -> datetime:
+        return (self.fork or self.run.started).timestamp
+
+    @property
+    def has_people(self) -> bool:
+        return any(each.player.is_person for each in self.occupants)
+
+    @property
+    def seat_links(self) -> dict[str, str]:
+        return {each.seat_id: each.link for each in SeatFolder.all_in(self.stored.folder)}
+
+    def is_stored(self, run_id: str) -> bool:
+        try:
+            return bool(StoredRun.find(self.stored.folder.parent.parent, run_id))
+        except NotFound:
+            return False
+
+    def steps(self, occupant: Occupant, rounds: range) -> dict[int, list[Step]]:
+        return steps_of(self.run, occupant, rounds)
+
+    @cached_property
+    def nearest_preset(self) -> str | None:
+        """Its own, or the default for a run from a file. None if its scenario is not installed."""
         started = self.run.started
         try:
-            usual = flat_knobs(preset(started.scenario_name, started.config_name))
+            presets = scenario(started.scenario_name)["presets"]
         except GlossogenError:
-            return {}
-        own = flat_knobs(started.scenario_config).items()
-        return {name: value for name, value in own if name not in _SHOWN_ANYWAY and usual.get(name) != value}
+            return None
+        return next((name for name in (started.config_name, DEFAULT_PRESET) if name in presets), None)
+
+    @property
+    def changed_knobs(self) -> dict[str, Value]:
+        """Where its first knobs differ from the nearest preset. Noise is always named."""
+        started, name = self.run.started, self.nearest_preset
+        own = flat_knobs(started.scenario_config)
+        usual = (flat_knobs(preset(started.scenario_name, name)) if name else own) | {_NOISE: 0}
+        return {
+            key: value for key, value in own.items() if key not in _SHOWN_ANYWAY and usual.get(key) != value
+        }
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether it can be resumed or forked here."""
+        return bool(self.run.started.format_version and self.nearest_preset)
+
+    @property
+    def last_round_to_fork(self) -> int:
+        return self.transcript.last_round + (self.status == COMPLETE)
+
+    @property
+    def channel_ids(self) -> list[str]:
+        later = (each.channel_id for each in self.run.of_type(ChannelMembershipChanged))
+        return list(dict.fromkeys([*self.run.started.channel_ids, *later]))
+
+    @cached_property
+    def higher_caps(self) -> dict[str, float]:
+        """For each cap that it has reached, one that would let it go on: twice what it has spent."""
+        limits = self.run.settings.limits
+        gate = Gate(limits, [Spend.of(self.run.events)])
+        spent = {"max_cost": gate.cost, "max_tokens": gate.tokens}
+        reached = (name for name, used in spent.items() if used >= (getattr(limits, name) or inf))
+        return {
+            name: ceil(spent[name] * 200) / 100 if name == "max_cost" else spent[name] * 2 for name in reached
+        }
+
+    @property
+    def resume_command(self) -> str:
+        """For the server's own folder, where its `.env` is found."""
+        caps = (f" --{name.replace('_', '-')} {cap}" for name, cap in self.higher_caps.items())
+        return resume_command(Path(os.path.relpath(self.stored.folder))) + "".join(caps)
 
     @property
     def round_count(self) -> int:

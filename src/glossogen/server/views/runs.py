@@ -15,11 +15,13 @@ _CELLS_IN_A_STRIP = 30
 
 def choices_in(runs: Sequence[IndexedRun]) -> dict[str, list[str]]:
     """What each filter can be set to."""
+    one_of_each = {(run.scenario, run.config): run for run in reversed(runs)}.values()
     return {
         "scenarios": sorted({run.scenario for run in runs}),
         "models": sorted(models_in(runs)),
         "statuses": sorted({run.status for run in runs}),
         "labels": sorted({label for run in runs for label in run.labels}),
+        "knobs": sorted({name for run in one_of_each for name in flat_knobs(run.knobs)}),
         "sweeps": sorted({run.sweep.name for run in runs if run.sweep}),
     }
 

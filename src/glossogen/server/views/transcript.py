@@ -1,6 +1,5 @@
-"""A run's rounds as entries to read, each knowing which seats saw it."""
+"""A run's rounds as entries to read: all that happened, whoever saw it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -12,27 +11,26 @@ from glossogen.evaluation.metrics.speech import signal_of
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
-from glossogen.models.tool_names import READS, SEND
+from glossogen.models.tool_names import READS, SEND, send_status
 from glossogen.server.views.boards import boards_of
-from glossogen.support.text import to_json
+from glossogen.support.text import json_objects_in, to_json
 
 _CALL_OR_RESULT = events.ToolCallInvoked, events.ToolResultReceived
 
-Kind = Literal["message", "briefing", "notice", "thought", "call", "judge", "truth", "aside", "phase"]
+Kind = Literal[
+    "message", "unsent", "signal", "briefing", "notice", "thought", "call", "judge", "truth", "aside", "phase"
+]
 Stretch = tuple[str, str]
 """Part of a message, as it was written and as it arrived. Noise changed all of it or none."""
 
 
 @dataclass
 class Entry:
-    """`seen_by` are the seats whose own view holds it; `overall` is whether the view of everything does."""
-
     kind: Kind
     seq: int
     text: str = ""
     seat: str | None = None
-    seen_by: Sequence[str] = ()
-    overall: bool = True
+    addressees: Sequence[str] = ()
     title: str = ""
     event: EventBase | None = None
     fields: dict[str, Any] = field(default_factory=dict)
@@ -60,14 +58,6 @@ class Transcript:
         self._first_own_round = first_own_round
         self._rounds = grouped((event.round_number, event) for event in run.events)
         self.seats = {seat.agent_id: seat for seat in run.of_type(events.AgentRegistered)}
-        self._readers: defaultdict[str, set[str]] = defaultdict(set)
-        deliveries: list[events.ToolResultReceived | events.AgentPrompted] = [
-            *run.of_type(events.ToolResultReceived),
-            *run.of_type(events.AgentPrompted),
-        ]
-        for shown in deliveries:
-            for message_id in shown.message_ids:
-                self._readers[message_id].add(shown.agent_id)
 
     @property
     def last_round(self) -> int:
@@ -81,7 +71,9 @@ class Transcript:
             asked = event if isinstance(event, events.JudgeAsked) else asked
             for entry in (*self._play(event, asked), *_asides(event)):
                 if entries and _is_same_notice(entries[-1], entry):
-                    entries[-1].seen_by = [*entries[-1].seen_by, *entry.seen_by]
+                    entries[-1].addressees = [*entries[-1].addressees, *entry.addressees]
+                elif entries and _is_same_signal(entries[-1], entry):
+                    entries[-1].text += f" {entry.text}"
                 else:
                     entries.append(entry)
         end = next((index for index, entry in enumerate(entries) if entry.kind == "phase"), len(entries))
@@ -100,44 +92,31 @@ class Transcript:
         seq = event.seq
         match event:
             case events.MessageSent():
-                yield from self._message(event)
+                arrived, wrote = event.message.text, event.pristine_text
+                noise = _noise(wrote, arrived) if arrived != wrote else ()
+                yield Entry("message", seq, arrived, event.message.sender_agent_id, event=event, noise=noise)
             case events.InjectionDelivered(agent_id=seat):
-                yield Entry("briefing", seq, event.text, seat, [seat])
+                yield Entry("briefing", seq, event.text, seat)
             case events.WorldEventDelivered(agent_id=seat):
-                yield Entry("notice", seq, event.text, seen_by=[seat], title=event.channel_id or "")
+                yield Entry("notice", seq, event.text, addressees=[seat], title=event.channel_id or "")
             case events.AgentPrompted(agent_id=seat, reason="reminder"):
-                yield Entry("aside", seq, event.text, seat, [seat], title="Reminded", is_trouble=True)
+                yield Entry("aside", seq, event.text, seat, title="Reminded", is_trouble=True)
             case events.LlmResponseReceived(agent_id=seat):
                 for title, text in (("thinks", event.thinking), ("says to nobody", event.text)):
                     if text and text.strip():
-                        yield Entry("thought", seq, text, seat, [seat], title=title)
+                        yield Entry("thought", seq, text, seat, title=title)
             case events.ToolCallInvoked():
                 yield from self._call(event)
             case events.JudgeVerdictReceived():
                 yield Entry("judge", seq, title=event.model, fields=event.verdict, event=asked)
             case events.PostmortemStarted():
-                yield Entry("phase", seq, "Postmortem", seen_by=list(self.seats))
-            case _ if event.event_type not in events.PLATFORM_EVENTS and not signal_of(event):
+                yield Entry("phase", seq, "Postmortem")
+            case _ if signal := signal_of(event):
+                yield Entry("signal", seq, signal[1], signal[0])
+            case _ if event.event_type not in events.PLATFORM_EVENTS:
                 fields = event.model_dump(mode="json", exclude=set(EventBase.model_fields))
                 name = event.event_type.removeprefix(self._run.started.scenario_name)
                 yield Entry("truth", seq, title=name.replace("_", " ").strip(), fields=fields)
-
-    def _message(self, sent: events.MessageSent) -> Iterator[Entry]:
-        """A sender knows what it wrote and a receiver what arrived. Neither sees the other's version."""
-        message, sender = sent.message, sent.message.sender_agent_id
-        readers = self._readers[message.message_id]
-        if self._run.started.format_version == 0:  # GlossoGen 0.5 did not log who was shown a message.
-            readers = {name for name, seat in self.seats.items() if message.channel_id in seat.channel_ids}
-        receivers = sorted(readers - {sender})
-        if message.text == sent.pristine_text:
-            yield Entry("message", sent.seq, message.text, sender, [sender, *receivers], event=sent)
-            return
-        yield Entry(
-            "message", sent.seq, seat=sender, event=sent, noise=_noise(sent.pristine_text, message.text)
-        )
-        yield Entry("message", sent.seq, sent.pristine_text, sender, [sender], overall=False, event=sent)
-        if sent.intervention != "drop":
-            yield Entry("message", sent.seq, message.text, sender, receivers, overall=False, event=sent)
 
     def _result_of(self, call: events.ToolCallInvoked) -> events.ToolResultReceived | None:
         """The next event with its id. A seat's next occupant may use the same id for another call."""
@@ -150,21 +129,14 @@ class Transcript:
 
     def _call(self, call: events.ToolCallInvoked) -> Iterator[Entry]:
         result = self._result_of(call)
-        was_sent = result is None or '"status":"sent"' in result.result.replace(" ", "")
-        if call.tool_name == SEND and was_sent:
-            return
         refused = bool(result and result.is_error)
-        yield Entry(
-            "call",
-            call.seq,
-            ", ".join(f"{name}={to_json(value)}" for name, value in call.arguments.items()),
-            call.agent_id,
-            [call.agent_id],
-            overall=refused or call.tool_name not in READS,
-            title=call.tool_name,
-            result=result,
-            is_trouble=refused,
-        )
+        if call.tool_name == SEND and result and send_status(SEND, result.result) not in (None, "sent"):
+            why = next(json_objects_in(result.result)).get("detail", "")
+            yield Entry("unsent", call.seq, str(call.arguments.get("text", "")), call.agent_id, title=why)
+        elif refused or call.tool_name not in (*READS, SEND):
+            text = ", ".join(f"{name}={to_json(value)}" for name, value in call.arguments.items())
+            title = f"not sent: {SEND}" if call.tool_name == SEND else call.tool_name
+            yield Entry("call", call.seq, text, call.agent_id, title=title, result=result, is_trouble=refused)
 
 
 def _asides(event: EventBase) -> Iterator[Entry]:
@@ -184,9 +156,7 @@ def _asides(event: EventBase) -> Iterator[Entry]:
         case events.RunResumed():
             yield aside("Resumed", "")
         case events.ContextCompacted():
-            yield Entry(
-                "aside", event.seq, event.summary_text, event.agent_id, [event.agent_id], title="Summarised"
-            )
+            yield aside("Summarised", event.summary_text)
         case events.AgentSwappedMidRun():
             yield aside("Swapped", f"now played by {event.player}")
         case events.MessageSent(intervention=str(action)):
@@ -211,6 +181,10 @@ def _asides(event: EventBase) -> Iterator[Entry]:
 
 def _is_same_notice(first: Entry, second: Entry) -> bool:
     return first.kind == second.kind == "notice" and (first.title, first.text) == (second.title, second.text)
+
+
+def _is_same_signal(first: Entry, second: Entry) -> bool:
+    return first.kind == second.kind == "signal" and first.seat == second.seat
 
 
 def _noise(pristine: str, arrived: str) -> list[Stretch]:
