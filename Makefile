@@ -6,7 +6,7 @@ RUN := $(UV) run --frozen --quiet
 # Without cached bytecode, each command that a test or a benchmark starts would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-seeds test-install lint lint-server bench
+.PHONY: demo test test-slow test-seeds test-install test-live lint lint-server bench
 
 demo: $(UV)
 	$(RUN) glossogen run veyru --config knobs_default round_count=3
@@ -24,6 +24,10 @@ test-seeds: $(UV)
 
 test-install: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet tests/install_check.py
+
+# It calls real providers and costs money, so CI never runs it.
+test-live: $(UV)
+	$(RUN) pytest --quiet -rs tests/live_check.py
 
 bench: $(UV)
 	for name in $(BENCHMARKS); do $(RUN) python -m benchmarks.$$name || exit; done

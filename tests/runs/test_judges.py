@@ -29,8 +29,10 @@ def test_every_provider_can_judge(provider, judged_by, server):
     (request,), (asked,) = server.requests, run.events("judge_asked")
     assert json.loads(request.last.text) == asked.shown
     assert run.events("judge_verdict_received")[0].model == MODELS[provider]
-    if provider != "openai":  # Its reasoning models take no temperature.
-        assert request.body.get("generationConfig", request.body)["temperature"] == 0
+    is_left_alone = provider in ("openai", "google-gla")  # The one takes none, and 0 makes the other loop.
+    assert request.body.get("generationConfig", request.body).get("temperature") == (
+        None if is_left_alone else 0
+    )
 
 
 @pytest.mark.parametrize(

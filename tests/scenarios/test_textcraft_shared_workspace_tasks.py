@@ -122,7 +122,7 @@ def test_a_manifest_is_certified(spoil, problem):
         {"craft_duration_s": 1, "virtual_clock": False},
         {"postmortem_enabled": True},
         {"task_manifest": []},
-        {"agent_model_settings": {"max_tokens": 5, "temperature": 1}},
+        {"agent_model_settings": {"max_tokens": 5, "warmth": 1}},
     ],
 )
 def test_refused_knobs(knobs):
@@ -132,7 +132,7 @@ def test_refused_knobs(knobs):
 
 def test_the_reply_limit_may_be_nested_and_the_seats_default_to_the_columns():
     scenario = build(NAME, agent_model_settings={"max_tokens": 500}, pool_agent_count=None)
-    assert (scenario.knobs.agent_max_tokens, len(scenario.seats())) == (500, 4)
+    assert (scenario.knobs.agent_model_settings.max_tokens, len(scenario.seats())) == (500, 4)
 
 
 @pytest.mark.parametrize("knobs", [{"craft_duration_s": 1800}, {"actions_per_witness_step": 0.5}])

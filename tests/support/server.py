@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from glossogen.models.provider_registry import PROVIDERS
+from glossogen.providers.checkup import TRIAL_INSTRUCTIONS
 from tests.support.house_rules import BINDS_THINKING, enforce, signature
 from tests.support.wire import FORMATS, BadRequest, Reply, check
 
@@ -50,7 +51,10 @@ def error(status, message, **headers):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """`brain(request)` returns a Reply, an Http, or RESET, CUT_SHORT or HANG."""
+    """`brain(request)` returns a Reply, an Http, or RESET, CUT_SHORT or HANG.
+
+    A judge's trial verdict goes to `trial_brain` and `trials` instead.
+    """
 
     daemon_threads = True
     request_queue_size = 256
@@ -60,6 +64,8 @@ class ModelServer(ThreadingHTTPServer):
         self.brain = lambda request: Reply(text="hello")
         self.requests = []
         self.refusals = []
+        self.trial_brain = lambda request: Reply(text='{"match": true}')
+        self.trials = []
         self.closing = threading.Event()
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
@@ -124,11 +130,12 @@ class _Handler(BaseHTTPRequestHandler):
         request = check(wire.read(path, json.loads(raw)))
         request.provider, request.headers = path.split("/")[1], self.headers
         enforce(request.provider, request)
-        if request.model != MODELS["ollama"] and KEY not in str(self.headers):
+        if not request.model.startswith("qwen") and KEY not in str(self.headers):
             raise BadRequest("no key was sent")
+        is_trial = request.system.startswith(TRIAL_INSTRUCTIONS)
         with self.server.lock:
-            self.server.requests.append(request)
-        reply = self.server.brain(request)
+            (self.server.trials if is_trial else self.server.requests).append(request)
+        reply = (self.server.trial_brain if is_trial else self.server.brain)(request)
         if not isinstance(reply, Reply):
             return reply
         turn = len(self.server.requests)

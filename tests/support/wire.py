@@ -155,6 +155,9 @@ class Anthropic:
                 "cache_read_input_tokens": cached,
                 "output_tokens": usage[1],
             }
+        if reply.finish == "refusal":
+            details = {"type": "refusal", "category": "cyber", "explanation": "It looks like an attack."}
+            return body | {"stop_reason": "refusal", "stop_details": details}
         return body | {"stop_reason": stops[reply.finish]}
 
 
@@ -379,7 +382,7 @@ class Converse:
         require(tools or all(entry.kind != "call" for entry in entries), "toolConfig must be defined")
         model = unquote(re.search(r"model/(.+)/converse", path)[1])
         # It has no way to forbid calls, so only the words of the request do.
-        none = "summar" in entries[-1].text.lower() and entries[-1].kind == "user"
+        none = "call no tool" in entries[-1].text and entries[-1].kind == "user"
         return Request("converse", model, _text(body.get("system")), tools, entries, body, none)
 
     @staticmethod

@@ -15,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from glossogen.models.values import Swap
+from glossogen.models.model_settings import ModelSettings
+from glossogen.models.values import IfKnown, Swap
 from glossogen.support.validation import NOT_A_NUMBER, read_boolean_as_number
 
 RoundNumbers = Annotated[list[PositiveInt], AfterValidator(lambda rounds: sorted(set(rounds)))]
@@ -44,6 +45,7 @@ class ModelOverride(KnobGroup):
     system_prompt: Annotated[str, Field(pattern=r"\S")] | None = None
     extra_instructions: str | None = None
     memory_rounds: NonNegativeInt | None = None
+    model_settings: IfKnown[ModelSettings] = None
 
 
 class Intervention(KnobGroup):
@@ -164,6 +166,10 @@ class BaseKnobs(KnobGroup):
         default=False, description="Give model seats short tool results, and wake them only for news."
     )
     agent_max_tokens: PositiveInt = Field(default=16_384, description="The most tokens in one reply.")
+    agent_model_settings: ModelSettings = Field(
+        default=ModelSettings(),
+        description="How each seat's model thinks and samples. Unset: as its provider chooses.",
+    )
     compaction: Compaction = Field(
         default=Compaction(), description="Summarise a seat's history once it passes the threshold."
     )
@@ -199,6 +205,11 @@ class BaseKnobs(KnobGroup):
         if self.compaction.enabled and any(limit is not None for limit in limits):
             yield "memory_rounds needs compaction.enabled=false: a summary would outlast the rounds in it"
 
+    def settings_of(self, seat_id: str) -> ModelSettings:
+        """A seat's own settings replace the shared ones whole."""
+        own = self.model_overrides.get(seat_id)
+        return own.model_settings if own and own.model_settings is not None else self.agent_model_settings
+
     def memory_of(self, seat_id: str) -> int | None:
         own = self.model_overrides.get(seat_id)
         return own.memory_rounds if own and own.memory_rounds is not None else self.memory_rounds
@@ -216,11 +227,17 @@ class BaseKnobs(KnobGroup):
         return self
 
 
+JUDGE_CHOICE = ("judge_provider", "judge_model", "judge_model_settings")
+
+
 class JudgeKnobs(BaseKnobs):
     """The knobs of a scenario that calls `self.judge`."""
 
     judge_model: str = Field(description="The model that judges submissions.")
     judge_provider: str = Field(description="The judge's provider, or `rules` for the offline judge.")
+    judge_model_settings: ModelSettings = Field(
+        default=ModelSettings(), description="How the judge's model thinks and samples."
+    )
     judge_prompt_version: int = Field(
         default=1, ge=1, le=2, description="2 gives a model judge its revised instructions, if it has any."
     )

@@ -7,6 +7,7 @@ import typer
 
 SUMMARIES = {
     "run": "Play a scenario, or resume a run.",
+    "check": "Try a model with the smallest real exchange, for about a cent.",
     "scenarios": "List the installed scenarios, or describe one.",
     "show": "Print a recorded run as a transcript.",
     "dictionary": "Decipher a run's invented language: its entries, grammar and history.",

@@ -42,8 +42,10 @@ from glossogen.evaluation.scenario_evaluation_runner import (
 )
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
+from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
+from glossogen.providers.setting_checks import read_settings, require_usable, setting_problems
 from glossogen.support.errors import GlossogenError, InputError
 from glossogen.support.interrupts import until_signalled
 
@@ -68,6 +70,9 @@ def evaluate(
     provider: JudgeProvider = None,
     reasoning_effort: Annotated[
         Literal["low", "medium", "high"] | None, Option(help="How hard the judge thinks.")
+    ] = None,
+    judge_settings: Annotated[
+        str | None, Option(metavar="JSON", help='The judge\'s model settings, such as {"thinking": "high"}.')
     ] = None,
     probe_replicas: Annotated[
         int | None, Option(metavar="N", help="Probe the agents' own models, N times a question.")
@@ -100,9 +105,11 @@ def evaluate(
         provider_name=provider,
         inference_provider=inference_provider,
         reasoning_effort=reasoning_effort,
+        judge_settings=read_settings(judge_settings, "--judge-settings"),
         options=MetricRunOptions(probe_round, probe_replicas, ontology_path, corpus),
         pool=call_pool(locals()),
     )
+    _check_judge_settings(request)
     score(select_runs(words or [], run_dir or []), request, as_json=as_json)
 
 
@@ -115,8 +122,22 @@ class Request(TypedDict):
     provider_name: str | None
     inference_provider: str | None
     reasoning_effort: Effort | None
+    judge_settings: ModelSettings
     options: MetricRunOptions
     pool: CallPool
+
+
+def _check_judge_settings(request: Request) -> None:
+    """Once, and not for each run. Scripts give every judge an effort, so that only draws a warning."""
+    judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
+    if judge is None:
+        if request["judge_settings"]:
+            raise InputError("--judge-settings needs a judge: give --model and --provider.")
+        return
+    environment = request["pool"].models.environment
+    require_usable(judge, request["judge_settings"], environment, "--judge-settings")
+    for problem in setting_problems(judge, ModelSettings(thinking=request["reasoning_effort"]), environment):
+        say(f"--reasoning-effort will not hold: {problem}", "yellow", stderr=True)
 
 
 def select_runs(words: Sequence[str], run_dirs: Sequence[Path]) -> list[Path]:

@@ -27,6 +27,7 @@ from glossogen.cli.shared.forking import (
     Words,
     play_fork,
 )
+from glossogen.providers.setting_checks import read_settings
 from glossogen.runs.forks import Fork, Replacement
 
 
@@ -42,6 +43,9 @@ def replace_agent(
         int | None, Option(metavar="N", help="The newcomer inherits nothing from before this round.")
     ] = None,
     rounds_after_swap: RoundsAfter = None,
+    model_settings: Annotated[
+        str | None, Option(metavar="JSON", help="The newcomer's model settings. [default: the seat's]")
+    ] = None,
     knobs: Knobs = None,
     runs_dir: RunsDir = Path("runs"),
     label: Labels = None,
@@ -55,6 +59,14 @@ def replace_agent(
     as_json: Json = False,
 ) -> None:
 
-    newcomer = Replacement(replaced_agent_id, provider, model, visible_history_channel, history_from_round)
+    settings = None if model_settings is None else read_settings(model_settings, "--model-settings")
+    newcomer = Replacement(
+        replaced_agent_id,
+        provider,
+        model,
+        visible_history_channel,
+        history_from_round,
+        model_settings=settings,
+    )
     fork = Fork(source_run_dir, round_start, rounds_after_swap, newcomer)
     play_fork(fork, locals())

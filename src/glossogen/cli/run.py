@@ -19,6 +19,7 @@ from glossogen.cli.shared.flags import (
     RunsDir,
     split_words,
 )
+from glossogen.models.provider_registry import PROVIDERS
 from glossogen.support.errors import InputError
 
 EPILOG = "\b\nInstalled scenarios:\n" + "\n".join(f"  {name}" for name in scenario_entry_points())
@@ -43,7 +44,7 @@ def run(
         str | None,
         Option(
             metavar="NAME",
-            help="anthropic, openai, google-gla, ollama, self-hosted, builtin, person or external.",
+            help=f"{', '.join(PROVIDERS)}, builtin, person or external.",
         ),
     ] = None,
     runs_dir: RunsDir = Path("runs"),
@@ -84,7 +85,7 @@ def run(
     if dry_run and resume:
         raise InputError("--dry-run is for a new run. To check a recorded one, use glossogen replay.")
     if dry_run:
-        terminal_run.dry_run(options, as_json=as_json)
+        terminal_run.dry_run(options, runs_dir, as_json=as_json)
     elif resume:
         terminal_run.resume(resume, options, as_json=as_json)
     else:

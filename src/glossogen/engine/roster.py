@@ -10,6 +10,7 @@ from glossogen.engine.schedule import Schedule
 from glossogen.engine.seat_state import SeatState
 from glossogen.engine.world import World
 from glossogen.models.event import AgentRegistered, AgentSwappedMidRun, MemoryTrimmed, RunForked
+from glossogen.models.model_settings import ModelSettings
 from glossogen.models.values import ModelRef, Swap, Visibility, lowest_floor
 
 
@@ -23,6 +24,7 @@ class Roster:
         self._schedule = schedule
         self._platform_tools = PlatformTools(world)
         self._own_prompts: dict[str, str] = {}
+        self._own_settings: dict[str, ModelSettings] = {}
 
     def seat_everyone(self, players: Mapping[str, ModelRef]) -> None:
         self.players = dict(players)
@@ -44,6 +46,7 @@ class Roster:
         world, player = self._world, self.players[seat.id]
         tools = world.states[seat.id].tools = self._platform_tools.for_seat(seat)
         world.states[seat.id].is_lean = world.knobs.lean_results and player.is_model
+        settings = self._own_settings.get(seat.id, world.knobs.settings_of(seat.id))
         return AgentRegistered(
             agent_id=seat.id,
             role_name=seat.name,
@@ -55,7 +58,8 @@ class Roster:
             one_call_per_reply=world.scenario.one_call_per_reply,
             model=player.model,
             provider=player.provider,
-            max_tokens=world.knobs.agent_max_tokens,
+            max_tokens=settings.max_tokens or world.knobs.agent_max_tokens,
+            model_settings=settings or None,
         )
 
     def make_swaps(self) -> None:
@@ -118,6 +122,8 @@ class Roster:
         self._schedule.withdraw(seat_id)
         self.players[seat_id] = swap.player
         world.states[seat_id].is_lean = world.knobs.lean_results and swap.player.is_model
+        if swap.model_settings is not None:
+            self._own_settings[seat_id] = swap.model_settings
         if swap.system_prompt:
             self._own_prompts[seat_id] = swap.system_prompt
         own_prompt = self._own_prompts.get(seat_id)
@@ -128,6 +134,7 @@ class Roster:
                 new_provider=swap.provider,
                 channel_visibility=visibility,
                 system_prompt=own_prompt and system_prompt(world.scenario, old.seat, own_prompt),
+                model_settings=self._own_settings.get(seat_id),
                 by_fork=by_fork,
                 first_round=first_round or by_channels,
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from glossogen.evaluation.calls import Calls
 from glossogen.journal.conversation import conversation_of
 from glossogen.models.conversation import ChatTurn, Prompt
+from glossogen.models.model_settings import NO_SETTINGS
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
 
@@ -25,7 +26,14 @@ class FrozenAgent:
         seat, turns = conversation.registered, conversation.turns
         # A 0.5 log leaves out the opening prompt, and providers want a user to speak first.
         opening = [ChatTurn("user", "Begin.")] if turns and turns[0].role != "user" else []
-        history = Prompt(seat.system_prompt, [*opening, *turns], seat.max_tokens, seat.tools, "none")
+        history = Prompt(
+            seat.system_prompt,
+            [*opening, *turns],
+            seat.max_tokens,
+            seat.tools,
+            "none",
+            settings=seat.model_settings or NO_SETTINGS,
+        )
         return cls(agent_id, ModelRef(provider=seat.provider, model=seat.model), history, cutoff)
 
     async def ask(self, calls: Calls, question: str, replica: int = 0) -> str:

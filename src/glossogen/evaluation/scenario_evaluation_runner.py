@@ -18,9 +18,11 @@ from glossogen.evaluation.metric import Measurement, Metric, Unavailable
 from glossogen.evaluation.report import EvaluationReport, open_report, report_path_of
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
+from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, MODEL_PROVIDERS, ModelRef, RunLimits
+from glossogen.providers.setting_checks import require_usable
 from glossogen.support.errors import GlossogenError, InputError, NoVerdictError, unknown_name
 from glossogen.support.storage import write_atomically
 
@@ -87,6 +89,7 @@ async def run_scenario_evaluation(
     probe_model: ProbeModel | None = None,
     pool: CallPool | None = None,
     on_evaluated: Callable[[Evaluated], None] | None = None,
+    judge_settings: ModelSettings | None = None,
 ) -> EvaluationReport:
     """Measure a run, merge the measurements into its report, and return the whole report.
 
@@ -106,6 +109,9 @@ async def run_scenario_evaluation(
         )
     async with nullcontext(pool) if pool else CallPool.under(RunLimits()) as open_pool:
         calls = Calls(log_path.parent, open_pool, judge_ref, reasoning_effort, judge, probe_model)
+        if judge_ref and judge_settings:
+            require_usable(judge_ref, judge_settings, open_pool.models.environment, "judge_settings")
+            calls.judge_settings = judge_settings
         done = Evaluated(run, report_path, calls.spend)
         context = MetricContext(run, log_path.parent, options, calls, scenario)
         open_pool.require_prices(models_called(run, metric_names, options, judge_ref))

@@ -148,7 +148,9 @@ def _flags(run: Recording) -> Iterator[str]:
 def _odd_replies(run: Recording) -> Iterator[str]:
     replies = run.of_type(LlmResponseReceived)
     if cut := sum(reply.stop_reason == "max_tokens" for reply in replies):
-        yield f"Replies cut off at their length limit: {cut}. A higher agent_max_tokens gives them room."
+        is_set = any(seat.model_settings and seat.model_settings.max_tokens for seat in run.seats.values())
+        limit = "max_tokens in the model settings" if is_set else "agent_max_tokens"
+        yield f"Replies cut off at their length limit: {cut}. A higher {limit} gives them room."
     if malformed := sum(reply.stop_reason == MALFORMED_CALL for reply in replies):
         yield f"Calls that the server could not parse, and so not run: {malformed}."
     if as_text := sum(not reply.tool_calls and looks_like_tool_call(reply.text) for reply in replies):

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Literal
 
@@ -20,6 +21,7 @@ from glossogen.models.event import (
     ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.model_settings import NO_SETTINGS
 from glossogen.models.recording import Recording
 from glossogen.models.tool_names import READS
 from glossogen.models.values import ModelRef, ToolCall, Visibility
@@ -48,12 +50,15 @@ class Conversation:
         self._unanswered: dict[str, tuple[int, ToolCall]] = {}
         self._answered_places: list[int] = []
         self._tokens_at_last_reply = 0
+        self._note_an_edit()  # What it starts with was said in another conversation.
 
     def observe(self, event: EventBase) -> None:
         """Take in one of this seat's events."""
         if event.round_number < self._since_round:
             return
         if isinstance(event, AgentRegistered):
+            if (event.system_prompt, event.tools) != (self.registered.system_prompt, self.registered.tools):
+                self._note_an_edit()
             self.registered = event
         elif event.round_number < self._first_round:
             return  # A reply or a summary that came late, and was written from what is now forgotten.
@@ -69,6 +74,7 @@ class Conversation:
         elif isinstance(event, ContextCompacted):
             self.turns[: event.turns_replaced] = [ChatTurn("user", event.replacement)]
             self._last_reply -= event.turns_replaced - 1
+            self._note_an_edit()
             self._tokens_at_last_reply = 0
 
     def forget_before(self, first_round: int, earlier: Sequence[EventBase]) -> None:
@@ -84,13 +90,22 @@ class Conversation:
             self._call_ids.update(call.call_id for turn in self.turns for call in turn.calls)
         for event in remembered_events(earlier, agent_id, first_round, seated_at):
             self.observe(event)
+        self._note_an_edit()
         for turn in self.turns:
             turn.precedes_an_edit = True
 
     def prompt(self, max_tokens: int) -> Prompt:
         seat = self.registered
         calls: Literal["one", "many"] = "one" if seat.one_call_per_reply else "many"
-        return Prompt(seat.system_prompt, list(self.turns), max_tokens, seat.tools, calls, memo=self._memo)
+        return Prompt(
+            seat.system_prompt,
+            list(self.turns),
+            max_tokens,
+            seat.tools,
+            calls,
+            settings=seat.model_settings or NO_SETTINGS,
+            memo=self._memo,
+        )
 
     def has_outgrown(self, threshold: int) -> bool:
         """Past the threshold, with enough behind the last exchange for a summary to be worth its call."""
@@ -115,6 +130,13 @@ class Conversation:
         for call_id in list(self._unanswered):
             self._add_result(call_id, _NO_RESULT)
 
+    def _note_an_edit(self) -> None:
+        """Any change but an addition at the end must call this: Claude binds thinking to all before it."""
+        self.turns = [
+            replace(turn, precedes_an_edit=True) if turn.blocks and not turn.precedes_an_edit else turn
+            for turn in self.turns
+        ]
+
     def _add_reply(self, reply: LlmResponseReceived) -> None:
         self._call_ids.update(call.call_id for call in reply.tool_calls)
         calls = [
@@ -134,6 +156,8 @@ class Conversation:
         self._answered_places = []
         self._tokens_at_last_reply = reply.best_known_usage.total
         self.turns.append(ChatTurn("model", text, calls, reply.blocks, author))
+        if reply.blocks and (text, calls) != (reply.text or "", reply.tool_calls):
+            self._note_an_edit()
 
     def _add_result(self, call_id: str, result: str, *, is_error: bool = False) -> None:
         """A wait runs last wherever it was listed, but results go back in the order of their calls."""
@@ -157,9 +181,11 @@ def visible_history(
 
 def newcomers_conversation(earlier: Sequence[EventBase], swap: AgentSwappedMidRun) -> Conversation:
     registered = _registration(earlier, swap.agent_id)
-    changes = {"model": swap.new_model, "provider": swap.new_provider}
+    changes: dict[str, object] = {"model": swap.new_model, "provider": swap.new_provider}
     if swap.system_prompt is not None:
         changes["system_prompt"] = swap.system_prompt
+    if swap.model_settings is not None:
+        changes["model_settings"] = swap.model_settings
     turns = _imported(earlier, swap)
     if turns is None:
         turns = visible_history(earlier, swap.agent_id, swap.channel_visibility, swap.first_round)

@@ -10,9 +10,11 @@ from pydantic import Field
 
 from glossogen.models.conversation import ChatTurn
 from glossogen.models.event_base import EventBase
+from glossogen.models.model_settings import ModelSettings
 from glossogen.models.values import (
     Bill,
     ChannelInfo,
+    IfKnown,
     InterventionName,
     Message,
     ModelRef,
@@ -59,6 +61,7 @@ class SimulationStarted(Input):
     format_version: int = FORMAT_VERSION
     engine_version: int = 1
     package_version: str = ""
+    package_commit: IfKnown[str] = None
     scenario_version: str = ""
     prompts_digest: str = ""
     preset_digest: str = ""
@@ -151,6 +154,7 @@ class AgentRegistered(EventBase):
     model: str
     provider: str
     max_tokens: int
+    model_settings: IfKnown[ModelSettings] = None
 
 
 class AgentConnected(EventBase):
@@ -286,6 +290,7 @@ class AgentSwappedMidRun(EventBase):
     new_provider: str
     channel_visibility: dict[str, Visibility] = {}
     system_prompt: str | None = None
+    model_settings: IfKnown[ModelSettings] = None
     by_fork: bool = False
     first_round: int = 0
     """The newcomer inherits nothing from before this round."""
@@ -335,6 +340,12 @@ class AgentRunCycleFailed(Note, Billed):
     retry_in_seconds: float | None = None
 
 
+class JudgeChecked(Note, Billed):
+    """The judge gave a trial verdict, before the seats spent anything."""
+
+    event_type: Literal["judge_checked"] = "judge_checked"
+
+
 class ContextCompacted(Note, Billed):
     """`replacement` takes the place of the first `turns_replaced` turns of the seat's conversation."""
 
@@ -377,6 +388,7 @@ class RunPaused(Note):
 class RunResumed(Note):
     event_type: Literal["run_resumed"] = "run_resumed"
     package_version: str
+    package_commit: IfKnown[str] = None
 
 
 class SimulationEnded(Note):

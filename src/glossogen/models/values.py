@@ -200,7 +200,7 @@ class Swap(Record):
     channel_visibility: dict[str, Visibility] = {}
     system_prompt: str | None = None
     model_settings: IfKnown[ModelSettings] = None
-    """Without them, the newcomer has those that the knobs give its seat."""
+    """Without them, the newcomer has its predecessor's."""
 
     @property
     def player(self) -> ModelRef:

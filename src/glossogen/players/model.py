@@ -7,6 +7,7 @@ from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import Completion, Prompt
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, RunFlagged
+from glossogen.models.model_settings import ModelSettings
 from glossogen.players.compaction import compact, cut_points
 from glossogen.players.cut_prompts import CutDetector
 from glossogen.players.host import Host
@@ -80,11 +81,11 @@ def _could_turn_on_compaction(knobs: BaseKnobs) -> bool:
 
 
 async def model_verdict(
-    host: Host, model: Model, request: VerdictRequest, max_tokens: int
+    host: Host, model: Model, request: VerdictRequest, max_tokens: int, settings: ModelSettings
 ) -> JudgeVerdictReceived:
     question, verdict = request.question, request.judge.verdict
     answered = await model.call(
-        verdict_prompt(question.instructions, question.shown, verdict, max_tokens),
+        verdict_prompt(question.instructions, question.shown, verdict, max_tokens, settings),
         partial(read_verdict, verdict),
         host.limits,
         host,

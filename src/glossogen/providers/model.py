@@ -78,6 +78,9 @@ class Model:
         self._client = client_for(endpoint)
         self._gate = gate
         self._clock = clock
+        self.on_trial = asyncio.Lock()
+        self.judges_with: set[str] = set()
+        """The settings, as JSON, with which it has passed a trial as a judge."""
         self._crowding = Crowding()
 
     async def call(

@@ -1,10 +1,18 @@
-"""Flagging a phase that ran into a limit while something other than the agents used up its time or turns."""
+"""Flagging a phase that hit a limit, or a round that was lost, through something other than the agents."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from glossogen.models.event import LIMIT_TRIGGERS, PostmortemEnded, RoundEnded, RunFlagged
+from glossogen.models.event import (
+    LIMIT_TRIGGERS,
+    LlmResponseReceived,
+    PostmortemEnded,
+    RoundEnded,
+    RoundResultRecorded,
+    RunFlagged,
+)
 from glossogen.models.event_base import EventBase
+from glossogen.models.values import MALFORMED_CALL
 
 Disturbance = Literal["server_queue", "slow_failure"]
 
@@ -19,12 +27,16 @@ _LIMITS = (*LIMIT_TRIGGERS, "postmortem_timeout")
 class Disturbances:
     def __init__(self) -> None:
         self._seen: set[tuple[str, int]] = set()
+        self._unreadable: dict[str, int] = {}
+        """The round of each seat's latest reply, if its server could not parse that."""
 
     def add(self, disturbance: Disturbance, round_number: int) -> None:
         self._seen.add((disturbance, round_number))
 
     def flags(self, events: Iterable[EventBase]) -> Iterator[RunFlagged]:
-        for event in events if self._seen else ():
+        """`events` are an input and its outputs."""
+        for event in events:
+            yield from self._unreadable_loss(event)
             if not (isinstance(event, RoundEnded | PostmortemEnded) and event.trigger in _LIMITS):
                 continue
             for flag, detail in DISTURBANCES.items():
@@ -37,3 +49,21 @@ class Disturbances:
                         agent_id=None,
                         detail=detail,
                     )
+
+    def _unreadable_loss(self, event: EventBase) -> Iterator[RunFlagged]:
+        if isinstance(event, LlmResponseReceived):
+            self._unreadable[event.agent_id] = (
+                event.round_number if event.stop_reason == MALFORMED_CALL else 0
+            )
+        elif isinstance(event, RoundResultRecorded) and not event.success:
+            yield from (
+                RunFlagged(
+                    round_number=number,
+                    flag="unreadable_reply",
+                    scope="round",
+                    agent_id=seat_id,
+                    detail=f"the round was lost while the server could parse no call of {seat_id}",
+                )
+                for seat_id, number in self._unreadable.items()
+                if number == event.round_number
+            )

@@ -32,10 +32,13 @@ from glossogen.providers.failures import CallFailed
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
 from glossogen.runs.baselines import Baselines
+from glossogen.runs.build import build_commit
 from glossogen.runs.disturbances import Disturbances
+from glossogen.runs.judge_trial import try_judge
 from glossogen.runs.opening import OpenRun
 from glossogen.runs.pending_call import PendingCall, Unwanted
 from glossogen.runs.scenario_errors import scenario_code
+from glossogen.runs.seat_settings import judge_settings
 from glossogen.support.errors import NoVerdictError
 
 Observer = Callable[[EventBase], None]
@@ -120,7 +123,7 @@ class Driver:
     def _apply(self, event: Input) -> None:
         if not self._engine_broke:
             self._record(outputs := self.game.step(event))
-            for flag in self.disturbances.flags(outputs):
+            for flag in self.disturbances.flags([event, *outputs]):
                 self.note(flag)
 
     # Playing
@@ -130,6 +133,7 @@ class Driver:
         self._take_over_the_log()
         listening = asyncio.create_task(self._stop_when_asked())
         try:
+            await self._try_judge()
             await self._play_until_stopped()
             self._stopping.set()
             if paid_for := [self._tasks[number] for number in self._pending]:
@@ -158,9 +162,17 @@ class Driver:
         self._log.continue_after(len(run.recorded.events))
         self._record(run.unlogged)
         if run.recorded.events and not isinstance(run.first_input, RunForked):
-            self.note(RunResumed(package_version=version("glossogen")))
+            self.note(RunResumed(package_version=version("glossogen"), package_commit=build_commit()))
         if run.first_input:
             self._feed(run.first_input)
+
+    async def _try_judge(self) -> None:
+        try:
+            with suppress(Unwanted):
+                call = PendingCall(self, None, self.game.engine.scenario.round_number)
+                await try_judge(self.game, self._models, call)
+        except CallFailed as failure:
+            self._stop_for(failure)
 
     async def _play_until_stopped(self) -> None:
         engine = self.game.engine
@@ -222,7 +234,8 @@ class Driver:
         if (question := game.engine.verdict_request) and game.judge and _VERDICT not in self._tasks:
             call = self._pending[_VERDICT] = PendingCall(self, None, question.question.round_number)
             judge, max_tokens = self._models.get(game.judge), judge_max_tokens(self._models.environment)
-            self._start(_VERDICT, partial(model_verdict, call, judge, question, max_tokens))
+            settings = judge_settings(call.knobs)
+            self._start(_VERDICT, partial(model_verdict, call, judge, question, max_tokens, settings))
 
     def _ask_seat(self, request: TurnRequest) -> None:
         self.requests_started += 1

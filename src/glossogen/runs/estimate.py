@@ -1,7 +1,9 @@
-"""What a run would cost, as a range. It is a model of a run, and says what it assumes."""
+"""What a run would cost, as a range and a likely figure. It says what it assumes."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from glossogen.models.event import (
     AgentRegistered,
@@ -11,11 +13,14 @@ from glossogen.models.event import (
     ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.values import ModelRef, Usage
+from glossogen.models.model_settings import ModelSettings, Thinking
+from glossogen.models.values import ModelRef, RunLimits, Usage
 from glossogen.providers.projection import CostEstimate, Projection, project, total
+from glossogen.runs.earlier_runs import EarlierRuns, SeatHistory
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.rehearsal import has_programs, rehearse
-from glossogen.support.text import count_tokens, to_json
+from glossogen.runs.seat_settings import judge_settings
+from glossogen.support.text import count_tokens, dollars, to_json
 
 _CALLS_WITHOUT_A_PROGRAM = 3
 _JUDGE_OVERHEAD, _VERDICT_TOKENS = 250, 150
@@ -23,12 +28,21 @@ _JUDGE_OVERHEAD, _VERDICT_TOKENS = 250, 150
 
 @dataclass(frozen=True)
 class _Habits:
-    call_factor: int
+    call_factor: float
     reply_tokens: int
+    thinking_factor: float
     cache_share: float
 
 
-_LOW, _HIGH = _Habits(1, 60, 1.0), _Habits(3, 300, 0.9)
+# In one veyru run, capable models made 1.08 times the reference team's calls. In another, gpt-5.4 wrote 59
+# tokens a call, and 98% of its input was cached.
+_LOW, _LIKELY, _HIGH = _Habits(1, 30, 0, 1.0), _Habits(1.1, 60, 1, 0.98), _Habits(3, 300, 3, 0.9)
+
+_THINKING_TOKENS: dict[Thinking | None, int] = {
+    **{None: 30, False: 0, True: 150},
+    **{"minimal": 10, "low": 50, "medium": 150, "high": 300, "xhigh": 600, "max": 1_000},
+}
+"""A call's, by effort. These are allowances, not measurements. With none set, many models think a little."""
 
 
 @dataclass
@@ -52,7 +66,8 @@ class _Workload:
             self.questions.append(count_tokens(event.instructions + to_json(event.shown)) + _JUDGE_OVERHEAD)
 
 
-def estimate_cost(plan: RunPlan) -> CostEstimate:
+def estimate_cost(plan: RunPlan, runs_dir: Path | None = None) -> CostEstimate:
+    """The likely figure goes by the earlier runs in `runs_dir`, where there are any."""
     scenario, workload = plan.new_scenario(), _Workload()
     if has_programs(scenario):
         basis = "as many calls as the reference team makes on these cases"
@@ -66,36 +81,96 @@ def estimate_cost(plan: RunPlan) -> CostEstimate:
             if isinstance(event, InjectionDelivered):
                 workload.calls[event.agent_id] = _CALLS_WITHOUT_A_PROGRAM * rounds
                 workload.reading[event.agent_id] = count_tokens(event.text) * rounds
+    earlier, knobs = EarlierRuns(runs_dir, plan.started), scenario.knobs
+    models = {seat_id: player for seat_id, player in plan.started.players.items() if player.is_model}
+    histories = {
+        seat_id: history
+        for seat_id, player in models.items()
+        if (history := earlier.of_seat(seat_id, player, knobs.settings_of(seat_id)))
+    }
+    low, high = (_project(plan, workload, habits, {}) for habits in (_LOW, _HIGH))
+    likely = _project(plan, workload, _LIKELY, histories)
+    thinking = max((_THINKING_TOKENS[knobs.settings_of(seat_id).thinking] for seat_id in models), default=0)
     assumptions = [
-        f"Low: {basis}, {_LOW.reply_tokens} tokens a reply, and every repeated token read from the cache.",
-        f"High: {_HIGH.call_factor} times those calls, {_HIGH.reply_tokens} tokens a reply, "
-        f"and {_HIGH.cache_share:.0%} of repeated tokens read from the cache.",
+        f"Low: {basis}, {_LOW.reply_tokens} tokens a reply, no thinking, and every repeated token cached.",
+        _likely_in_words(histories, len(models), thinking),
+        f"High: {_in_words(_HIGH, thinking)}",
         "Tokens are counted roughly. Long reasoning can pass the high figure; --max-cost is the guarantee.",
     ]
-    return CostEstimate(_project(plan, workload, _LOW), _project(plan, workload, _HIGH), assumptions)
+    low, high = (end([each, likely], key=_size) for end, each in ((min, low), (max, high)))
+    return CostEstimate(low, high, assumptions, likely)
 
 
-def _project(plan: RunPlan, workload: _Workload, habits: _Habits) -> Projection:
+def caps_below(estimate: CostEstimate, limits: RunLimits) -> Iterator[str]:
+    """A warning for each cap that the run would probably reach."""
+    if not (likely := estimate.likely):
+        return
+    outcome = "so expect the run to pause before its end"
+    if limits.max_cost is not None and likely.cost_usd is not None and limits.max_cost < likely.cost_usd:
+        cost = dollars(likely.cost_usd)
+        yield f"the cap of ${limits.max_cost:g} is below the likely cost, {cost}, {outcome}"
+    if limits.max_tokens is not None and limits.max_tokens < likely.tokens:
+        yield f"the cap of {limits.max_tokens:,} tokens is below the likely {likely.tokens:,}, {outcome}"
+
+
+def _size(projection: Projection) -> float:
+    return projection.tokens if projection.cost_usd is None else projection.cost_usd
+
+
+def _likely_in_words(histories: Mapping[str, SeatHistory], model_seats: int, thinking: int) -> str:
+    if not histories:
+        return (
+            f"Likely: {_in_words(_LIKELY, thinking)} The thinking is a guess until you have a run like this."
+        )
+    runs = max(history.runs for history in histories.values())
+    seats = "" if len(histories) == model_seats else f", for {', '.join(histories)}"
+    return f"Likely: the calls, tokens and caching of {runs} of your runs of this scenario and model{seats}."
+
+
+def _in_words(habits: _Habits, thinking: int) -> str:
+    return (
+        f"{habits.call_factor:g} times those calls, {habits.reply_tokens} tokens a reply and "
+        f"{habits.thinking_factor * thinking:g} of thinking, "
+        f"and {habits.cache_share:.0%} of repeated tokens cached."
+    )
+
+
+def _project(
+    plan: RunPlan, workload: _Workload, habits: _Habits, histories: Mapping[str, SeatHistory]
+) -> Projection:
     started, knobs = plan.started, plan.new_scenario().knobs
-    compaction = knobs.compaction
     batches: list[tuple[ModelRef, int, Usage]] = []
     for seat_id, player in started.players.items():
-        if player.is_model and (calls := workload.calls[seat_id] * habits.call_factor):
-            growth = workload.reading[seat_id] + calls * habits.reply_tokens
-            mean_history = min(growth, compaction.token_threshold) // 2 if compaction.enabled else growth // 2
-            if (kept := knobs.memory_of(seat_id)) is not None:
-                mean_history = min(mean_history, int(growth * (kept + 0.5) / knobs.round_count))
-            sent = workload.opening[seat_id] + mean_history
-            cached = int(max(sent - growth / calls, 0) * habits.cache_share)
-            mean_call = Usage(
-                input_tokens=sent,
-                output_tokens=habits.reply_tokens,
-                cache_read_input_tokens=cached,
-                cache_creation_input_tokens=sent - cached,
-            )
-            batches.append((player, calls, mean_call))
+        if not (player.is_model and workload.calls[seat_id]):
+            continue
+        if history := histories.get(seat_id):
+            calls = max(round(history.calls_a_round * knobs.round_count), 1)
+            written, cache_share = round(history.reply_tokens), history.cache_share
+            growth = round(history.growth_a_call * calls)
+        else:
+            calls, cache_share = round(workload.calls[seat_id] * habits.call_factor), habits.cache_share
+            written = habits.reply_tokens + _thinking(knobs.settings_of(seat_id), habits)
+            growth = workload.reading[seat_id] + calls * written
+        kept = min(growth, knobs.compaction.token_threshold) if knobs.compaction.enabled else growth
+        mean_history = kept // 2
+        if (rounds_kept := knobs.memory_of(seat_id)) is not None:
+            mean_history = min(mean_history, int(growth * (rounds_kept + 0.5) / knobs.round_count))
+        sent = workload.opening[seat_id] + mean_history
+        cached = int(max(sent - growth / calls, 0) * cache_share)
+        mean_call = Usage(
+            input_tokens=sent,
+            output_tokens=written,
+            cache_read_input_tokens=cached,
+            cache_creation_input_tokens=sent - cached,
+        )
+        batches.append((player, calls, mean_call))
     if started.judge and started.judge.is_model and workload.questions:
         size = sum(workload.questions) // len(workload.questions)
-        mean_call = Usage(input_tokens=size, output_tokens=_VERDICT_TOKENS)
-        batches.append((started.judge, len(workload.questions) * habits.call_factor, mean_call))
+        written = _VERDICT_TOKENS + _thinking(judge_settings(knobs), habits)
+        calls = round(len(workload.questions) * habits.call_factor)
+        batches.append((started.judge, calls, Usage(input_tokens=size, output_tokens=written)))
     return total(project(ref, calls, usage, started.limits.prices) for ref, calls, usage in batches)
+
+
+def _thinking(settings: ModelSettings, habits: _Habits) -> int:
+    return round(_THINKING_TOKENS[settings.thinking] * habits.thinking_factor)

@@ -25,6 +25,7 @@ from glossogen.models.event import (
     RoundAdvanced,
     RunForked,
 )
+from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import PERSON, ModelRef, Swap, Visibility, lowest_floor
 from glossogen.runs.fork_copies import MessageEdit, copy_to_message, copy_to_round
@@ -38,6 +39,7 @@ from glossogen.runs.seat_assignment import (
     newcomer_problems,
     scheduled_players,
 )
+from glossogen.runs.seat_settings import newcomers_settings, unusable_settings
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
 
@@ -53,6 +55,7 @@ class Replacement:
     history_from_round: int | None = None
     donor: Path | None = None
     donor_round_end: int | None = None
+    model_settings: ModelSettings | None = None
 
 
 @dataclass(frozen=True)
@@ -144,8 +147,12 @@ def describe_fork(
     to_come = [*players.values(), *scheduled_players(scenario, fork.round_start)]
     judge = next(iter(scenario.get_judge_models()), None)
     problems += access_problems(to_come, judge, forked.limits, environment)
+    brought = newcomers_settings(copied)
+    if forked.swap and forked.swap.model_settings is not None:
+        brought[forked.swap.agent_id] = forked.swap.model_settings
+    problems += unusable_settings(scenario, players, environment, brought, fork.round_start)
     if problems:
-        raise InputError(*problems)
+        raise InputError(*dict.fromkeys(problems))
     return forked
 
 
@@ -211,7 +218,7 @@ def _bring_in(
     visibility = _visibility(
         wanted, [copied, donor] if donor else [copied], scenario, forked.round_start, problems
     )
-    provider, model = wanted.provider, wanted.model
+    provider, model, settings = wanted.provider, wanted.model, wanted.model_settings
     if donor:
         if wanted.agent_id not in donor.started.players:
             seats = ", ".join(donor.started.players)
@@ -227,10 +234,16 @@ def _bring_in(
         own = donor.player(wanted.agent_id, last_round)
         provider = provider or own.provider
         model = model or (own.model if provider == own.provider else None)
+        if settings is None and (provider, model) == (own.provider, own.model):
+            settings = conversation_of(donor, wanted.agent_id, last_round + 1).registered.model_settings
     forked.history_from_round = wanted.history_from_round
     model = model or (PERSON if provider == PERSON else None)
     forked.swap = Swap(
-        agent_id=wanted.agent_id, provider=provider or "", model=model or "", channel_visibility=visibility
+        agent_id=wanted.agent_id,
+        provider=provider or "",
+        model=model or "",
+        channel_visibility=visibility,
+        model_settings=settings,
     )
     problems += newcomer_problems(scenario, forked.swap)
 

@@ -18,6 +18,7 @@ from glossogen.models.event import ENGINE_VERSION, SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
 from glossogen.providers.verdicts import judge_max_tokens
+from glossogen.runs.build import build_commit
 from glossogen.runs.options import RunOptions
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.runs.seat_assignment import (
@@ -33,6 +34,7 @@ from glossogen.runs.seat_assignment import (
     unknown_channels,
     unknown_seats,
 )
+from glossogen.runs.seat_settings import unusable_settings
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import fingerprint
 
@@ -80,6 +82,7 @@ def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
         problems += access_problems(
             [*players.values(), *scheduled_players(scenario)], judge, limits, environment
         )
+        problems += unusable_settings(scenario, players, environment)
         cast = {each.model for each in everyone_in(scenario, players)}
         problems += [
             "--price: " + unknown_name("model", name, cast) for name in limits.prices if name not in cast
@@ -142,6 +145,7 @@ def started_event(
     return SimulationStarted(
         engine_version=ENGINE_VERSION,
         package_version=version("glossogen"),
+        package_commit=build_commit(),
         scenario_version=scenario.version,
         prompts_digest=_digest_of_prompts(scenario.prompts_folder()),
         scenario_name=name,

@@ -1,6 +1,7 @@
 """What a fork, or a run that is partly played, would cost from here on."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -52,8 +53,11 @@ def estimate_from_round(plan: RunPlan, first_round: int) -> CostEstimate:
         earlier = estimate_cost(RunPlan(plan.scenario, started))
     except ValidationError:
         too_high = "The rounds that are played already are priced too, so the figures are too high."
-        return CostEstimate(whole.low, whole.high, [*whole.assumptions, too_high])
-    return CostEstimate(_less(whole.low, earlier.low), _less(whole.high, earlier.high), whole.assumptions)
+        return replace(whole, assumptions=[*whole.assumptions, too_high])
+    likely = _less(whole.likely, earlier.likely) if whole.likely and earlier.likely else None
+    return CostEstimate(
+        _less(whole.low, earlier.low), _less(whole.high, earlier.high), whole.assumptions, likely
+    )
 
 
 def _less(whole: Projection, part: Projection) -> Projection:

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
+from glossogen.authoring.knobs import JUDGE_CHOICE
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import Config, load_config
 from glossogen.catalog.scenarios import presets_of
-from glossogen.models.event import LlmResponseReceived, Reconfigured, SettingsChanged
+from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, Reconfigured, SettingsChanged
+from glossogen.models.model_settings import DELIVERY
 from glossogen.models.recording import Recording
 from glossogen.models.tool_names import WAIT
 from glossogen.models.values import ModelRef, ToolCall
@@ -16,6 +18,7 @@ from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
 from glossogen.runs.scenario_errors import describe_exception
 from glossogen.runs.seat_assignment import access_problems, scheduled_players
+from glossogen.runs.seat_settings import newcomers_settings, unusable_settings
 from glossogen.runs.state import RunState
 from glossogen.support.errors import InputError
 
@@ -61,26 +64,45 @@ def requested_changes(
     if options.config == started.config_name and options.config in presets_of(scenario_class):
         # Nor does it bring in what a later release changed in the preset.
         after |= {name: before[name] for name in after.keys() - config.overridden - set(MAY_CHANGE)}
+    may_change = MAY_CHANGE if run.of_type(JudgeVerdictReceived) else (*MAY_CHANGE, *JUDGE_CHOICE)
     for name, value in after.items():
-        if value != before[name] and name not in MAY_CHANGE:
+        if _without_delivery(name, value) != _without_delivery(name, before[name]) and name not in may_change:
             problems.append(
                 f"{name} cannot change on resume: it was {before[name]!r}, not {value!r}. {_FORK}"
             )
     if after["round_count"] < before["round_count"]:
         problems.append(f"round_count can only rise on resume: it was {before['round_count']}. {_FORK}")
+    is_new_judge = any(after.get(name) != before.get(name) for name in JUDGE_CHOICE)
     if run.status != "scenario_complete" or after["round_count"] != before["round_count"]:
         problems += access_problems(
             [*run.players().values(), *scheduled_players(scenario, run.events[-1].round_number)],
-            run.judge,
+            ModelRef(provider=after["judge_provider"], model=after["judge_model"])
+            if is_new_judge
+            else run.judge,
             limits,
             environment,
         )
+        problems += unusable_settings(
+            scenario, run.players(), environment, newcomers_settings(run), run.events[-1].round_number + 1
+        )
     if problems:
-        raise InputError(*problems)
+        raise InputError(*dict.fromkeys(problems))
     changes = differences(
         before | current.limits.model_dump(mode="json"), after | limits.model_dump(mode="json")
     )
     return SettingsChanged(changes=changes, scenario_config=after, limits=limits) if changes else None
+
+
+def _without_delivery(name: str, value: Any) -> Any:
+    """A knob's value, less those of its model settings that may change."""
+    if name == "model_overrides":
+        return {
+            seat: {key: _without_delivery(key, each) for key, each in own.items()}
+            for seat, own in value.items()
+        }
+    if name.endswith("model_settings"):
+        return {key: each for key, each in value.items() if key not in DELIVERY}
+    return value
 
 
 def require_playable(scratch: RunState, changes: Reconfigured) -> None:

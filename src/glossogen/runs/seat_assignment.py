@@ -1,5 +1,6 @@
 """Who plays each seat and who judges, and whether they can all be reached."""
 
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ from glossogen.authoring.knobs import JudgeKnobs, ModelOverride, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.config import COMMAND_LINE, Config, load_config
 from glossogen.catalog.scenarios import presets_of
+from glossogen.models.provider_registry import PROVIDERS
 from glossogen.models.values import (
     BUILTIN,
     BUILTIN_TEAMS,
@@ -147,7 +149,7 @@ def _preset_values(scenario: AnyScenario) -> Iterator[dict[str, Any]]:
 
 
 def half_named_judge(scenario: AnyScenario, config: Config) -> Iterator[str]:
-    """A judge cannot change on resume, so one that no provider has must be caught before seats are paid."""
+    """A judge whose provider was changed without its model, or the other way round."""
     knobs = scenario.knobs
     if not isinstance(knobs, JudgeKnobs):
         return
@@ -181,6 +183,15 @@ def settle_judge(scenario: AnyScenario, config: Config, *, may_go_offline: bool)
         scenario.knobs = knobs.model_copy(update=dict.fromkeys(_JUDGE_KNOBS, RULES))
 
 
+def _other_judges(seated: list[ModelRef]) -> str:
+    if not seated:
+        return "Or judge offline: judge_provider=rules."
+    provider = seated[0].provider
+    model = PROVIDERS[provider].small_model or seated[0].model
+    override = shlex.join([f"judge_provider={provider}", f"judge_model={model}"])
+    return f"Or judge with the provider at hand: add {override}"
+
+
 def access_problems(
     players: Iterable[ModelRef], judge: ModelRef | None, limits: RunLimits, environment: Mapping[str, str]
 ) -> Iterator[str]:
@@ -193,7 +204,5 @@ def access_problems(
         try:
             find_endpoint(ref, environment)
         except InputError as error:
-            yield (
-                str(error) if ref in seated else f"the judge: {error} Or judge offline: judge_provider=rules."
-            )
+            yield str(error) if ref in seated else f"the judge: {error} {_other_judges(seated)}"
     yield from missing_prices(models, limits)

@@ -40,7 +40,9 @@ def models_of(arguments: Mapping[str, Any]) -> Models:
     specs = (
         spec.partition("model:")[2] for spec in (*arguments.get("targets", ()), *arguments.get("cast", ()))
     )
-    names = {spec.partition("/")[2] for spec in specs if spec} | {arguments.get("judge_model")} - {None}
+    names = {spec.partition("{")[0].strip().partition("/")[2] for spec in specs if spec} | {
+        arguments.get("judge_model")
+    } - {None}
     own_model = names.pop() if len(names) == 1 else None
     return Models(read_environment(), limits=spending_limits(asked_limits(arguments), own_model))
 

@@ -9,6 +9,7 @@ from glossogen.evaluation.summary import RunSummary, Score
 from glossogen.models.event import RunForked
 from glossogen.models.recording import Recording
 from glossogen.models.values import BUILTIN, RULES, ModelRef
+from glossogen.support.text import to_json
 
 
 def who_plays(players: Mapping[str, ModelRef]) -> str:
@@ -29,6 +30,14 @@ def heading(run: Recording) -> Iterator[str]:
     started, knobs = run.started, run.settings.scenario_config
     yield f"{started.scenario_name} with {started.config_name}, seed {knobs.get('seed')}"
     yield f"Played by {who_plays(started.players)}."
+    overrides = knobs.get("model_overrides") or {}
+    for whose, settings in {
+        "Model settings": knobs.get("agent_model_settings"),
+        **{f"Model settings of {seat}": own.get("model_settings") for seat, own in overrides.items()},
+        "Model settings of the judge": knobs.get("judge_model_settings"),
+    }.items():
+        if settings:
+            yield f"{whose}: {', '.join(f'{name}={to_json(value)}' for name, value in settings.items())}."
     for fork in run.of_type(RunForked):
         edit = f", with {fork.edited_message_id} edited" if fork.edited_message_id else ""
         yield f"Forked from {fork.source_run_id} at round {fork.round_start}{edit}."

@@ -24,7 +24,7 @@ from glossogen.models.recording import Recording
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.runs.driver import Observer
-from glossogen.runs.estimate import estimate_cost
+from glossogen.runs.estimate import caps_below, estimate_cost
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
@@ -71,7 +71,12 @@ def _play_to_the_end(opening: AbstractContextManager[OpenRun], options: RunOptio
             _print_outcome(read_run(folders[0]), folders[0], as_json=as_json)
         advice = _how_to_resume(folders[0])
         if isinstance(paused, CallFailed) and paused.fault is Fault.UNKNOWN_MODEL:
-            advice = f"A run keeps its models: another name needs a new run, or a fork.\n{advice}"
+            advice = f"A seat keeps its model: another name needs a new run, or a fork.\n{advice}"
+        if isinstance(paused, CallFailed) and paused.lasting:
+            advice = (
+                "A resume would be refused too. Fork at an earlier round (glossogen resume-at-round), "
+                "or seat another model (glossogen replace-agent)."
+            )
         raise NoVerdictError(f"the run is paused. {paused}\n{advice}") from paused
     summary = _print_outcome(Recording(run.game.events), run.folder, as_json=as_json)
     if not as_json:
@@ -136,9 +141,9 @@ def _suggest_next(summary: RunSummary, run: OpenRun, options: RunOptions) -> Non
         say(f"  {command('run', *same, *with_model)}")
 
 
-def dry_run(options: RunOptions, *, as_json: bool) -> None:
+def dry_run(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
     plan = plan_run(options, read_environment())
-    opening, estimate = Recording(plan.opening_events()), estimate_cost(plan)
+    opening, estimate = Recording(plan.opening_events()), estimate_cost(plan, runs_dir)
     briefings = {event.agent_id: event.text for event in opening.of_type(InjectionDelivered)}
     prompts = {
         seat.agent_id: {
@@ -148,7 +153,7 @@ def dry_run(options: RunOptions, *, as_json: bool) -> None:
         }
         for seat in opening.of_type(AgentRegistered)
     }
-    doubts = list(plan.new_scenario().knobs.warnings())
+    doubts = [*plan.new_scenario().knobs.warnings(), *caps_below(estimate, plan.started.limits)]
     if as_json:
         knobs = plan.started.scenario_config
         print_json({"knobs": knobs, "prompts": prompts, "estimate": estimate, "warnings": doubts})

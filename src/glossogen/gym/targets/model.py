@@ -13,6 +13,7 @@ from glossogen.gym.trial import Profile
 from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
 from glossogen.models.event import AgentRegistered, LlmResponseReceived
+from glossogen.models.model_settings import ModelSettings
 from glossogen.models.values import Bill, ModelRef, ToolCall, ToolSpec
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
@@ -22,14 +23,17 @@ _PLAIN_SYSTEM_PROMPT = "Do the task that you are given."
 
 
 class ModelTarget(Target):
-    def __init__(self, name: str, ref: ModelRef, system_prompt: str | None, models: Models) -> None:
+    def __init__(
+        self, name: str, ref: ModelRef, system_prompt: str | None, models: Models, settings: ModelSettings
+    ) -> None:
         self._system = system_prompt or _PLAIN_SYSTEM_PROMPT
-        self.ref = ref
+        self.ref, self._settings = ref, settings
         self._model, self._limits = models.get(ref), models.limits
         self._max_tokens = judge_max_tokens(models.environment)
+        description = f"{ref} with {settings}" if settings else str(ref)
         digest = digest_of(self._system)
         super().__init__(
-            name, Profile(kind="model", description=str(ref), system_prompt=digest, context=AFRESH)
+            name, Profile(kind="model", description=description, system_prompt=digest, context=AFRESH)
         )
 
     async def ask(self, subject: str, text: str, wait: float, charges: list[Bill]) -> str:
@@ -46,6 +50,7 @@ class ModelTarget(Target):
             model=self.ref.model,
             provider=self.ref.provider,
             max_tokens=self._max_tokens,
+            model_settings=self._settings,
         )
         return _ModelChat(Conversation(seat), partial(self._complete, wait=wait, charges=charges))
 
@@ -60,7 +65,8 @@ class ModelTarget(Target):
                 raise NoVerdictError(f"{self.ref} keeps failing: {meter.last_failure}") from None
             raise NoReply(wait) from None
         if completion.stop_reason == "max_tokens":
-            raise CutShort(f"the reply reached LLM_MAX_TOKENS, {self._max_tokens}", completion.text or "")
+            limit = "max_tokens" if self._settings.max_tokens else "LLM_MAX_TOKENS"
+            raise CutShort(f"the reply reached {limit}, {prompt.reply_limit}", completion.text or "")
         return completion
 
 

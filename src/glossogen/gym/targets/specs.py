@@ -17,6 +17,7 @@ from glossogen.gym.targets.target import Target
 from glossogen.gym.targets.team import Team
 from glossogen.models.values import ModelRef
 from glossogen.providers.model import Models
+from glossogen.providers.setting_checks import read_settings, require_usable
 from glossogen.support.errors import InputError
 from glossogen.support.text import without_surrogates
 
@@ -111,7 +112,17 @@ class Lineup:
             from glossogen.gym.targets.a2a import A2aTarget
 
             return A2aTarget(name, rest, self.models.environment)
-        provider, _, model = rest.partition("/")
+        return self._model_target(match["name"], rest)
+
+    def _model_target(self, name: str | None, rest: str) -> ModelTarget:
+        """Settings may follow the model, as JSON."""
+        path, brace, json_text = rest.partition("{")
+        provider, _, model = path.strip().partition("/")
         if not model:
-            raise InputError(f"--target is {spec!r}: expected model:PROVIDER/MODEL.")
-        return ModelTarget(name, ModelRef(provider=provider, model=model), self.system_prompt, self.models)
+            raise InputError(f"--target is {'model:' + path!r}: expected model:PROVIDER/MODEL.")
+        ref = ModelRef(provider=provider, model=model)
+        settings = read_settings(brace + json_text or None, "--target")
+        require_usable(ref, settings, self.models.environment, "--target")
+        # As typed, the name could hold a header's value.
+        name = name or f"model:{path.strip()}{settings.model_dump_json() if settings else ''}"
+        return ModelTarget(name, ref, self.system_prompt, self.models, settings)

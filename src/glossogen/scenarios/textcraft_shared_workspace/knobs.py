@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from glossogen.authoring import BaseKnobs
 from glossogen.scenarios.textcraft_shared_workspace.task import Task
@@ -55,14 +55,6 @@ class Knobs(BaseKnobs):
             return read_document(value).data if isinstance(value, str | Path) else value
         except InputError as error:
             raise ValueError(str(error)) from None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_nested_max_tokens(cls, values: object) -> object:
-        match values:
-            case {"agent_model_settings": {"max_tokens": max_tokens, **unknown}, **others} if not unknown:
-                return others | {"agent_max_tokens": max_tokens}
-        return values
 
     @property
     def seat_ids(self) -> list[str]:
