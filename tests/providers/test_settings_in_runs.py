@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -102,7 +104,7 @@ def test_settings_reach_their_seats_and_the_log_and_headers_only_the_wire(run_wi
     assert "hush-hush" not in run.log.read_text() + run.out + run.err
     assert cli("replay", run.folder).code == 0
 
-    (variable,) = (name for name, value in os.environ.items() if value == "hush-hush")
+    variable = run.recording.seats["player_a"].model_settings.extra_headers["X-Team"].removeprefix("$")
     del os.environ[variable]  # As in a new shell.
     assert variable in cli("run", "--resume", run.folder, "round_count=3").err
     assert "cannot change" in cli("run", "--resume", run.folder, shared.replace("0.3", "0.4")).err
@@ -259,3 +261,30 @@ def test_a_gym_target_takes_settings_and_its_results_hold_no_header(cli, server,
     assert (server.requests[0].body["top_k"], server.requests[0].headers["X-Team"]) == (5, "hush-hush")
     stored = "".join(path.read_text() for path in tmp_path.rglob("*.json*"))
     assert ("top_k=5" in stored, "hush-hush" in stored + trials.out) == (True, False)
+
+
+@pytest.mark.slow
+def test_settings_are_grid_keys_and_analysis_fields(cli, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOSSOGEN_HEADER_TEAM", "hush-hush")
+    server.brain = brisk_cooperator
+    knobs = {"round_count": 1, "agent_model_settings.extra_headers": {"X-Team": "$GLOSSOGEN_HEADER_TEAM"}}
+    spec = {"name": "effort", "scenario": GAME[0], "config": GAME[2], "provider": "self-hosted"}
+    grid = {"agent_model_settings.thinking": ["low", "high"]}
+    (tmp_path / "effort.yaml").write_text(
+        json.dumps(spec | {"model": "local-model", "knobs": knobs, "grid": grid})
+    )
+    swept = cli("sweep", "effort.yaml")
+    assert swept.code == 0, swept.err
+    sent = {(each.body["reasoning_effort"], each.headers["X-Team"]) for each in server.requests}
+    assert sent == {("low", "hush-hush"), ("high", "hush-hush")}
+    table = cli("analyze", "--group-by", "knob.agent_model_settings.thinking", "--measure", "round_success")
+    assert ("low" in table.out, "high" in table.out) == (True, True), table.err
+    assert not any(b"hush-hush" in path.read_bytes() for path in tmp_path.glob("*/**/*") if path.is_file())
+
+
+def test_the_log_names_the_commit_of_a_checkout(cli):
+    head = subprocess.run(
+        ["git", "rev-parse", "HEAD"], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
+    commit = cli("run", *GAME, "round_count=1").recording.started.package_commit
+    assert (commit or "").removesuffix("-dirty") == head.stdout.strip()

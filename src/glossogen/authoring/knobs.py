@@ -168,7 +168,7 @@ class BaseKnobs(KnobGroup):
     agent_max_tokens: PositiveInt = Field(default=16_384, description="The most tokens in one reply.")
     agent_model_settings: ModelSettings = Field(
         default=ModelSettings(),
-        description="How each seat's model thinks and samples. Unset: as its provider chooses.",
+        description='How the seats think and sample, such as {"thinking": "high"} or {"temperature": 0.7}.',
     )
     compaction: Compaction = Field(
         default=Compaction(), description="Summarise a seat's history once it passes the threshold."
@@ -236,7 +236,7 @@ class JudgeKnobs(BaseKnobs):
     judge_model: str = Field(description="The model that judges submissions.")
     judge_provider: str = Field(description="The judge's provider, or `rules` for the offline judge.")
     judge_model_settings: ModelSettings = Field(
-        default=ModelSettings(), description="How the judge's model thinks and samples."
+        default=ModelSettings(), description='How the judge thinks and samples, such as {"thinking": "low"}.'
     )
     judge_prompt_version: int = Field(
         default=1, ge=1, le=2, description="2 gives a model judge its revised instructions, if it has any."

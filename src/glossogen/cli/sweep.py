@@ -27,6 +27,7 @@ from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import read_environment, stand_in_environment
 from glossogen.providers.prices import has_price
 from glossogen.providers.projection import Projection, total
+from glossogen.runs.estimate import caps_below
 from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
 from glossogen.support.interrupts import until_signalled
@@ -151,11 +152,20 @@ def _estimate(request: SweepRequest, *, as_json: bool) -> None:
     matches = Matcher(plan).match(known, only_current=request.if_changed == "restart")
     if request.if_changed == "stop" and (reason := why_not_go_on(plan, matches)):
         plan.warnings.append(reason)
-    cells, assumptions = price_sweep(plan, matches)
+    cells, assumptions = price_sweep(plan, matches, request.runs_dir)
     low, high = total(cell.low for cell in cells), total(cell.high for cell in cells)
+    likely = total(cell.likely for cell in cells)
+    plan.warnings += caps_below(likely, plan.limits)
     if as_json:
         print_json(
-            {"cells": cells, "low": low, "high": high, "assumptions": assumptions, "warnings": plan.warnings}
+            {
+                "cells": cells,
+                "low": low,
+                "likely": likely,
+                "high": high,
+                "assumptions": assumptions,
+                "warnings": plan.warnings,
+            }
         )
         return
     _introduce(plan)
@@ -165,18 +175,26 @@ def _estimate(request: SweepRequest, *, as_json: bool) -> None:
             str(cell.runs),
             str(cell.finished),
             *_range(cell.low, cell.high),
+            dollars(cell.likely.cost_usd),
         ]
         for cell in cells
     ]
-    whole = ["all", str(len(plan.runs)), str(sum(cell.finished for cell in cells)), *_range(low, high)]
+    whole = [
+        "all",
+        str(len(plan.runs)),
+        str(sum(cell.finished for cell in cells)),
+        *_range(low, high),
+        dollars(likely.cost_usd),
+    ]
     headers = [
         ", ".join(map(short_name, plan.group_by)),
         "Runs",
         "Finished",
         "Model calls to come",
         "Cost to come",
+        "Likely",
     ]
-    print_table(headers, [*rows, whole] if plan.group_by else [whole], right=range(1, 5))
+    print_table(headers, [*rows, whole] if plan.group_by else [whole], right=range(1, 6))
     for line in (*assumptions, "Every cell is valid. Nothing was sent, and no run was started."):
         say(line)
 

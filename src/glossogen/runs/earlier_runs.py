@@ -9,12 +9,12 @@ from pathlib import Path
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
 from glossogen.models.event import LlmResponseReceived, RoundResultRecorded, SimulationStarted
-from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef, Usage
 from glossogen.support.errors import InputError
 
 _MOST_RUNS = 3
+_MOST_LOOKED_AT = 500
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class SeatHistory:
 class EarlierRuns:
     def __init__(self, runs_dir: Path | None, started: SimulationStarted) -> None:
         folders = sorted((runs_dir / started.scenario_name).glob("*/"), reverse=True) if runs_dir else []
-        self._runs = list(islice(_played_alike(folders, started), _MOST_RUNS))
+        self._runs = list(islice(_played_alike(folders[:_MOST_LOOKED_AT], started), _MOST_RUNS))
 
-    def of_seat(self, seat_id: str, player: ModelRef, settings: ModelSettings) -> SeatHistory | None:
-        """None unless that model has played the seat at the same thinking effort."""
+    def of_seat(self, seat_id: str, player: ModelRef) -> SeatHistory | None:
+        """None unless that model has played the seat."""
         runs, rounds, usages = 0, 0, list[Usage]()
         steps: list[tuple[Usage, Usage]] = []
         for run in self._runs:
-            seat, played = run.seats.get(seat_id), run.of_type(RoundResultRecorded)[-1].round_number
+            played = run.of_type(RoundResultRecorded)[-1].round_number
             own = [
                 reply.usage
                 for reply in run.of_type(LlmResponseReceived)
@@ -47,7 +47,7 @@ class EarlierRuns:
                 and reply.round_number <= played
                 and reply.usage
             ]
-            if seat and (seat.model_settings or ModelSettings()).thinking == settings.thinking and own:
+            if own:
                 runs, rounds, usages = runs + 1, rounds + played, usages + own
                 steps += [pair for pair in pairwise(own) if pair[1].input_tokens > pair[0].input_tokens]
         if not steps:
@@ -62,12 +62,24 @@ class EarlierRuns:
         )
 
 
+def _lineup(started: SimulationStarted) -> dict[str, tuple[ModelRef, object]]:
+    """Each seat's player, and how hard it thinks."""
+    knobs, lineup = started.scenario_config, {}
+    for seat_id, player in started.players.items():
+        own = knobs.get("model_overrides", {}).get(seat_id, {})
+        lineup[seat_id] = (
+            player,
+            own.get("model_settings", knobs.get("agent_model_settings", {})).get("thinking"),
+        )
+    return lineup
+
+
 def _played_alike(folders: list[Path], started: SimulationStarted) -> Iterator[Recording]:
     """Most runs are told apart by their first line, which is all that is read of them."""
     for folder in folders:
-        with suppress(InputError, OSError, ValueError):
+        with suppress(InputError, OSError, ValueError, AttributeError):
             with find_log(folder).open("rb") as log:
                 theirs = SimulationStarted.model_validate_json(log.readline())
-            is_alike = theirs.players == started.players and not theirs.fork_rounds
+            is_alike = _lineup(theirs) == _lineup(started) and not theirs.fork_rounds
             if is_alike and (run := read_run(folder)).of_type(RoundResultRecorded):
                 yield run

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from glossogen.models.event import (
@@ -35,8 +35,8 @@ class _Habits:
 
 
 # In one veyru run, capable models made 1.08 times the reference team's calls. In another, gpt-5.4 wrote 59
-# tokens a call, and 98% of its input was cached.
-_LOW, _LIKELY, _HIGH = _Habits(1, 30, 0, 1.0), _Habits(1.1, 60, 1, 0.98), _Habits(3, 300, 3, 0.9)
+# tokens a call, and 98% of its input was cached. That runner polled, and made twice the calls.
+_LOW, _LIKELY, _HIGH = _Habits(1, 30, 0, 1.0), _Habits(1.1, 60, 1, 0.98), _Habits(2, 200, 2, 0.95)
 
 _THINKING_TOKENS: dict[Thinking | None, int] = {
     **{None: 30, False: 0, True: 150},
@@ -86,7 +86,7 @@ def estimate_cost(plan: RunPlan, runs_dir: Path | None = None) -> CostEstimate:
     histories = {
         seat_id: history
         for seat_id, player in models.items()
-        if (history := earlier.of_seat(seat_id, player, knobs.settings_of(seat_id)))
+        if (history := earlier.of_seat(seat_id, player))
     }
     low, high = (_project(plan, workload, habits, {}) for habits in (_LOW, _HIGH))
     likely = _project(plan, workload, _LIKELY, histories)
@@ -97,24 +97,25 @@ def estimate_cost(plan: RunPlan, runs_dir: Path | None = None) -> CostEstimate:
         f"High: {_in_words(_HIGH, thinking)}",
         "Tokens are counted roughly. Long reasoning can pass the high figure; --max-cost is the guarantee.",
     ]
-    low, high = (end([each, likely], key=_size) for end, each in ((min, low), (max, high)))
     return CostEstimate(low, high, assumptions, likely)
 
 
-def caps_below(estimate: CostEstimate, limits: RunLimits) -> Iterator[str]:
+def with_cap_warnings(estimate: CostEstimate, limits: RunLimits) -> CostEstimate:
+    """For where an estimate is shown with no list of warnings beside it."""
+    warnings = [f"Warning: {each}." for each in caps_below(estimate.likely, limits)]
+    return replace(estimate, assumptions=[*warnings, *estimate.assumptions])
+
+
+def caps_below(likely: Projection | None, limits: RunLimits) -> Iterator[str]:
     """A warning for each cap that the run would probably reach."""
-    if not (likely := estimate.likely):
+    if not likely:
         return
-    outcome = "so expect the run to pause before its end"
+    outcome = "so expect a pause before the end"
     if limits.max_cost is not None and likely.cost_usd is not None and limits.max_cost < likely.cost_usd:
         cost = dollars(likely.cost_usd)
         yield f"the cap of ${limits.max_cost:g} is below the likely cost, {cost}, {outcome}"
     if limits.max_tokens is not None and limits.max_tokens < likely.tokens:
         yield f"the cap of {limits.max_tokens:,} tokens is below the likely {likely.tokens:,}, {outcome}"
-
-
-def _size(projection: Projection) -> float:
-    return projection.tokens if projection.cost_usd is None else projection.cost_usd
 
 
 def _likely_in_words(histories: Mapping[str, SeatHistory], model_seats: int, thinking: int) -> str:

@@ -11,19 +11,21 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.models.event import AgentSwappedMidRun, RunForked
 from glossogen.models.recording import Recording
 from glossogen.providers.projection import CostEstimate, Projection
-from glossogen.runs.estimate import estimate_cost
+from glossogen.runs.estimate import estimate_cost, with_cap_warnings
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
 
 
-def estimate_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -> CostEstimate:
+def estimate_fork(
+    fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
+) -> CostEstimate:
     """It opens the fork in a scratch folder, and so makes every check that playing it would."""
     with TemporaryDirectory() as scratch, forked_run(fork, options, Path(scratch), environment) as run:
         assert isinstance(run.first_input, RunForked)
-        return estimate_from_round(
-            as_whole_run(fork_opening(run.recorded, run.first_input)), fork.round_start
-        )
+        plan = as_whole_run(fork_opening(run.recorded, run.first_input))
+    estimate = estimate_from_round(plan, fork.round_start, runs_dir)
+    return with_cap_warnings(estimate, plan.started.limits)
 
 
 def fork_opening(copied: Recording, forked: RunForked) -> Recording:
@@ -42,15 +44,15 @@ def as_whole_run(run: Recording) -> RunPlan:
     return RunPlan(load_scenario(started.scenario_name), started)
 
 
-def estimate_from_round(plan: RunPlan, first_round: int) -> CostEstimate:
+def estimate_from_round(plan: RunPlan, first_round: int, runs_dir: Path) -> CostEstimate:
     """The whole run less its earlier rounds, so that the history which those leave is priced too."""
-    whole = estimate_cost(plan)
+    whole = estimate_cost(plan, runs_dir)
     if first_round == 1:
         return whole
     shorter = {"round_count": first_round - 1, "scheduled_events": [], "interventions": []}
     started = plan.started.model_copy(update={"scenario_config": plan.started.scenario_config | shorter})
     try:
-        earlier = estimate_cost(RunPlan(plan.scenario, started))
+        earlier = estimate_cost(RunPlan(plan.scenario, started), runs_dir)
     except ValidationError:
         too_high = "The rounds that are played already are priced too, so the figures are too high."
         return replace(whole, assumptions=[*whole.assumptions, too_high])

@@ -14,7 +14,7 @@ from glossogen.catalog.scenarios import load_scenario, presets_of
 from glossogen.models.values import EXTERNAL, PERSON, ModelRef, RunLimits
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.projection import CostEstimate
-from glossogen.runs.estimate import estimate_cost
+from glossogen.runs.estimate import estimate_cost, with_cap_warnings
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan, plan_run
 from glossogen.runs.seat_folder import SeatFolder
@@ -50,7 +50,8 @@ class Started(BaseModel):
 
 def estimate_run(site: Site, request: RunRequest) -> CostEstimate:
     """Every check that starting it would make, and what it might cost."""
-    return estimate_cost(_checked(site, request)[1])
+    plan = _checked(site, request)[1]
+    return with_cap_warnings(estimate_cost(plan, site.runs_dir), plan.started.limits)
 
 
 def start_run(site: Site, request: RunRequest) -> Started:

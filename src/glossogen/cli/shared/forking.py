@@ -46,6 +46,7 @@ def play_fork(fork: Fork, arguments: Mapping[str, Any]) -> None:
         labels=arguments["label"] or (),
     )
     if arguments.get("dry_run"):
-        print_estimate(estimate_fork(fork, options, read_environment()), as_json=arguments["as_json"])
+        estimate = estimate_fork(fork, options, arguments["runs_dir"], read_environment())
+        print_estimate(estimate, as_json=arguments["as_json"])
     else:
         terminal_run.fork(fork, options, arguments["runs_dir"], as_json=arguments["as_json"])

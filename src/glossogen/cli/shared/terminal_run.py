@@ -153,7 +153,7 @@ def dry_run(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
         }
         for seat in opening.of_type(AgentRegistered)
     }
-    doubts = [*plan.new_scenario().knobs.warnings(), *caps_below(estimate, plan.started.limits)]
+    doubts = [*plan.new_scenario().knobs.warnings(), *caps_below(estimate.likely, plan.started.limits)]
     if as_json:
         knobs = plan.started.scenario_config
         print_json({"knobs": knobs, "prompts": prompts, "estimate": estimate, "warnings": doubts})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import Value, run_fields
@@ -18,9 +19,12 @@ class CellEstimate:
     finished: int
     low: Projection
     high: Projection
+    likely: Projection
 
 
-def price_sweep(plan: SweepPlan, matches: Mapping[str, Match]) -> tuple[list[CellEstimate], list[str]]:
+def price_sweep(
+    plan: SweepPlan, matches: Mapping[str, Match], runs_dir: Path
+) -> tuple[list[CellEstimate], list[str]]:
     """By cell, and the assumptions. One run stands for those of its cell that go on from the same round."""
     cells = grouped((tuple(map(run_fields(each.placeholder).get, plan.group_by)), each) for each in plan.runs)
     estimates, assumptions = [], list[str]()
@@ -28,14 +32,15 @@ def price_sweep(plan: SweepPlan, matches: Mapping[str, Match]) -> tuple[list[Cel
         found = [(each, matches.get(each.job.place.key)) for each in runs]
         unfinished = [(each, match) for each, match in found if not (match and match.is_played)]
         by_round = grouped((_next_round(each, match), each) for each, match in unfinished if each.job.models)
-        lows, highs = list[Projection](), list[Projection]()
+        lows, highs, likelies = list[Projection](), list[Projection](), list[Projection]()
         for first_round, alike in by_round.items():
-            one = estimate_from_round(alike[0].draft.plan, first_round)
+            one = estimate_from_round(alike[0].draft.plan, first_round, runs_dir)
             lows += [one.low] * len(alike)
             highs += [one.high] * len(alike)
+            likelies += [one.likely or one.low] * len(alike)
             assumptions += one.assumptions
         group, finished = dict(zip(plan.group_by, values, strict=True)), len(runs) - len(unfinished)
-        estimates.append(CellEstimate(group, len(runs), finished, total(lows), total(highs)))
+        estimates.append(CellEstimate(group, len(runs), finished, total(lows), total(highs), total(likelies)))
     if plan.spec.judge or plan.spec.probe_replicas:
         assumptions.append("Calls made for metrics are not in these figures. --max-cost counts them.")
     return estimates, list(dict.fromkeys(assumptions))

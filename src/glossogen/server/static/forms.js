@@ -54,11 +54,12 @@ async function whileBusy(form, work) {
   if (!live.isLeaving) form.removeAttribute("aria-busy");
 }
 
-function estimateInWords({ low, high, assumptions }) {
+function estimateInWords({ low, likely, high, assumptions }) {
   if (!high.calls) return "Every check passed. It would call no model.";
   const cost = high.cost_usd === null ? "an unknown cost" : `$${low.cost_usd.toFixed(2)} to $${high.cost_usd.toFixed(2)}`;
   const calls = `${low.calls.toLocaleString()} to ${high.calls.toLocaleString()} model calls`;
-  return [`Every check passed. Expect ${calls}, and ${cost}.`, ...assumptions].join("\n");
+  const probably = likely?.cost_usd ? `, most likely $${likely.cost_usd.toFixed(2)}` : "";
+  return [`Every check passed. Expect ${calls}, and ${cost}${probably}.`, ...assumptions].join("\n");
 }
 
 // `data-then` is an address to go on to, or `answer` for the page that the answer names.
