@@ -79,7 +79,9 @@ def test_a_second_judge_and_the_users_labels_give_agreement(run, server, cli):
     sent, run_id = run.events("message_sent"), run.recording.started.run_id
     marks = ["yes" if "?" in each.pristine_text or each is sent[0] else "no" for each in sent]
     rows = [f"{run_id};{each.message.message_id};{mark}" for each, mark in zip(sent, marks, strict=True)]
-    Path("mine.csv").write_bytes("\r\n".join(["\ufeffrun_id;message_id;Label", *rows]).encode())
+    Path("mine.csv").write_bytes(
+        "\r\n".join(["\ufeffrun_id;message_id;Label", *rows, f"{run_id};link-99;no"]).encode()
+    )
 
     scanned = cli(
         "scan", *ASKS, "--second-model", "other-model", "--sample", 2, "--labels", "mine.csv", "--json"
@@ -88,13 +90,15 @@ def test_a_second_judge_and_the_users_labels_give_agreement(run, server, cli):
     by_judge, by_file = scanned.json["agreement"]
     assert (by_judge["units"], by_judge["kappa"], len(server.requests)) == (4, 0, 5)
     assert (by_file["agreed"], by_file["only_other"]) == (5, [[run_id, "link-1"]])
+    assert by_file["unmatched"] == 1
     assert by_file["kappa"] == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("run_id,label\n", "message_id is not"),
+        ("run_id,label\n", "no column called message_id"),
+        ("run_id,message_id,label\nx,,yes\n", "mine.csv:2: message_id is empty"),
         ("run_id,message_id,label\nx,link-1,perhaps\n", "mine.csv:2: the label is 'perhaps'"),
         ("run_id,message_id,label\nx,link-1,yes\n", "labels no message that this scan covers"),
     ],

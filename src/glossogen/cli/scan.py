@@ -219,4 +219,6 @@ def _print_in_words(
             f"From the other alone: {len(each.only_other)}.",
             wrap=True,
         )
+        if each.unmatched:
+            say(f"Labels of {each.against} that match none of the judge's: {each.unmatched:,}.", "yellow")
     say(f"Next:\n  {command('analyze', '--measure', f'{wanted.name}:mean')}")

@@ -1,18 +1,34 @@
-"""What an intervention makes of a message. Nobody in the game is told."""
+"""What interventions and noise make of a message on its way. Nobody in the game is told."""
 
 from random import Random
 
-from glossogen.authoring.knobs import BaseKnobs, Intervention
-from glossogen.engine.channels import ChannelState
+from glossogen.authoring.knobs import Intervention
+from glossogen.authoring.scenario import AnyScenario
+from glossogen.engine.channels import ChannelState, corrupt
 from glossogen.models.values import InterventionName
 
 
-def intervention_on(knobs: BaseKnobs, sender_id: str, round_number: int) -> Intervention | None:
-    """The first in the list that covers a message on a task channel."""
-    return next((each for each in knobs.interventions if each.covers(sender_id, round_number)), None)
+def in_transit(
+    scenario: AnyScenario, state: ChannelState, sender_id: str, text: str
+) -> tuple[InterventionName | None, str]:
+    """The first intervention that covers a message, if any, and the text that arrives.
+
+    Noise comes afterwards, or a clean message on a noisy channel would give the intervention away.
+    """
+    knobs, round_number, channel = scenario.knobs, scenario.round_number, state.channel
+    done, place = None, f"{channel.id}/{state.sent_this_round}"
+    if channel.postmortem:
+        return done, text
+    if rule := next((each for each in knobs.interventions if each.covers(sender_id, round_number)), None):
+        done, text = _intervene(
+            rule, text, sender_id, round_number, state, scenario.rng(f"intervention/{place}")
+        )
+    if knobs.channel_noise_level and channel.noisy:
+        text = corrupt(text, knobs, scenario.rng(f"noise/{place}"))
+    return done, text
 
 
-def intervene(
+def _intervene(
     rule: Intervention, text: str, sender_id: str, round_number: int, channel: ChannelState, rng: Random
 ) -> tuple[InterventionName, str]:
     """What was done, and the text that goes on the channel."""

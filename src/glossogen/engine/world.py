@@ -17,8 +17,8 @@ from glossogen.authoring.requests import VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.table import V, WaitFor
 from glossogen.authoring.tools import Refused
-from glossogen.engine.channels import ChannelState, corrupt, outside_alphabet
-from glossogen.engine.interventions import intervene, intervention_on
+from glossogen.engine.channels import ChannelState, outside_alphabet
+from glossogen.engine.interventions import in_transit
 from glossogen.engine.seat_state import Delivery, Notice, SeatState
 from glossogen.models.event import (
     PLATFORM_EVENTS,
@@ -30,7 +30,7 @@ from glossogen.models.event import (
     WorldEventDelivered,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.values import DIRECT_PREFIX, InterventionName, Message
+from glossogen.models.values import DIRECT_PREFIX, Message
 from glossogen.support.text import count_tokens
 
 _WARNING_SHARE = 0.75
@@ -255,7 +255,7 @@ class World:
         state.sent_this_round += 1
         # Ids are numbered by channel, so that a seat cannot infer traffic on channels that it cannot see.
         message_id = f"{channel_id}-{state.sent_ever}"
-        intervention, arriving = self._in_transit(state, seat.id, text)
+        intervention, arriving = in_transit(self.scenario, state, seat.id, text)
         if self.edits.get(message_id, arriving) != arriving:
             arriving = self.edits[message_id]
             intervention = "edit" if arriving else "drop"
@@ -292,23 +292,6 @@ class World:
         if not channel.postmortem:
             self.scenario.on_message(seat, channel_id, text)
         return message
-
-    def _in_transit(
-        self, state: ChannelState, sender_id: str, text: str
-    ) -> tuple[InterventionName | None, str]:
-        """Noise comes after an intervention, or a clean message on a noisy channel would give it away."""
-        done, round_number = None, self.scenario.round_number
-        if not state.channel.postmortem and (rule := intervention_on(self.knobs, sender_id, round_number)):
-            rng = self.scenario.rng(f"intervention/{state.channel.id}/{state.sent_this_round}")
-            done, text = intervene(rule, text, sender_id, round_number, state, rng)
-        return done, self._after_noise(state, text)
-
-    def _after_noise(self, state: ChannelState, text: str) -> str:
-        channel = state.channel
-        if not self.knobs.channel_noise_level or not channel.noisy or channel.postmortem:
-            return text
-        rng = self.scenario.rng(f"noise/{channel.id}/{state.sent_this_round}")
-        return corrupt(text, self.knobs, rng)
 
     def _enforce(self, budget: Budget, team: str | None, channel: Channel, before: int) -> None:
         used = self.spent[team]

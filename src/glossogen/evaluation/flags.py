@@ -4,7 +4,7 @@ A flag changes no score. It says that a win may owe something to a loophole, and
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from glossogen.catalog.scenarios import load_scenario
@@ -34,10 +34,14 @@ def flagged_results(run: Recording) -> list[tuple[RoundResultRecorded, list[str]
     """Every result, with its flags. Of those that were not logged, a loss can get only `unknown_words`."""
     evidence, unread = _Evidence(run), unknown_words_by_result(run)
 
+    derived: dict[tuple[int, str | None], list[str]] = {}  # A population has many results in one round.
+
     def flags_of(result: RoundResultRecorded) -> Iterator[str]:
         yield from result.flags
         if result.success:
-            yield from evidence.flags_of(result)
+            if (key := (result.round_number, result.team_id)) not in derived:
+                derived[key] = list(evidence.flags_of(result))
+            yield from derived[key]
         if (result.round_number, result.team_id) in unread:
             yield "unknown_words"
 
@@ -63,7 +67,7 @@ class _Evidence:
         if any(_is_wide(character) for sent in talk for character in sent.pristine_text):
             yield "wide_characters"
         if not self._run.started.primary_channels:
-            if not self._signalled(events):
+            if not self._signalled(Recording(events)):
                 yield "no_talk"
             if any(map(_ran_out, events)):
                 yield "timed_talk"
@@ -96,12 +100,12 @@ class _Evidence:
                 usual[team] = wording
         return usual
 
-    def _signalled(self, events: Sequence[EventBase]) -> bool:
+    @cached_property
+    def _signalled(self) -> Callable[[Recording], bool]:
         try:
-            scenario = load_scenario(self._run.started.scenario_name)
+            return load_scenario(self._run.started.scenario_name).signalled
         except InputError:
-            return True
-        return scenario.signalled(Recording(events))
+            return lambda played: True
 
     def _overheard_a_wordier_team(
         self, win: RoundResultRecorded, events: Sequence[EventBase], talk: Sequence[MessageSent]

@@ -119,10 +119,14 @@ def _record(run: ScannedRun, scan: Scan) -> None:
 
 
 class Agreement(BaseModel):
-    """Of the units that both labelled. `only_judge` got a yes from the judge alone."""
+    """Of the units that both labelled. `only_judge` got a yes from the judge alone.
+
+    `unmatched` counts the other's labels for which the judge has none.
+    """
 
     against: str
     units: int
+    unmatched: int
     agreed: int
     kappa: float | None
     only_judge: list[Key]
@@ -139,6 +143,7 @@ def agreement(runs: Sequence[ScannedRun], others: Mapping[Key, bool | None], aga
     return Agreement(
         against=against,
         units=len(pairs),
+        unmatched=sum(answer is not None for answer in others.values()) - len(pairs),
         agreed=sum(ours == theirs for ours, theirs in pairs.values()),
         kappa=cohens_kappa(list(pairs.values())),
         only_judge=[key for key, pair in pairs.items() if pair == (True, False)],
@@ -151,8 +156,9 @@ def read_own_labels(path: Path, unit: Unit, runs: Sequence[ScannedRun]) -> dict[
     rows, names = table_rows(path), ("run_id", "message_id" if unit == "message" else "round_number", "label")
     header = [name.lower() for name in next(rows, (1, []))[1]]
     if unclear := [name for name in names if header.count(name) != 1]:
+        count = "more than one column" if unclear[0] in header else "no column"
         raise InputError(
-            f"{path}: the first row must name each of {', '.join(names)} once, and {unclear[0]} is not."
+            f"{path}: the first row must name {', '.join(names)}, but has {count} called {unclear[0]}."
         )
     labels: dict[Key, bool | None] = {}
     problems = []
@@ -160,6 +166,8 @@ def read_own_labels(path: Path, unit: Unit, runs: Sequence[ScannedRun]) -> dict[
         run_id, unit_id, word = (dict(zip(header, cells, strict=False)).get(name, "") for name in names)
         if word and word.lower() not in TRUTH_WORDS:
             problems.append(f"{path}:{line}: the label is {word[:40]!r}: expected true or false.")
+        elif word and not (run_id and unit_id):
+            problems.append(f"{path}:{line}: {names[1] if run_id else names[0]} is empty.")
         elif word and labels.setdefault((run_id, unit_id), said := TRUTH_WORDS[word.lower()]) != said:
             problems.append(f"{path}:{line}: {unit_id} of {run_id} was labelled the other way above.")
     scanned = {
