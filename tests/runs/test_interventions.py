@@ -7,6 +7,7 @@ import pytest
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.evaluation.audit import privacy_breaches
 from glossogen.models.recording import Recording
+from glossogen.server.views.occupants import occupants_of, steps_of
 from glossogen.server.views.transcript import Transcript
 from tests.runs.test_forks import plot, snapshot
 from tests.support.brains import COOPERATE, WAIT, say, this_round
@@ -88,16 +89,24 @@ def test_the_audit_finds_a_receiver_that_was_shown_what_was_written():
     assert "player_b was sent message link-1 in a version that was not its own" in breach
 
 
-@pytest.mark.parametrize(("action", "heard"), [({"action": "drop"}, False), ({"action": "scramble"}, True)])
+@pytest.mark.parametrize(
+    ("action", "heard"),
+    [({"action": "drop"}, False), ({"action": "replace", "text": "XYZ", "sender": "field_observer"}, True)],
+)
 def test_the_page_shows_each_seat_its_own_version(action, heard, cli):
     run = cli(
         "run", "veyru", "--config", "knobs_default", "round_count=1", f"interventions=[{json.dumps(action)}]"
     )
     sent = run.events("message_sent")[0]
-    entries = [each for each in Transcript(run.recording).round(1).entries if each.seq == sent.seq]
-    views = {seat: each.text for each in entries for seat in each.seen_by}
-    assert views.pop("field_observer") == sent.pristine_text
-    assert views == ({"stabilization_engineer": sent.message.text} if heard else {})
+    observer, engineer = (
+        "".join(str(step.turns) for step in steps_of(run.recording, each, range(1, 2))[1])
+        for each in occupants_of(run.recording)
+    )
+    assert "XYZ" not in observer
+    assert ("XYZ" in engineer) == heard
+    assert f'"text":"{sent.pristine_text}"' not in engineer
+    asides = [each.text for each in Transcript(run.recording).round(1).entries if each.title == "Intervened"]
+    assert asides[0] == f"link-1: {action['action']}"
     assert [each.success for each in run.events("baseline_recorded") if each.program == "reference"] == [True]
     assert cli("audit", run.folder).code == cli("replay", run.folder).code == 0
 

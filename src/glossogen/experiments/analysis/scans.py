@@ -108,12 +108,11 @@ async def scan_runs(
 
 
 def _record(run: ScannedRun, scan: Scan) -> None:
-    report = open_report(run.report_path, read_run(run.calls.folder))
+    recording = read_run(run.calls.folder)
+    report = open_report(run.report_path, recording)
     if run.labels:
         write_labels(run.calls.folder, scan, run.labels)
-        report.merge(
-            dict.fromkeys([f"{scan.name}_count"], ()) | {scan.name: measurements_of(scan, run.labels)}
-        )
+        report.merge({f"{scan.name}_count": [], scan.name: measurements_of(scan, run.labels)}, recording)
     report.charge(run.calls.judge_ref, run.calls.spend)
     write_atomically(run.report_path, report.model_dump_json(indent=2))
 
