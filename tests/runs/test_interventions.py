@@ -98,7 +98,7 @@ def test_the_page_shows_each_seat_its_own_version(action, heard, cli):
         "run", "veyru", "--config", "knobs_default", "round_count=1", f"interventions=[{json.dumps(action)}]"
     )
     sent = run.events("message_sent")[0]
-    observer, engineer = (
+    engineer, observer = (
         "".join(str(step.turns) for step in steps_of(run.recording, each, range(1, 2))[1])
         for each in occupants_of(run.recording)
     )
