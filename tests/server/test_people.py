@@ -63,7 +63,9 @@ def test_a_person_plays_beside_a_program_and_the_run_replays(web, serve, cli, kn
         phase = look_until(web, link, f'your move</span>\n  <span class="quiet">Round {number}')
         assert "moved on" in web.post(link, json=decide | {"phase": phase - 1}).text
         assert web.post(link, json=decide | {"phase": phase}).status_code == 204
-        if knobs:
+        if knobs.get("take_turns"):
+            while web.get(link).text.count("submit decision") < number:
+                pass
             look_until(web, link, "held up until you act or pass")
             assert web.post(link, json={"phase": phase, "tool": "read_notifications"}).status_code == 204
     assert final_status(web, run_id) == "scenario_complete"

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Literal
@@ -225,20 +225,30 @@ def events_before(run: Recording, round_number: int | None) -> Sequence[EventBas
 
 def conversation_of(run: Recording, agent_id: str, before_round: int | None = None) -> Conversation:
     """What the seat's occupant had been sent by then, or by the end, with a result for every call."""
-    events = events_before(run, before_round)
+    *_, (_, conversation) = follow_seat(events_before(run, before_round), agent_id)
+    conversation.answer_open_calls()
+    return conversation
+
+
+def follow_seat(
+    events: Sequence[EventBase], agent_id: str, rounds: range = range(0)
+) -> Iterator[tuple[EventBase, Conversation]]:
+    """Each of a seat's events, with its occupant's conversation once that has taken the event in.
+
+    Forgetting reads the whole log again, so a memory limit is applied only in `rounds`, and at the end.
+    """
     conversation = Conversation(_registration(events, agent_id))
     last_trim = _last_place(events, MemoryTrimmed, agent_id)
     for index, event in enumerate(events):
-        if getattr(event, "agent_id", None) != agent_id:
+        if event.__dict__.get("agent_id") != agent_id:
             continue
         if isinstance(event, AgentSwappedMidRun):
             conversation = newcomers_conversation(events[:index], event)
-        elif isinstance(event, MemoryTrimmed) and index == last_trim:
+        elif isinstance(event, MemoryTrimmed) and (index == last_trim or event.round_number in rounds):
             conversation.forget_before(event.first_round, events[:index])
         else:
             conversation.observe(event)
-    conversation.answer_open_calls()
-    return conversation
+        yield event, conversation
 
 
 def _registration(events: Sequence[EventBase], agent_id: str) -> AgentRegistered:

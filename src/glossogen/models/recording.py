@@ -15,6 +15,7 @@ from glossogen.models.event import (
     RoundAdvanced,
     RunForked,
     RunPaused,
+    RunResumed,
     SimulationEnded,
     SimulationStarted,
 )
@@ -122,6 +123,6 @@ class Recording:
                 return event.reason
             if isinstance(event, RunPaused):
                 return "paused"
-            if isinstance(event, Input):
+            if isinstance(event, Input | RunResumed):
                 break
         return "in_progress"

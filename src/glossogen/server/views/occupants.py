@@ -1,14 +1,13 @@
 """What each occupant of a seat was sent and said, read off the very conversation that its model is sent."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from glossogen.journal.conversation import Conversation, newcomers_conversation
+from glossogen.journal.conversation import follow_seat
 from glossogen.models import event as events
 from glossogen.models.conversation import ChatTurn
-from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
 
@@ -67,7 +66,7 @@ def steps_of(run: Recording, occupant: Occupant, rounds: range) -> dict[int, lis
         steps[now].append(step)
         unanswered.append(step)
 
-    for event, conversation in _follow_seat(run, occupant.seat_id, rounds):
+    for event, conversation in follow_seat(run.events, occupant.seat_id, rounds):
         if event.seq < occupant.seated_at:
             continue
         if isinstance(event, events.AgentSwappedMidRun) and event.seq > occupant.seated_at:
@@ -92,21 +91,6 @@ def steps_of(run: Recording, occupant: Occupant, rounds: range) -> dict[int, lis
                     step.is_answered = True
                 unanswered.clear()
     return steps
-
-
-def _follow_seat(run: Recording, seat_id: str, rounds: range) -> Iterator[tuple[EventBase, Conversation]]:
-    """Forgetting reads the whole log again, so a memory limit is applied only in `rounds`."""
-    conversation = Conversation(run.seats[seat_id])
-    for index, event in enumerate(run.events):
-        if event.__dict__.get("agent_id") != seat_id:
-            continue
-        if isinstance(event, events.AgentSwappedMidRun):
-            conversation = newcomers_conversation(run.events[:index], event)
-        elif isinstance(event, events.MemoryTrimmed) and event.round_number in rounds:
-            conversation.forget_before(event.first_round, run.events[:index])
-        else:
-            conversation.observe(event)
-        yield event, conversation
 
 
 def _latest_exchange(turns: Sequence[ChatTurn]) -> Sequence[ChatTurn]:
