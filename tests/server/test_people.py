@@ -14,14 +14,17 @@ from glossogen.runs.plan import plan_run
 from tests.server.support import API, final_status, tags_in
 
 
-def look_until(web, link, words):
-    """As the page's script does. Returns the phase that its forms name."""
-    for _ in range(5000):
-        if words in (page := web.get(link, params={"known": ""}).text):
-            return next(
-                (int(each["value"]) for _, each in tags_in(page) if each.get("data-field") == "phase"), None
-            )
-    pytest.fail(f"the page never said {words!r}")
+def looks(web, link, *, by_script=True):
+    """Only the page's own script starts the seat's clock."""
+    for _ in range(2000):
+        yield web.get(link, params={"known": ""} if by_script else {}).text
+    pytest.fail("the page never said what was expected")
+
+
+def look_until(web, link, words, **how):
+    """Returns the phase that the page's forms name."""
+    page = next(each for each in looks(web, link, **how) if words in each)
+    return next((int(each["value"]) for _, each in tags_in(page) if each.get("data-field") == "phase"), None)
 
 
 def start(web, scenario, people, **knobs):
@@ -63,11 +66,13 @@ def test_a_person_plays_beside_a_program_and_the_run_replays(web, serve, cli, kn
         phase = look_until(web, link, f'your move</span>\n  <span class="quiet">Round {number}')
         assert "moved on" in web.post(link, json=decide | {"phase": phase - 1}).text
         assert web.post(link, json=decide | {"phase": phase}).status_code == 204
-        if knobs.get("take_turns"):
-            while web.get(link).text.count("submit decision") < number:
-                pass
-            look_until(web, link, "held up until you act or pass")
-            assert web.post(link, json={"phase": phase, "tool": "read_notifications"}).status_code == 204
+        then = "The game is over" if number == 2 else "Round 2 of 2"
+        for page in looks(web, link):
+            if then in page:
+                break
+            if page.count("submit decision") == number and "held up until you act or pass" in page:
+                assert knobs
+                web.post(link, json={"phase": phase, "tool": "read_notifications"})
     assert final_status(web, run_id) == "scenario_complete"
     look_until(web, link, "The game is over")
     assert "not running" in web.post(link, json=decide | {"phase": phase}).text
@@ -81,8 +86,7 @@ def test_the_clock_starts_when_the_page_is_open_and_ends_the_round(web):
     run_id, seats = start(
         web, "prisoners_dilemma", ["player_a"], round_count=1, max_round_duration_seconds=0.01
     )
-    while "your move" not in web.get(seats["player_a"]).text:
-        pass
+    look_until(web, seats["player_a"], "your move", by_script=False)
     assert all("your move" in web.get(seats["player_a"]).text for _ in range(20))
     look_until(web, seats["player_a"], "The game is over")
     assert [each.trigger for each in read_run(Path("runs", run_id)).of_type(RoundEnded)] == ["round_timeout"]

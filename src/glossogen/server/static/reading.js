@@ -71,6 +71,11 @@ function setGlosses() {
 }
 
 function setUpConversation() {
+  // With many seats the toolbar has several rows, and a round that is jumped to must clear them all.
+  const toolbar = document.querySelector(".toolbar");
+  const clear = () => getComputedStyle(toolbar).position === "sticky" && root.style.setProperty("--toolbar", `${toolbar.offsetHeight + 6}px`);
+  new ResizeObserver(clear).observe(toolbar);
+  clear();
   setGlosses();
   chooseSeat(new URLSearchParams(location.search).get("seat"));
   if (location.hash) layOutEveryRound();
