@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from glossogen.journal.conversation import conversation_of
+from glossogen.journal.conversation import Conversation, conversation_of
 from glossogen.journal.reader import read_run
+from glossogen.models.event import AgentRegistered, LlmResponseReceived, RoundAdvanced
 from tests.gym.support import written
 from tests.support.brains import WAIT, after, brisk_cooperator, cooperator, is_judge, say, verdict
 from tests.support.server import EVERY_PROVIDER, error
@@ -288,3 +289,13 @@ def test_the_log_names_the_commit_of_a_checkout(cli):
     )
     commit = cli("run", *GAME, "round_count=1").recording.started.package_commit
     assert (commit or "").removesuffix("-dirty") == head.stdout.strip()
+
+
+def test_a_reply_that_was_in_flight_when_memory_was_trimmed_loses_its_thinking():
+    seat = {"role_name": "a", "system_prompt": "", "channel_ids": [], "tool_names": [], "max_tokens": 9}
+    conversation = Conversation(AgentRegistered(agent_id="a", model="m", provider="anthropic", **seat))
+    conversation.forget_before(2, [RoundAdvanced(round_number=3, trigger="")])
+    for round_number in (2, 3):
+        thought = {"text": "Hi.", "blocks": [{"kind": "thinking"}]}
+        conversation.observe(LlmResponseReceived(agent_id="a", round_number=round_number, **thought))
+    assert [turn.precedes_an_edit for turn in conversation.turns[1:]] == [True, False]

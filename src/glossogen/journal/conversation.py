@@ -43,7 +43,7 @@ class Conversation:
         self.registered = registered
         self.turns = list(turns)
         self._since_round = since_round
-        self._first_round = 0
+        self._first_round = self._trimmed_in_round = 0
         self._call_ids = {call.call_id for turn in turns for call in turn.calls}
         self._memo: Memo = {}
         self._last_reply = 0
@@ -82,6 +82,9 @@ class Conversation:
         agent_id = self.registered.agent_id
         self.turns, self._unanswered = [ChatTurn("user", _FORGOTTEN)], {}
         self._first_round = first_round
+        self._trimmed_in_round = next(
+            each for each in reversed(earlier) if isinstance(each, RoundAdvanced)
+        ).round_number
         seated_at = _last_place(earlier, AgentSwappedMidRun, agent_id) or 0
         swap = earlier[seated_at]
         if isinstance(swap, AgentSwappedMidRun) and _imported(earlier[:seated_at], swap) is None:
@@ -156,7 +159,8 @@ class Conversation:
         self._answered_places = []
         self._tokens_at_last_reply = reply.best_known_usage.total
         self.turns.append(ChatTurn("model", text, calls, reply.blocks, author))
-        if reply.blocks and (text, calls) != (reply.text or "", reply.tool_calls):
+        was_in_flight = reply.round_number < self._trimmed_in_round  # It saw what is now forgotten.
+        if reply.blocks and (was_in_flight or (text, calls) != (reply.text or "", reply.tool_calls)):
             self._note_an_edit()
 
     def _add_result(self, call_id: str, result: str, *, is_error: bool = False) -> None:
