@@ -10,6 +10,7 @@ import typer
 from pydantic import BaseModel
 
 from glossogen.cli.commands import GYM, SUMMARIES, command_line
+from glossogen.server import gym_pages, sweep_pages
 from glossogen.server import pages as page_routes
 from glossogen.server.app import create_app
 from glossogen.server.guard import Access
@@ -52,7 +53,8 @@ def routes():
 
 
 def pages():
-    return {route.path: {"takes": [], "needs": []} for route in page_routes.router.routes}
+    routes = (route for module in (page_routes, gym_pages, sweep_pages) for route in module.router.routes)
+    return {route.path: {"takes": [], "needs": []} for route in routes}
 
 
 def mcp_tools():

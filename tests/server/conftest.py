@@ -14,6 +14,7 @@ from glossogen.cli.app import main
 from glossogen.server.guard import Access
 from glossogen.server.serving import listen, web_server
 from glossogen.server.site import Site
+from glossogen.server.stored import STOP_REQUEST
 from tests.server.browser import chromium, complaints, new_page, page, terminal  # noqa: F401
 from tests.testing.conftest import installed, package  # noqa: F401
 
@@ -110,3 +111,7 @@ def web(usual_server, tmp_path):
     vars(site).update(vars(_site_in(tmp_path)))
     with _client_of(address) as client:
         yield client
+    for seats in tmp_path.glob(
+        "runs/*/*/.seats"
+    ):  # After a failure, a run would wait for its person for ever.
+        seats.with_name(STOP_REQUEST).touch()

@@ -160,3 +160,11 @@ def test_a_filtered_gym_report_says_so_keeps_the_true_gate_and_holds_no_key(cli)
     assert f'<span class="pill fail">fail</span> <small>{status["reason"]}</small>' in page
     assert "(command 1)" in page
     assert "sk-secret" not in page
+
+
+def test_the_whole_review_queue_can_be_reached(runs, web, monkeypatch):
+    monkeypatch.setattr("glossogen.server.gym_pages._TRIALS_A_PAGE", 1)
+    queue = web.get(f"{API}/gym/trials?to_review=true").json()["trials"]
+    pages = [web.get(f"/gym{each}").text for each in links_in(web.get("/gym").text, "?queue_start=")]
+    assert len(queue) > 1
+    assert all(f'id="queued-{each["trial_id"]}"' in page for each, page in zip(queue, pages, strict=True))

@@ -201,9 +201,10 @@ def export_zip(stored: TheRun) -> StreamingResponse:
     return StreamingResponse(chunks(), media_type="application/zip", headers=as_download(stored, ".zip"))
 
 
-def _trials(
-    site: TheSite, label: Annotated[str | None, Query(description="Or a batch id.")] = None
-) -> list[Trial]:
+Label = Annotated[str | None, Query(description="Or a batch id.")]
+
+
+def _trials(site: TheSite, label: Label = None) -> list[Trial]:
     return Results(site.results_dir).trials(label)
 
 
@@ -240,12 +241,14 @@ def gym_trials(
 
 
 @router.post("/gym/trials/{trial_id}/review", tags=["gym"])
-def review_trial(site: TheSite, trial_id: str, verdict: Verdict, demo: bool = False) -> Trial:
+def review_trial(
+    site: TheSite, trial_id: str, verdict: Verdict, label: Label = None, demo: bool = False
+) -> Trial:
     """Give a person's verdict on a trial. The one that it replaces is kept in its history.
 
     With `seen_as`, it is refused if the outcome has changed from that. `demo` is for a trial of `gym demo`.
     """
     results = Results(site.demo_results_dir if demo else site.results_dir)
-    if all(trial.trial_id != trial_id for trial in results.trials()):
+    if all(trial.trial_id != trial_id for trial in results.trials(label)):
         raise NotFound(f"there is no trial {trial_id[:80]!r}.")
     return settle(results, trial_id, passed=verdict.passed, note=verdict.note, seen_as=verdict.seen_as)
