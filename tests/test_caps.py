@@ -72,7 +72,9 @@ def test_a_command_is_priced_and_then_stops_at_its_cap(command, cli, server):
         assert len(server.requests) == estimate["low"]["calls"]  # No answer was paid for twice.
 
 
-@pytest.mark.parametrize("command", ["resume-at-round", "cross-run-replace-agent"])
+@pytest.mark.parametrize(
+    "command", ["resume-at-round", "fork-at-round", "replace-agent", "cross-run-replace-agent"]
+)
 def test_a_fork_is_priced_for_its_own_rounds_and_capped(command, cli, server):
     def calls(*words):
         return cli(*words, "--dry-run", "--json").json["estimate"]["low"]["calls"]
@@ -81,9 +83,12 @@ def test_a_fork_is_priced_for_its_own_rounds_and_capped(command, cli, server):
     source, seat = cli(*game, "round_count=3").folder, ("--replaced-agent-id", "player_a")
     flags = {
         "resume-at-round": ("--source-run-dir", source),
+        "fork-at-round": ("--source-run-dir", source),
+        "replace-agent": ("--source-run-dir", source, *seat, *JUDGE),
         "cross-run-replace-agent": ("--source-a-run-dir", source, "--source-b-run-dir", source, *seat),
     }
-    fork, before, sent = (command, *flags[command], "--round-start", 2), files(), len(server.requests)
+    where = ("--after-round", 1) if command == "fork-at-round" else ("--round-start", 2)
+    fork, before, sent = (command, *flags[command], *where), files(), len(server.requests)
 
     assert calls(*fork) == calls(*game, "round_count=3") - calls(*game, "round_count=1") > 0
     assert cli(*fork, "no_such_knob=1", "--dry-run").code == 2

@@ -42,6 +42,53 @@ def test_a_fork_with_nothing_changed_reproduces_its_source(name, cli):
     assert cli("replay", fork.folder).code == 0
 
 
+@pytest.mark.parametrize("command", ["fork-at-round", "replace-agent", "cross-run-replace-agent"])
+def test_after_round_and_rounds_after_name_the_same_fork(command, cli):
+    source = cli("run", "prisoners_dilemma", "--config", "knobs_default", "round_count=3").folder
+    seat = "--replaced-agent-id", "player_a", "--provider", "builtin", "--model", "silent"
+    flags = {
+        "fork-at-round": ("--source-run-dir", source),
+        "replace-agent": ("--source-run-dir", source, *seat),
+        "cross-run-replace-agent": ("--source-a-run-dir", source, "--source-b-run-dir", source, *seat),
+    }[command]
+    released, length = (
+        ("resume-at-round", "--rounds-after-resume")
+        if command == "fork-at-round"
+        else (command, "--rounds-after-swap")
+    )
+    fork = cli(command, "prisoners_dilemma", *flags, "--after-round", 3, "--rounds-after", 2)
+    assert plot(fork) == plot(cli(released, *flags, "--round-start", 4, length, 1))
+    assert (len(fork.verdicts), fork.recording.fork_rounds) == (5, [4])
+    assert len(cli(command, *flags, "--after-round", 1).verdicts) == 3
+
+    names = "--group-by", "lineage.after_round", "--group-by", "lineage.rounds_after"
+    cells = cli("analyze", *names, "--measure", "run_column:total_cost_usd:count", "--json").json["cells"]
+    assert [(*each["group"].values(), each["estimates"][0]["value"]) for each in cells] == [
+        (None, None, 1),
+        (1, 2, 1),
+        (3, 2, 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "problem"),
+    [
+        ((), "give either --after-round"),
+        (("--after-round", 1, "--round-start", 2), "give either --after-round"),
+        (("--after-round", 0), "--after-round is 0: for this run it must be from 1 to 2"),
+        (("--after-round", 3, "--rounds-after", 1), "it must be from 1 to 2"),
+        (("--after-round", 2), "--rounds-after says how many more"),
+        (("--after-round", 1, "--rounds-after", 0), "--rounds-after"),
+        (("--after-round", 1, "--rounds-after", 1, "--rounds-after-swap", 0), "give either --rounds-after"),
+    ],
+)
+def test_a_mistake_in_counting_rounds_is_told_in_the_flags_that_were_used(words, problem, cli):
+    source = cli("run", "prisoners_dilemma", "--config", "knobs_default", "round_count=2").folder
+    seat = "--replaced-agent-id", "player_a", "--provider", "builtin", "--model", "silent"
+    refused = cli("replace-agent", "--source-run-dir", source, *seat, *words)
+    assert (refused.code, problem in refused.err, [*source.parent.iterdir()]) == (2, True, [source])
+
+
 def test_a_fork_pays_for_no_earlier_round_and_takes_new_knobs_from_its_round(run_with_model, server, cli):
     source = run_with_model(cooperator, rounds=3)
     server.requests.clear()

@@ -16,6 +16,7 @@ SUMMARIES = {
     "play": "Take an external seat in a run, interactively or one command at a time.",
     "export-thread": "Write a seat's conversation as a request body, with its tool definitions.",
     "resume-at-round": "Fork a run at a round, with the same players.",
+    "fork-at-round": "The same as resume-at-round, counted from the last round that is kept.",
     "replace-agent": "Fork a run at a round, with a newcomer in one seat.",
     "cross-run-replace-agent": "Fork a run, seating an agent from another run with that run's memories.",
     "edit-message": "Fork a run at one message, change what arrives, and compare the outcomes.",

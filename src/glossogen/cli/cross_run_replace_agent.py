@@ -19,8 +19,10 @@ from glossogen.cli.shared.flags import (
     RunsDir,
 )
 from glossogen.cli.shared.forking import (
+    AfterRound,
     Knobs,
     RoundsAfter,
+    RoundsBeyondFirst,
     RoundStart,
     SeatId,
     Source,
@@ -28,15 +30,18 @@ from glossogen.cli.shared.forking import (
     Words,
     play_fork,
 )
-from glossogen.runs.forks import Fork, Replacement
+from glossogen.runs.forks import Replacement
 
 
 def cross_run_replace_agent(
     source_a_run_dir: Source,
     source_b_run_dir: Annotated[Path, Option(metavar="DIR", help="The run that the newcomer comes from.")],
-    round_start: RoundStart,
     replaced_agent_id: SeatId,
     words: Words = None,
+    round_start: RoundStart = None,
+    rounds_after_swap: RoundsBeyondFirst = None,
+    after_round: AfterRound = None,
+    rounds_after: RoundsAfter = None,
     source_b_round_end: Annotated[
         int | None,
         Option(metavar="N", help="The last round that it remembers. [default: the one before the fork]"),
@@ -46,7 +51,6 @@ def cross_run_replace_agent(
         str | None, Option(metavar="NAME", help="[default: the provider that it had]")
     ] = None,
     visible_history_channel: Visible = None,
-    rounds_after_swap: RoundsAfter = None,
     knobs: Knobs = None,
     runs_dir: RunsDir = Path("runs"),
     label: Labels = None,
@@ -60,7 +64,6 @@ def cross_run_replace_agent(
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
-
     newcomer = Replacement(
         replaced_agent_id,
         provider,
@@ -70,5 +73,4 @@ def cross_run_replace_agent(
         source_b_run_dir,
         source_b_round_end,
     )
-    fork = Fork(source_a_run_dir, round_start, rounds_after_swap, newcomer)
-    play_fork(fork, locals())
+    play_fork(source_a_run_dir, locals(), newcomer)

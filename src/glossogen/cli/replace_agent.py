@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from glossogen.cli.shared.flags import (
+    DryRun,
     GroupSlug,
     Json,
     Labels,
@@ -18,8 +19,10 @@ from glossogen.cli.shared.flags import (
     RunsDir,
 )
 from glossogen.cli.shared.forking import (
+    AfterRound,
     Knobs,
     RoundsAfter,
+    RoundsBeyondFirst,
     RoundStart,
     SeatId,
     Source,
@@ -28,21 +31,23 @@ from glossogen.cli.shared.forking import (
     play_fork,
 )
 from glossogen.providers.setting_checks import read_settings
-from glossogen.runs.forks import Fork, Replacement
+from glossogen.runs.forks import Replacement
 
 
 def replace_agent(
     source_run_dir: Source,
-    round_start: RoundStart,
     replaced_agent_id: SeatId,
     provider: Annotated[str, Option(metavar="NAME", help="The newcomer's provider, or person.")],
     model: Annotated[str | None, Option(metavar="NAME", help="The newcomer's model.")] = None,
     words: Words = None,
+    round_start: RoundStart = None,
+    rounds_after_swap: RoundsBeyondFirst = None,
+    after_round: AfterRound = None,
+    rounds_after: RoundsAfter = None,
     visible_history_channel: Visible = None,
     history_from_round: Annotated[
         int | None, Option(metavar="N", help="The newcomer inherits nothing from before this round.")
     ] = None,
-    rounds_after_swap: RoundsAfter = None,
     model_settings: Annotated[
         str | None, Option(metavar="JSON", help="The newcomer's model settings. [default: the seat's]")
     ] = None,
@@ -55,10 +60,10 @@ def replace_agent(
     max_agent_turns: MaxAgentTurns = None,
     patience: Patience = None,
     request_timeout: RequestTimeout = None,
+    dry_run: DryRun = False,
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
-
     settings = None if model_settings is None else read_settings(model_settings, "--model-settings")
     newcomer = Replacement(
         replaced_agent_id,
@@ -68,5 +73,4 @@ def replace_agent(
         history_from_round,
         model_settings=settings,
     )
-    fork = Fork(source_run_dir, round_start, rounds_after_swap, newcomer)
-    play_fork(fork, locals())
+    play_fork(source_run_dir, locals(), newcomer)

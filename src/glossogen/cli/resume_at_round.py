@@ -17,20 +17,19 @@ from glossogen.cli.shared.flags import (
 )
 from glossogen.cli.shared.forking import (
     Knobs,
-    RoundsAfter,
+    RoundsBeyondFirst,
     RoundStart,
     Source,
     Words,
     play_fork,
 )
-from glossogen.runs.forks import Fork
 
 
 def resume_at_round(
     source_run_dir: Source,
     round_start: RoundStart,
     words: Words = None,
-    rounds_after_resume: RoundsAfter = None,
+    rounds_after_resume: RoundsBeyondFirst = None,
     knobs: Knobs = None,
     runs_dir: RunsDir = Path("runs"),
     label: Labels = None,
@@ -44,6 +43,4 @@ def resume_at_round(
     group_slug: GroupSlug = "local",
     as_json: Json = False,
 ) -> None:
-
-    fork = Fork(source_run_dir, round_start, rounds_after_resume)
-    play_fork(fork, locals())
+    play_fork(source_run_dir, locals())

@@ -35,8 +35,13 @@ class MessageEdit:
     text: str
 
 
+def finished_rounds(run: Recording) -> int:
+    """A round is finished once the next has begun, or the run is complete."""
+    return max(len(run.of_type(RoundAdvanced)) - (run.status != "scenario_complete"), 0)
+
+
 def copy_to_round(source: Recording, round_start: int) -> list[EventBase]:
-    last = len(source.of_type(RoundAdvanced)) + (source.status == "scenario_complete")
+    last = finished_rounds(source) + 1
     if not 2 <= round_start <= last:
         allowed = f"from 2 to {last}" if last >= 2 else "a round that has begun, and round 2 has not"
         raise InputError(f"--round-start is {round_start}: for this run it must be {allowed}.")

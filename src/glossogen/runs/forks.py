@@ -271,7 +271,7 @@ def _visibility(
     ]
     floor = wanted.history_from_round
     if floor is not None and not 1 <= floor <= round_start:
-        problems.append(f"--history-from-round is {floor}: it must be from 1 to --round-start.")
+        problems.append(f"--history-from-round is {floor}: for this fork it must be from 1 to {round_start}.")
     shown = Visibility() if floor is None else Visibility(kind="from_round", round_floor=floor)
     return {each: shown if each in visible else Visibility(kind="none") for each in sorted(channel_ids)}
 

@@ -23,6 +23,8 @@ RUN_COLUMNS = (
     "cost_usd",
     "duration_seconds",
 )
+OTHER_NAMES = {"total_cost_usd": "cost_usd"}
+"""GlossoGen's names for run columns. A query may use them, and they are not listed twice."""
 
 
 def flat_knobs(knobs: Mapping[str, Any], prefix: str = "") -> dict[str, Value]:
@@ -42,6 +44,9 @@ def run_fields(run: IndexedRun) -> dict[str, Value]:
     fields |= flat_knobs(run.knobs, "knob.")
     fields |= {f"agent_model.{seat}": player.model for seat, player in run.players.items()}
     fields |= {f"lineage.{name}": getattr(run.lineage, name, None) for name in Lineage.model_fields}
+    kept, last = run.first_own_round - 1, run.knobs.get("round_count")
+    fields["lineage.after_round"] = kept if run.lineage else None
+    fields["lineage.rounds_after"] = last - kept if run.lineage and last else None
     for label in run.labels:
         key, equals, value = label.partition("=")
         fields |= {f"label.{key}": value} if equals else {f"label_flag.{label}": True}
@@ -68,7 +73,7 @@ class Row:
     def get(self, name: str) -> Value:
         if name in self.own:
             return self.own[name]
-        return self.shared.get(name, False if name.startswith("label_flag.") else None)
+        return self.shared.get(OTHER_NAMES.get(name, name), False if name.startswith("label_flag.") else None)
 
     def score(self, scores: Mapping[str, Scores], metric: str) -> float | None:
         return self.pick(scores[metric]) if metric in scores else None

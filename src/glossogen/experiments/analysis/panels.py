@@ -37,6 +37,7 @@ _IN_WORDS = {
     "mean_chars_per_round": "characters a round",
     "mean_chars_per_message": "characters a message",
     "cost_usd": "cost (USD)",
+    "total_cost_usd": "cost (USD)",
     "replaced_agent_id": "seat replaced",
 }
 

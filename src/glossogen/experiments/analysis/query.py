@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from glossogen.experiments.analysis.fields import Fields, Grain, Row, as_number, as_text, equals
+from glossogen.experiments.analysis.fields import OTHER_NAMES, Fields, Grain, Row, as_number, as_text, equals
 from glossogen.support.errors import InputError, unknown_name
 
 Sort = Literal["group", "measure_ascending", "measure_descending"]
@@ -56,7 +56,7 @@ def read_measure(text: str, fields: Fields) -> Measure:
     known = [*metrics, *(fields.run_columns if source != "metric" else [])]
     if aggregate not in AGGREGATES:
         raise InputError(f"--measure: {unknown_name('aggregate', aggregate, AGGREGATES)}")
-    if key not in known:
+    if key not in known and OTHER_NAMES.get(key) not in known:
         raise InputError(
             f"--measure: {unknown_name('measure', key, known)} "
             "A metric is known once glossogen evaluate has scored one of these runs with it."
@@ -65,7 +65,7 @@ def read_measure(text: str, fields: Fields) -> Measure:
 
 
 def require_dimension(option: str, name: str, fields: Fields) -> None:
-    if name not in fields.dimensions:
+    if OTHER_NAMES.get(name, name) not in fields.dimensions:
         prefixed = [each for each in fields.dimensions if each.partition(".")[2] == name]
         problem = unknown_name("field", name, prefixed or fields.dimensions)
         hint = " It needs --grain round." if name.partition(".")[0] in _OF_A_ROUND else ""
