@@ -299,3 +299,22 @@ def test_a_reply_that_was_in_flight_when_memory_was_trimmed_loses_its_thinking()
         thought = {"text": "Hi.", "blocks": [{"kind": "thinking"}]}
         conversation.observe(LlmResponseReceived(agent_id="a", round_number=round_number, **thought))
     assert [turn.precedes_an_edit for turn in conversation.turns[1:]] == [True, False]
+
+
+@pytest.mark.slow
+def test_a_sweep_keeps_no_headers_value_in_its_copies(cli, server):
+    server.brain = brisk_cooperator
+    Path("base.toml").write_text(
+        'extends = "knobs_default"\nround_count = 1\n[agent_model_settings.extra_headers]\nX-Team = "hush-1"'
+    )
+    Path("study.yaml").write_text(
+        "name: study\nscenario: prisoners_dilemma\nconfig: base.toml\nprovider: self-hosted\n"
+        "model: local-model\ngrid: {agents.player_b.model_settings.extra_headers.X-Team: [hush-2, hush-3]}"
+    )
+    played = cli("sweep", "study.yaml", "--json")
+    assert {each.headers["X-Team"] for each in server.requests} == {"hush-1", "hush-2", "hush-3"}
+    stored = b"".join(path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
+    assert b"hush-" not in stored + played.out.encode() + played.err.encode()
+    assert (
+        cli("sweep", "runs/sweeps/study.files/study.yaml", "--json").json["run_ids"] == played.json["run_ids"]
+    )

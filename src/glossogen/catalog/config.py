@@ -40,8 +40,6 @@ class Config:
     problems: list[str] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
     overridden: set[str] = field(default_factory=set)
-    files: list[Path] = field(default_factory=list)
-
     presets: list[Document] = field(default_factory=list)
     """Those of the documents that are the scenario's own."""
 
@@ -90,8 +88,7 @@ def _read_knobs(path: Path, config: Config) -> Document:
         raise InputError(f"{path}: expected knob names with their values, as in a preset.")
     document.data.pop("$schema", None)
     _rename_agents(document.data)
-    config.files.append(path)
-    document.data = with_files_read(document.data, path.parent, read=config.files)
+    document.data = with_files_read(document.data, path.parent)
     config.problems += document.duplicates
     return document
 

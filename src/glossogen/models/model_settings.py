@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from hashlib import sha256
 from typing import Annotated, Any, Literal, Self
 
@@ -110,6 +111,19 @@ class ModelSettings(BaseModel):
 
     def changed(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
+
+
+def with_headers_withheld(written: Any, path: str = "") -> Any:
+    """Knobs as a user wrote them, dotted or nested, with a variable's name for each header's value."""
+    if isinstance(written, list):
+        return [with_headers_withheld(item, path) for item in written]
+    if isinstance(written, dict):
+        return {key: with_headers_withheld(item, f"{path}.{key}") for key, item in written.items()}
+    above, _, name = path.rpartition(".")
+    if above.endswith(".extra_headers") and isinstance(written, str):
+        with suppress(ValueError):  # Validating the knobs reports it, with its place.
+            return _withheld(name, written)
+    return written
 
 
 def _withheld(name: str, value: str) -> str:

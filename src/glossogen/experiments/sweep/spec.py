@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 
 from glossogen.authoring.knobs import KnobGroup
 from glossogen.catalog.text_files import with_files_read
+from glossogen.models.model_settings import with_headers_withheld
 from glossogen.models.values import MODEL_PROVIDERS
 from glossogen.support.documents import Document, plain_value, read_document
 from glossogen.support.errors import InputError, unknown_name
@@ -65,7 +66,7 @@ def read_spec(source: Path | Mapping[str, Any]) -> tuple[SweepSpec, Document]:
     document.data.pop("$schema", None)
     data = with_files_read(document.data, source.parent if isinstance(source, Path) else Path())
     try:
-        spec = SweepSpec.model_validate(data)
+        spec = SweepSpec.model_validate(with_headers_withheld(data))
     except ValidationError as error:
         raise InputError(
             *(explain(fault, SweepSpec, document.place, "setting") for fault in error.errors())
