@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from glossogen.catalog.scenarios import GROUP, scenario_entry_points
+from glossogen.catalog.scenarios import GROUP, find_entry_point, scenario_entry_points
 from glossogen.cli.app import main
 from glossogen.journal.reader import read_run
 from glossogen.models.provider_registry import PROVIDER_VARIABLES
@@ -70,6 +70,10 @@ def server(monkeypatch):
 def install(tmp_path, monkeypatch):
     """Declare entry points as an installer does, with a dist-info folder on the import path."""
 
+    def forget_packages():
+        scenario_entry_points.cache_clear()
+        find_entry_point.cache_clear()
+
     def declare(project, entry_points, source, group=GROUP):
         info = tmp_path / "site" / f"{project}-1.dist-info"
         info.mkdir(parents=True)
@@ -77,10 +81,10 @@ def install(tmp_path, monkeypatch):
         (info / "entry_points.txt").write_text(f"[{group}]\n{entry_points}\n")
         for folder in (info.parent, source):
             monkeypatch.syspath_prepend(folder)
-        scenario_entry_points.cache_clear()
+        forget_packages()
 
     yield declare
-    scenario_entry_points.cache_clear()
+    forget_packages()
     for name, module in list(sys.modules.items()):
         if str(vars(module).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]

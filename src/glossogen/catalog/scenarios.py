@@ -38,6 +38,7 @@ def is_scenario_group(group: str) -> bool:
     return group.startswith("glossogen.scenario")
 
 
+@cache  # Looking for rivals reads the metadata of every installed package.
 def find_entry_point(name: str) -> EntryPoint:
     points = scenario_entry_points()
     if name in points and is_built_in(points[name]):
