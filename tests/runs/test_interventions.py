@@ -193,6 +193,15 @@ def test_an_edit_changes_the_outcome_and_pays_for_nothing_before_it(run_with_mod
     assert "Edit it in that run" in cli("edit-message", fork, "--message-id", "link-1", "--text", "x").err
 
 
+def test_a_dry_run_of_an_edit_finds_that_its_source_no_longer_replays(cli):
+    source = cli("run", "veyru", "--config", "knobs_default", "round_count=2")
+    source.log.write_text(source.log.read_text().replace("found a failing Veyru", "found a sick Veyru"))
+    edit = "edit-message", source.folder, "--message-id", "link-1", "--text", "x"
+    played, priced = cli(*edit), cli(*edit, "--dry-run")
+    assert (priced.code, priced.err) == (played.code, played.err)
+    assert "part ways" in priced.err
+
+
 def test_an_edit_prints_both_outcomes_and_names_the_messages_that_there_are(cli):
     source = cli("run", "veyru", "--config", "knobs_default", "round_count=2")
     assert "link-1" in cli("show", source.folder).out

@@ -17,7 +17,7 @@ from glossogen.providers.gate import Gate
 from glossogen.providers.model import Models
 from glossogen.providers.projection import CostEstimate, project, total
 from glossogen.runs.fork_copies import MessageEdit, find_message
-from glossogen.runs.forks import Fork, forked_run, plan_fork
+from glossogen.runs.forks import Fork, check_fork, forked_run, plan_fork
 from glossogen.runs.opening import require_replayable
 from glossogen.runs.options import RunOptions
 from glossogen.runs.play import Companion, play
@@ -63,7 +63,7 @@ async def play_replicas(
 def estimate_edit(
     fork: Fork, replicas: int, options: RunOptions, environment: Mapping[str, str]
 ) -> CostEstimate:
-    copied, forked = plan_fork(fork, options, environment)
+    copied, forked = check_fork(fork, options, environment)
     kept, last = {event.event_id for event in copied.events}, forked.scenario_config["round_count"]
     bills = grouped(
         (ModelRef(provider=event.provider, model=event.model), event)

@@ -25,6 +25,7 @@ from glossogen.models.event import (
     RoundAdvanced,
     RunForked,
 )
+from glossogen.models.event_base import EventBase
 from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import PERSON, ModelRef, Swap, Visibility, lowest_floor
@@ -40,6 +41,7 @@ from glossogen.runs.seat_assignment import (
     scheduled_players,
 )
 from glossogen.runs.seat_settings import newcomers_settings, unusable_settings
+from glossogen.runs.state import RunState
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.storage import write_atomically
 
@@ -79,15 +81,28 @@ def plan_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -
     return copied, forked
 
 
+def check_fork(
+    fork: Fork, options: RunOptions, environment: Mapping[str, str]
+) -> tuple[Recording, RunForked]:
+    """As `plan_fork`, for a dry run: it also makes the checks that need the copy to be replayed."""
+    copied, forked = plan_fork(fork, options, environment)
+    _restore_to_fork(copied, forked)
+    return copied, forked
+
+
+def _restore_to_fork(copied: Recording, forked: RunForked) -> tuple[RunState, list[EventBase]]:
+    if forked.scenario_config["round_count"] > copied.settings.scenario_config["round_count"]:
+        require_playable(restore(copied)[0], forked)
+    return restore(copied)
+
+
 @contextmanager
 def forked_run(
     fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
 ) -> Iterator[OpenRun]:
     """Everything is checked before the folder is made."""
     copied, forked = plan_fork(fork, options, environment)
-    if forked.scenario_config["round_count"] > copied.settings.scenario_config["round_count"]:
-        require_playable(restore(copied)[0], forked)
-    game, unlogged = restore(copied)
+    game, unlogged = _restore_to_fork(copied, forked)
     with LogWriter(new_log_path(runs_dir, copied.started.scenario_name)) as log:
         copied.started.run_id = run_id_of(log.path)
         try:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
@@ -12,7 +11,7 @@ from glossogen.models.event import AgentSwappedMidRun, RunForked
 from glossogen.models.recording import Recording
 from glossogen.providers.projection import CostEstimate, Projection
 from glossogen.runs.estimate import estimate_cost, with_cap_warnings
-from glossogen.runs.forks import Fork, forked_run
+from glossogen.runs.forks import Fork, check_fork
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
 
@@ -20,10 +19,7 @@ from glossogen.runs.plan import RunPlan
 def estimate_fork(
     fork: Fork, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
 ) -> CostEstimate:
-    """It opens the fork in a scratch folder, and so makes every check that playing it would."""
-    with TemporaryDirectory() as scratch, forked_run(fork, options, Path(scratch), environment) as run:
-        assert isinstance(run.first_input, RunForked)
-        plan = as_whole_run(fork_opening(run.recorded, run.first_input))
+    plan = as_whole_run(fork_opening(*check_fork(fork, options, environment)))
     estimate = estimate_from_round(plan, fork.round_start, runs_dir)
     return with_cap_warnings(estimate, plan.started.limits)
 
