@@ -55,6 +55,18 @@ def test_each_study_is_priced_before_anything_is_played(study, cli):
         assert [cell["runs"] for cell in priced.json["cells"]] == [10] * 5
 
 
+@pytest.mark.slow
+def test_a_dry_run_counts_the_calls_that_metrics_will_make(cli, server):
+    spec = {"name": "s", "scenario": "veyru", "config": "knobs_default", "knobs": {"round_count": 6}}
+    spec |= {"seeds": [1, 2], "judge": {"provider": "self-hosted", "model": "local-model"}}
+    Path("s.json").write_text(json.dumps(spec | {"metrics": ["outsider_decodability"]}))
+    priced = cli("sweep", "s.json", "--dry-run", "--json").json
+    assert server.requests == []
+    server.brain = lambda request: Reply(text='{"decoded": []}')
+    cli("sweep", "s.json")
+    assert 0 < priced["low"]["calls"] == len({each.text for each in server.requests})
+
+
 def chatty(request):
     """Each seat sends one message a round. It also answers probes, and labels for the scan."""
     if request.forbids_calls:
@@ -103,6 +115,7 @@ def test_the_newcomer_studies_play_and_a_colleague_can_reproduce_them(cli, serve
     weaker = [each for each in server.requests if each.model == OPEN_MODEL]
     assert {each.text.count("found a failing Veyru") for each in weaker} == {1, 2}
     server.requests.clear()
+    assert cli("sweep", small("newcomer_questions"), "--dry-run", "--json").json["low"]["calls"] == 2
     assert cli("sweep", small("newcomer_questions")).code == 0
     assert [bool(each.tools) for each in server.requests] == [False, False]
     analyze = "analyze", "--sweep", "newcomers", "--group-by", "lineage.history_from_round", "--json"

@@ -62,7 +62,7 @@ async def play_job(
         else:
             opening = _open(job, folder, models)
             folder = (await play(opening, companion, labels=job.settings.labels, shared_models=models)).folder
-        await _score(folder, job.scoring, models)
+        await score(folder, job.scoring, CallPool(models, job.scoring.limits))
     except Exception as error:
         return Obstacle(in_words(error), getattr(error, "exit_code", None) == NoVerdictError.exit_code)
     return None
@@ -91,12 +91,12 @@ def has_begun(folder: Path, place: SweepPlace) -> bool:
     return any(mark in log.read_bytes().rpartition(b"\n")[0] for log in folder.glob("*.jsonl"))
 
 
-async def _score(folder: Path, scoring: Scoring, models: Models) -> None:
+async def score(folder: Path, scoring: Scoring, pool: CallPool) -> None:
     await run_scenario_evaluation(
         log_path=folder,
         metric_names=scoring.metrics,
         model=scoring.judge.model if scoring.judge else None,
         provider_name=scoring.judge.provider if scoring.judge else None,
         options=scoring.options,
-        pool=CallPool(models, scoring.limits),
+        pool=pool,
     )

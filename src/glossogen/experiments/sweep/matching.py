@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
+from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.sweep.cells import without_players
 from glossogen.experiments.sweep.planning import Planned, SweepPlan
 from glossogen.journal.reader import read_run
@@ -41,6 +42,9 @@ class Match:
     @property
     def is_played(self) -> bool:
         return self.run.status == COMPLETE and "round_count" not in self.new_knobs
+
+    def is_scored(self, metrics: Sequence[str]) -> bool:
+        return all(any(is_from(metric, name) for name in self.run.reported_metrics) for metric in metrics)
 
     @property
     def is_outdated(self) -> bool:

@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 
 from glossogen.experiments.analysis.index import load_index
 from glossogen.experiments.analysis.indexed_run import IndexedRun
-from glossogen.experiments.analysis.scores import is_from
 from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_superseded
 from glossogen.experiments.sweep.executors import Executor, this_process
@@ -137,13 +136,9 @@ def _what_is_left(job: Job, match: Match | None) -> Job | None:
         return job
     if not match.is_played:
         return replace(job, settings=replace(job.settings, knobs=match.new_knobs))
-    run, metrics = match.run, job.scoring.metrics
-    is_scored = all(any(is_from(metric, name) for name in run.reported_metrics) for metric in metrics)
-    return (
-        None
-        if is_scored and set(job.settings.labels) <= set(run.labels)
-        else replace(job, models=(), is_played=True)
-    )
+    if match.is_scored(job.scoring.metrics) and set(job.settings.labels) <= set(match.run.labels):
+        return None
+    return replace(job, models=(), is_played=True)
 
 
 def _executor(scheduler: str | None, gate: Gate) -> AbstractAsyncContextManager[Executor]:
