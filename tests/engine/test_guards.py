@@ -86,6 +86,7 @@ def test_true_is_not_a_number():
 class Measured(EventBase):
     event_type: Literal["measured"] = "measured"
     sizes: list[float | int]
+    largest: float | int | None = None
 
 
 @pytest.mark.parametrize("size", [float("inf"), float("nan"), 3**50])
@@ -94,3 +95,5 @@ def test_an_event_that_would_not_read_back_is_refused_where_it_is_made(size):
     scenario.emit(Measured(sizes=[0.1, 2**62]))
     with pytest.raises(ValueError, match=r"Measured\.sizes cannot be logged"):
         scenario.emit(Measured(sizes=[1, size]))
+    with pytest.raises(ValueError, match=r"Measured\.largest cannot be logged"):
+        scenario.emit(Measured(sizes=[], largest=size))

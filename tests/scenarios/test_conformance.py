@@ -52,6 +52,16 @@ def test_the_reference_team_wins_every_round_within_the_budget(name, preset, see
     assert set(rounds.values()) == {len(seeds) * preset_knobs(load_scenario(name), preset).round_count}
 
 
+@every_scenario
+@pytest.mark.parametrize("team", ["robust", "silent"])
+def test_a_team_played_only_for_its_verdicts_gets_the_same_ones(name, team):
+    scenario = load_scenario(name)
+    knobs = preset_knobs(scenario, "knobs_default").model_copy(update={"round_count": 4})
+    in_full = results(rehearse(scenario(knobs), team))
+    assert in_full
+    assert results(rehearse(scenario(knobs), team, verdicts_only=True)) == in_full
+
+
 @pytest.mark.parametrize("name", ["veyru", "container_yard_stacking"])
 def test_the_silent_team_loses(name, seeds):
     assert {result.success for result in verdicts(name, "knobs_default", "silent", seeds)} == {False}

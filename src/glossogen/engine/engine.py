@@ -26,16 +26,19 @@ from glossogen.models.event import (
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
-from glossogen.models.values import EXTERNAL
 
 
 class Engine:
-    """After each step, `turn_requests` and `verdict_request` say which inputs it is waiting for."""
+    """After each step, `turn_requests` and `verdict_request` say which inputs it is waiting for.
 
-    def __init__(self, scenario: AnyScenario) -> None:
+    With `verdicts_only`, briefings have no text and a scenario's own events are dropped. That suits a team of
+    programs that is played only for its results, since a program reads the data of a briefing.
+    """
+
+    def __init__(self, scenario: AnyScenario, *, verdicts_only: bool = False) -> None:
         self.scenario = scenario
         self.verdict_request: VerdictRequest | None = None
-        self._world = World(scenario)
+        self._world = World(scenario, verdicts_only)
         self._schedule = Schedule(self._world)
         self._roster = Roster(self._world, self._schedule)
         self._phases = Phases(self._world, self._roster)
@@ -160,9 +163,9 @@ class Engine:
         return asked
 
     def _park_if_repeating(self, state: SeatState) -> bool:
-        """It is told first. A program or a script costs nothing, and is left to repeat itself."""
-        world, repetition, player = self._world, state.repetition, self._roster.players[state.seat.id]
-        if world.engine_version < 2 or not (player.is_model or player.provider == EXTERNAL):
+        """It is told first."""
+        world, repetition = self._world, state.repetition
+        if not repetition.is_watched:
             return False
         repetition.end_turn(world.phase.index)
         if repetition.count == REPEATS_UNTIL_TOLD:

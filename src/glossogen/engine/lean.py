@@ -1,7 +1,6 @@
 """Lean results, for model seats under `lean_results`. Every later request pays for each result again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from glossogen.authoring.requests import Briefing
@@ -54,12 +53,12 @@ def quiet_own_notices(state: SeatState, inbox_before: Sequence[Pending], result:
         if id(item) in earlier or not isinstance(item, Notice) or item.urgent:
             inbox.append(item)
         elif item.text not in result:
-            inbox.append(replace(item, is_quiet=True))
+            inbox.append(item._replace(is_quiet=True))
     state.inbox = inbox
 
 
 def wake_for_quiet_notices(state: SeatState) -> None:
     """Before a phase ends idle, since such a notice may say what the result did not."""
     state.inbox = [
-        replace(item, is_quiet=False) if isinstance(item, Notice) else item for item in state.inbox
+        item._replace(is_quiet=False) if isinstance(item, Notice) else item for item in state.inbox
     ]

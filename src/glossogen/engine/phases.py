@@ -114,7 +114,7 @@ class Phases:
         for state in world.states.values():
             state.turns_this_phase, state.reminded, state.free_at = 0, False, world.clock
             if state.wait and state.wait.until is not None:
-                state.wait = replace(state.wait, until=None)
+                state.wait = state.wait._replace(until=None)
 
     def _lay_out_round(self) -> None:
         world = self._world
@@ -124,8 +124,8 @@ class Phases:
         channels = {channel.id: channel for channel in open_channels(self._scenario)}
         for channel_id, state in world.channels.items():
             state.sent_this_round = 0
-            if not channel_id.startswith(DIRECT_PREFIX):
-                channels.setdefault(channel_id, replace(state.channel, members=(), readers=()))
+            if channel_id not in channels and not channel_id.startswith(DIRECT_PREFIX):
+                channels[channel_id] = replace(state.channel, members=(), readers=())
         for channel in channels.values():
             world.lay_out(channel, reason="new round")
         if was_discussing and not self._has_postmortem():
@@ -171,7 +171,7 @@ class Phases:
 
     def _brief(self, seat: Seat, template: str, view: Mapping[str, object]) -> None:
         channels = self._world.channels_of(seat.id)
-        text = render_for(self._scenario, seat, channels, template, view)
+        text = "" if self._world.verdicts_only else render_for(self._scenario, seat, channels, template, view)
         link = first_channel(channels, postmortem=False)
         briefing = Briefing(text, view, link, template == "postmortem", self._scenario.round_number)
         self._world.states[seat.id].inbox.append(briefing)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from glossogen.models.tool_names import WAIT
+from glossogen.models.values import ToolCall
+from glossogen.support.text import to_json
 
 REPEATS_UNTIL_TOLD = 3
 REPEATS_UNTIL_PARKED = 6
@@ -16,14 +18,18 @@ WARNING = (
 class Repetition:
     """One seat's record for one phase. `count` is of its replies in a row that brought it nothing new."""
 
+    is_watched: bool = False
     phase: int = 0
     count: int = 0
     is_parked: bool = False
     _seen: set[tuple[str, ...]] = field(default_factory=set)
     _has_news: bool = True
 
-    def see(self, *outcome: str) -> None:
-        """Take in a call with its result, or a text that woke the seat."""
+    def see(self, text: str, call: ToolCall | None = None) -> None:
+        """Take in the result of a call, or a text that woke the seat."""
+        if not self.is_watched:
+            return
+        outcome = (call.tool_name, to_json(call.arguments), text) if call else (text,)
         self._has_news |= outcome not in self._seen
         self._seen.add(outcome)
 

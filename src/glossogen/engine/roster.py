@@ -11,7 +11,7 @@ from glossogen.engine.seat_state import SeatState
 from glossogen.engine.world import World
 from glossogen.models.event import AgentRegistered, AgentSwappedMidRun, MemoryTrimmed, RunForked
 from glossogen.models.model_settings import ModelSettings
-from glossogen.models.values import ModelRef, Swap, Visibility, lowest_floor
+from glossogen.models.values import EXTERNAL, ModelRef, Swap, Visibility, lowest_floor
 
 
 class Roster:
@@ -45,7 +45,7 @@ class Roster:
     def _register(self, seat: Seat) -> AgentRegistered:
         world, player = self._world, self.players[seat.id]
         tools = world.states[seat.id].tools = self._platform_tools.for_seat(seat)
-        world.states[seat.id].is_lean = world.knobs.lean_results and player.is_model
+        self._suit_to_player(seat.id)
         settings = self._own_settings.get(seat.id, world.knobs.settings_of(seat.id))
         return AgentRegistered(
             agent_id=seat.id,
@@ -61,6 +61,13 @@ class Roster:
             max_tokens=settings.max_tokens or world.knobs.agent_max_tokens,
             model_settings=settings or None,
         )
+
+    def _suit_to_player(self, seat_id: str) -> None:
+        world, state, player = self._world, self._world.states[seat_id], self.players[seat_id]
+        state.is_lean = world.knobs.lean_results and player.is_model
+        # A program or a script costs nothing, and is left to repeat itself.
+        is_agent = player.is_model or player.provider == EXTERNAL
+        state.repetition.is_watched = is_agent and world.engine_version >= 2
 
     def make_swaps(self) -> None:
         """Those that are due at the start of this round."""
@@ -121,7 +128,7 @@ class Roster:
         world.results.pop(seat_id, None)
         self._schedule.withdraw(seat_id)
         self.players[seat_id] = swap.player
-        world.states[seat_id].is_lean = world.knobs.lean_results and swap.player.is_model
+        self._suit_to_player(seat_id)
         if swap.model_settings is not None:
             self._own_settings[seat_id] = swap.model_settings
         if swap.system_prompt:

@@ -47,9 +47,12 @@ class Schedule:
 
     def pop(self) -> Due | None:
         """The next thing due within the phase's time limit that no reply still in flight has to precede."""
+        timers, replies = self._timers(), self._replies()
+        if not (timers or replies):
+            return None
         deadline = self.deadline
-        timers = [timer for timer in self._timers() if timer.at <= deadline]
-        replies = [reply for reply in self._replies() if reply.at <= deadline]
+        timers = [timer for timer in timers if timer.at <= deadline]
+        replies = [reply for reply in replies if reply.at <= deadline]
         if self._world.knobs.take_turns and self._world.phase.kind == "round":
             due = self._next_in_turn(timers, replies)
         elif self._world.knobs.virtual_clock:

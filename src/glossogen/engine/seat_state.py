@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from glossogen.authoring.layout import Seat
 from glossogen.authoring.programs import Answer, Heard
@@ -13,18 +13,16 @@ from glossogen.engine.repetition import Repetition
 from glossogen.models.values import Message, ToolCall
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(NamedTuple):
     text: str
+    round_number: int
     channel_id: str | None = None
     facts: Mapping[str, object] | None = None
     urgent: bool = False
-    round_number: int = 0
     is_quiet: bool = False
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(NamedTuple):
     message: Message
     sender: Seat
 
@@ -37,8 +35,7 @@ Pending = Briefing | Notice | Delivery
 RunningTurn = Coroutine[Any, Any, None]
 
 
-@dataclass(frozen=True)
-class Wait:
+class Wait(NamedTuple):
     """A parked seat. Without a `call` to answer, it is woken with a prompt."""
 
     call: ToolCall | None = None
@@ -48,8 +45,7 @@ class Wait:
     cancelled: bool = False
 
 
-@dataclass(frozen=True)
-class Occupied:
+class Occupied(NamedTuple):
     """A turn that one of its tools has suspended."""
 
     turn: RunningTurn
@@ -83,7 +79,7 @@ class SeatState:
 
     @property
     def has_unseen_briefing(self) -> bool:
-        return any(isinstance(item, Briefing) for item in self.inbox)
+        return Briefing in map(type, self.inbox)
 
     @property
     def timer(self) -> float | None:

@@ -1,6 +1,5 @@
 """Carrying out one reply: its calls in their order, a wait last."""
 
-from dataclasses import replace
 from inspect import isawaitable
 
 from glossogen.authoring.requests import TurnRequest
@@ -17,6 +16,7 @@ from glossogen.support.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_lik
 
 MAX_CALLS_A_REPLY = 100
 
+_READY = (str, dict, Wait)  # The usual results. `isawaitable` is slow to rule one out.
 _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
 _MOST_WAITS_CANCELLED_RUNNING = 3  # An agent that repeats one failing reply is then left to wait.
 _MOST_MALFORMED_RUNNING = 3
@@ -56,7 +56,7 @@ def _cancel_blind_wait(world: World, state: SeatState, request: TurnRequest) -> 
         state.waits_cancelled_running = 0
     elif state.waits_cancelled_running < _MOST_WAITS_CANCELLED_RUNNING:
         state.waits_cancelled_running += 1
-        state.wait = replace(state.wait, cancelled=True)
+        state.wait = state.wait._replace(cancelled=True)
 
 
 def _is_current(world: World, request: TurnRequest) -> bool:
@@ -102,7 +102,7 @@ async def _run_call(
         if call.tool_name not in READS:
             _check_may_act(world, state, request, call)
         result = chosen.run(state.seat, **chosen.parse(call.arguments, strict=world.engine_version >= 2))
-        if isawaitable(result):
+        if not isinstance(result, _READY) and isawaitable(result):
             result = await result
     except Refused as refusal:
         state.must_read |= call.tool_name != WAIT
@@ -111,9 +111,9 @@ async def _run_call(
     if not world.outputs or not isinstance(world.outputs[-1], ToolCallInvoked):
         state.repetition.note_effect()  # The call logged an event of its own, or awaited something.
     if isinstance(result, Wait):
-        state.wait = replace(result, call=call)
+        state.wait = result._replace(call=call)
         return
-    text = (result or "Done.") if isinstance(result, str | None) else to_json(result)
+    text = (result or "Done.") if result is None or isinstance(result, str) else to_json(result)
     if state.is_lean and state.free_at == began_at:  # While a tool keeps it busy, others cause notices too.
         quiet_own_notices(state, inbox_before, text)
     answer(world, state, call, text)

@@ -28,7 +28,7 @@ def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
     in_round = world.phase.kind == "round" and state.seat.status == "playing"
     if in_round and wait.wait_for == "any" and (news := world.scenario.wake_reason(state.seat)):
         reasons.append(news)
-    return list(dict.fromkeys(reasons))
+    return list(dict.fromkeys(reasons)) if reasons else []
 
 
 def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: float) -> None:
@@ -61,7 +61,7 @@ def recall_unsent(world: World) -> None:
 
 def answer(world: World, state: SeatState, call: ToolCall, result: str, *, is_error: bool = False) -> None:
     state.answers.append(Answer(result, is_error))
-    state.repetition.see(call.tool_name, to_json(call.arguments), result)
+    state.repetition.see(result, call)
     world.emit(
         ToolResultReceived(
             agent_id=state.seat.id,

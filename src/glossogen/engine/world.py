@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -68,8 +68,9 @@ class Busy:
 
 
 class World:
-    def __init__(self, scenario: AnyScenario) -> None:
+    def __init__(self, scenario: AnyScenario, verdicts_only: bool = False) -> None:
         self.scenario = scenario
+        self.verdicts_only = verdicts_only
         self.states = {seat.id: SeatState(seat) for seat in scenario.seats()}
         self.channels: dict[str, ChannelState] = {}
         self.phase = Phase("between")
@@ -110,8 +111,11 @@ class World:
 
     def emit(self, event: EventBase) -> None:
         # Pydantic's own attribute setting would be a tenth of the engine's time.
-        event.__dict__.update(round_number=self.scenario.round_number, timestamp=self.timestamp)
-        if event.event_type not in PLATFORM_EVENTS:
+        fields = event.__dict__
+        fields["round_number"], fields["timestamp"] = self.scenario.round_number, self.timestamp
+        if fields["event_type"] not in PLATFORM_EVENTS:
+            if self.verdicts_only:
+                return
             _require_loggable(event)
         self.outputs.append(event)
 
@@ -144,10 +148,10 @@ class World:
     def notify(
         self, seat_id: str, text: str, *, facts: Mapping[str, object] | None = None, urgent: bool = False
     ) -> None:
-        self._give(seat_id, Notice(text, facts=facts, urgent=urgent))
+        self._give(seat_id, Notice(text, self.scenario.round_number, facts=facts, urgent=urgent))
 
     def _give(self, seat_id: str, notice: Notice) -> None:
-        self.states[seat_id].inbox.append(replace(notice, round_number=self.scenario.round_number))
+        self.states[seat_id].inbox.append(notice)
         self.emit(WorldEventDelivered(agent_id=seat_id, text=notice.text, channel_id=notice.channel_id))
 
     def take_unread(self, seat_id: str) -> list[Message]:
@@ -220,8 +224,9 @@ class World:
             self.emit(ChannelHistoryCleared(channel_id=channel_id, reason=reason))
 
     def announce(self, channel_id: str, text: str) -> None:
+        notice = Notice(text, self.scenario.round_number, channel_id)
         for seat_id in self.channels[channel_id].channel.audience:
-            self._give(seat_id, Notice(text, channel_id))
+            self._give(seat_id, notice)
 
     def channel_for(self, seat: Seat, channel_id: str) -> ChannelState:
         # One answer for a foreign channel and a missing one, so that neither can be told from the other.
@@ -305,11 +310,15 @@ class World:
             return
         for seat_id in channel.audience:
             if budget.notices and self.states[seat_id].seat.team == team:
-                self._give(seat_id, Notice(text, channel.id))
+                self._give(seat_id, Notice(text, self.scenario.round_number, channel.id))
 
 
 def _require_loggable(event: EventBase) -> None:
     """A resume compares each event with its line in the log, so the two must be equal."""
+    line = event.__pydantic_serializer__.to_json(event, exclude_none=True)
+    # A number that is not finite is written as null, and one that is too large is read back rounded.
+    if b"null" not in line and orjson.dumps(orjson.loads(line)) == line:
+        return
     made, logged = event.model_dump(mode="json"), orjson.loads(event.model_dump_json())
     if made != logged:
         name = next(name for name in made if made[name] != logged[name])

@@ -21,7 +21,9 @@ class Baselines:
         kept = [event for event in scenario.knobs.scheduled_events if not isinstance(event, SwapAgent)]
         knobs = scenario.knobs.model_copy(update={"scheduled_events": kept, "interventions": []})
         self._rehearsals = {
-            team: rehearse(type(scenario)(knobs), team) for team in teams if has_programs(scenario)
+            team: rehearse(type(scenario)(knobs), team, verdicts_only=True)
+            for team in teams
+            if has_programs(scenario)
         }
         self._results: dict[tuple[object, ...], RoundResultRecorded] = {}
 

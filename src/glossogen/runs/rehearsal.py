@@ -26,10 +26,10 @@ def seat_program(scenario: AnyScenario, seat_id: str, team: str) -> ProgramPlaye
     return ProgramPlayer(scenario, seat_id, team)
 
 
-def rehearse(scenario: AnyScenario, team: str) -> Iterator[EventBase]:
+def rehearse(scenario: AnyScenario, team: str, *, verdicts_only: bool = False) -> Iterator[EventBase]:
     """Yield the events of a run of an unplayed scenario, playing no further than they are read."""
     programs = {seat.id: seat_program(scenario, seat.id, team) for seat in scenario.seats()}
-    engine = Engine(scenario)
+    engine = Engine(scenario, verdicts_only=verdicts_only)
     event: Input = SimulationStarted(
         scenario_name=type(scenario).__name__,
         scenario_config=scenario.knobs.model_dump(mode="json"),
@@ -72,7 +72,9 @@ def _longest_exchange(scenario_class: type[AnyScenario], knobs_json: str) -> int
     characters = (
         event.characters or 0
         for seed in count(-1, -1)
-        for event in rehearse(scenario_class(knobs.model_copy(update={"seed": seed})), "reference")
+        for event in rehearse(
+            scenario_class(knobs.model_copy(update={"seed": seed})), "reference", verdicts_only=True
+        )
         if isinstance(event, RoundResultRecorded)
     )
     return max(islice(characters, _PRACTICE_RESULTS))

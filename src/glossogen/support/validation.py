@@ -17,6 +17,8 @@ def read_boolean_as_number(given: object, validated: object) -> bool:
     """Whether validation turned a true or false, at any depth, into 1 or 0."""
     if isinstance(given, bool):
         return isinstance(validated, int | float) and not isinstance(validated, bool)
+    if isinstance(given, str | int | float):
+        return False
     fields = vars(validated) if isinstance(validated, BaseModel) else validated
     if isinstance(given, Mapping) and isinstance(fields, Mapping):
         return any(read_boolean_as_number(value, fields.get(key)) for key, value in given.items())

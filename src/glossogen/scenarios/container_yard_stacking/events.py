@@ -12,7 +12,7 @@ class Container(Record):
     attributes: list[Attribute]
 
     def __str__(self) -> str:
-        return " ".join(attribute.value for attribute in self.attributes)
+        return " ".join([attribute.value for attribute in self.attributes])
 
 
 class Slot(Record):
