@@ -14,7 +14,7 @@ from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.calls import Calls, each_answer
 from glossogen.evaluation.labelled_pairs import LabelledPair
 from glossogen.evaluation.submissions import submissions
-from glossogen.journal.legacy import LEGACY_FORMAT
+from glossogen.journal.legacy import LEGACY_FORMAT, recorder
 from glossogen.models.recording import Recording
 from glossogen.models.values import RULES
 from glossogen.support.errors import InputError, unknown_name
@@ -41,7 +41,8 @@ class Comparison:
 async def rejudge(run: Recording, calls: Calls, instructions: str | None = None) -> list[Comparison]:
     """A model reads what the first judge read, unless `instructions` replace the recorded ones."""
     if run.started.format_version == LEGACY_FORMAT:
-        raise InputError("GlossoGen 0.5 recorded this run, and did not log what its judge was shown.")
+        program = recorder(run.started.package_version)
+        raise InputError(f"{program} recorded this run, and did not log what its judge was shown.")
     if not (judged := list(submissions(run))):
         raise InputError(f"{run.started.run_id} holds no judged submission.")
     judges = judges_of(load_scenario(run.started.scenario_name))

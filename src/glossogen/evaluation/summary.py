@@ -107,7 +107,7 @@ def summarise(run: Recording) -> RunSummary:
 
 
 def cost_of_run(run: Recording, spend: Spend) -> float | None:
-    if run.started.format_version == LEGACY_FORMAT:  # GlossoGen 0.5 logged a cost for the whole run only.
+    if run.started.format_version == LEGACY_FORMAT:  # GlossoGen logs a cost for the whole run only.
         return next((ended.total_cost_usd for ended in reversed(run.of_type(SimulationEnded))), None)
     return spend.cost
 

@@ -1,20 +1,22 @@
-"""Upgrading a log of GlossoGen 0.5 in memory. It names no format, and gets `format_version` 0."""
+"""Upgrading a log of GlossoGen, 0.5 or later, in memory. It names no format, and gets `format_version` 0."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
 
 import orjson
 
+from glossogen.journal.legacy_additions import Additions, Fields, beside
+from glossogen.models.values import DIRECT_PREFIX
+
 LEGACY_FORMAT = 0
 
-Fields = dict[str, Any]
 Line = tuple[int, Fields]
 """A line's number in the file, and its event."""
 
 _PRIMARY_CHANNELS = {
-    **dict.fromkeys(["link", "radio", "bay", "ops", "public_ops"]),
+    **dict.fromkeys(["link", "radio", "bay", "ops", "public_ops", "workspace"]),
     "link_a": "team_a",
     "link_b": "team_b",
 }
@@ -26,9 +28,14 @@ class Unreadable(Exception):
         self.line_number = line_number
 
 
+def recorder(package_version: str) -> str:
+    """The name of the program that wrote a log of the legacy format."""
+    return f"GlossoGen {package_version}".strip()
+
+
 def upgrade(lines: Sequence[Line]) -> list[Line]:
     """The same events, with what format 1 adds wherever the log lets it be worked out."""
-    upgrader, order = _Upgrader(), _CallOrder()
+    upgrader, order, additions = _Upgrader(), _CallOrder(), Additions()
     for number, event in lines:
         with _reading(number):
             upgrader.survey(event)
@@ -36,7 +43,7 @@ def upgrade(lines: Sequence[Line]) -> list[Line]:
     upgraded: list[Line] = []
     for number, logged in lines:
         with _reading(number):
-            for event in order.in_place_of(logged):
+            for event in chain.from_iterable(map(additions.in_place_of, order.in_place_of(logged))):
                 upgrader.complete(event)
                 upgraded.append((number, event | {"seq": len(upgraded)}))
     return upgraded
@@ -75,9 +82,11 @@ class _Upgrader:
             case "agent_registered":
                 self._players[event["agent_id"]] = _player(event)
                 # Providers refuse a history of calls to tools that are not declared, and 0.5 logs only names.
-                event["tools"] = [
+                defined = {tool["name"] for tool in event["tools"]}
+                event["tools"] += [
                     {"name": name, "description": name, "parameters": _ANY_ARGUMENTS}
                     for name in event["tool_names"]
+                    if name not in defined
                 ]
             case "agent_swapped_mid_run":
                 self._players[event["agent_id"]] = _player(event, prefix="new_")
@@ -94,11 +103,11 @@ class _Upgrader:
 
     def _complete_start(self, event: Fields) -> None:
         knobs = event["scenario_config"]
-        self._teams = {each: team for each, team in _PRIMARY_CHANNELS.items() if each in event["channel_ids"]}
+        self._teams = _primary_channels(event["channel_ids"])
+        event.setdefault("package_version", "0.5")
         event |= {
             "format_version": LEGACY_FORMAT,
-            "package_version": "0.5",
-            "config_name": "the knobs of its GlossoGen 0.5 log",
+            "config_name": f"the knobs of its {recorder(event['package_version'])} log",
             "players": self._first_players,
             "primary_channels": [{"channel_id": each, "team_id": team} for each, team in self._teams.items()],
         }
@@ -134,7 +143,7 @@ class _CallOrder:
         match event["event_type"]:
             case "tool_call_invoked":
                 call = {name: event[name] for name in ("call_id", "tool_name", "arguments")}
-                lost = _beside(event, "llm_response_received", tool_calls=[call])
+                lost = beside(event, "llm_response_received", tool_calls=[call])
                 yield from self._place(self._replies.get((event["agent_id"], call["call_id"]), lost), event)
                 yield event
             case "llm_response_received":
@@ -157,13 +166,15 @@ class _CallOrder:
 
     def _close_calls(self, at: Fields) -> Iterator[Fields]:
         for call in self._open_calls.pop(at["agent_id"], {}).values():
-            yield _beside(at, "tool_result_received", **call, result="No result was recorded.")
+            yield beside(at, "tool_result_received", **call, result="No result was recorded.")
 
 
-def _beside(event: Fields, event_type: str, **fields: object) -> Fields:
-    """An event that the log lacks, about the same seat at the same moment."""
-    shared = {name: event[name] for name in ("timestamp", "round_number", "agent_id")}
-    return {"event_id": f"{event['event_id']}:{event_type}", "event_type": event_type, **shared, **fields}
+def _primary_channels(channel_ids: Sequence[str]) -> dict[str, str | None]:
+    """With their teams. The log does not mark them, so an unknown one counts only if it has no rival."""
+    if known := {each: team for each, team in _PRIMARY_CHANNELS.items() if each in channel_ids}:
+        return known
+    others = [each for each in channel_ids if "postmortem" not in each and not each.startswith(DIRECT_PREFIX)]
+    return {others[0]: None} if len(others) == 1 else {}
 
 
 def _player(fields: Fields, prefix: str = "") -> Fields:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from glossogen.journal import legacy
 from glossogen.journal.folders import find_log
+from glossogen.journal.legacy_additions import Fields
 from glossogen.models.event import FORMAT_VERSION, PLATFORM_EVENTS
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
@@ -59,7 +60,7 @@ def _in_this_format(lines: Iterator[legacy.Line], path: Path) -> Iterable[legacy
     return chain([(number, first)], lines)
 
 
-def _parse(fields: legacy.Fields, seq: int, path: Path, number: int) -> EventBase:
+def _parse(fields: Fields, seq: int, path: Path, number: int) -> EventBase:
     validator = PLATFORM_EVENTS.get(fields["event_type"], EventBase).__pydantic_validator__
     try:
         event: EventBase = validator.validate_python(fields)  # `model_validate` would add a third.

@@ -16,6 +16,7 @@ from glossogen.catalog.config import Config, load_config, overlay
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.conversation import conversation_of, events_before, visible_history
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
+from glossogen.journal.manifests import CROSS_RUN_MANIFEST, MANIFEST
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
 from glossogen.models.conversation import ChatTurn
@@ -328,5 +329,5 @@ def _write_manifest(folder: Path, fork: Fork, forked: RunForked) -> None:
         manifest["edited_message_id"] = forked.edited_message_id
     if forked.donor_run_id:
         manifest["donor_run_id"] = forked.donor_run_id
-    name = "cross_run_replace_manifest.json" if forked.donor_run_id else "replace_manifest.json"
+    name = CROSS_RUN_MANIFEST if forked.donor_run_id else MANIFEST
     write_atomically(folder / name, json.dumps(manifest, indent=2))

@@ -11,6 +11,7 @@ from pathlib import Path
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
+from glossogen.journal.legacy import LEGACY_FORMAT, recorder
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
 from glossogen.models.event import Input, Reconfigured, RunForked, SimulationStarted
@@ -125,9 +126,10 @@ def _state_of(path: Path) -> tuple[int, int]:
 
 def require_replayable(recorded: Recording) -> None:
     started = recorded.started
-    if started.format_version == 0:
+    if started.format_version == LEGACY_FORMAT:
+        program = recorder(started.package_version)
         raise InputError(
-            f"{started.run_id} was recorded by GlossoGen 0.5, whose logs lack what re-executing a run needs. "
+            f"{started.run_id} was recorded by {program}, whose logs lack what re-executing a run needs. "
             "It can be shown and evaluated, but not resumed, replayed, audited or forked."
         )
     if recorded.is_partial_copy:

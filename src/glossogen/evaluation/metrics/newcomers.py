@@ -5,30 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from pydantic import BaseModel
-
 from glossogen.authoring.rotation import INTERN
 from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, for_team, in_team_order
 from glossogen.evaluation.metrics.outcomes import last_round, share_won
+from glossogen.journal.manifests import Manifest, read_manifest
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentSwappedMidRun, RoundResultRecorded
 from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
-from glossogen.support.user_files import read_as
 
 _NAME = "round_success_after_resume"
-_MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")
-
-
-class _Manifest(BaseModel):
-    """What is needed here of a fork's lineage."""
-
-    round_start: int
-    rounds_after_swap: int
-    replaced_agent_id: str | None = None
-    source_run_dir: Path | None = None
-    source_a_run_dir: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +35,7 @@ class _Window:
 def first_arrival(context: MetricContext) -> Arrival | None:
     """The first round that a newcomer played: by a swap, a fork, or the scenario's own rotation."""
     arrivals = [Arrival(swap.round_number, swap.agent_id) for swap in context.run.of_type(AgentSwappedMidRun)]
-    if (manifest := _read_manifest(context.folder)) and manifest.replaced_agent_id:
+    if (manifest := read_manifest(context.folder)) and manifest.replaced_agent_id:
         arrivals.append(Arrival(manifest.round_start, manifest.replaced_agent_id))
     knobs = context.run.settings.scenario_config
     if knobs.get("swap_round"):
@@ -78,8 +65,9 @@ async def round_success_after_resume(context: MetricContext) -> AsyncIterator[Me
 
 def _windows(context: MetricContext) -> Iterator[_Window]:
     swaps = context.run.of_type(AgentSwappedMidRun)
-    if all(swap.by_fork for swap in swaps) and (manifest := _read_manifest(context.folder)):
-        rounds = range(manifest.round_start, manifest.round_start + manifest.rounds_after_swap + 1)
+    if all(swap.by_fork for swap in swaps) and (manifest := read_manifest(context.folder)):
+        first, more = manifest.round_start, manifest.rounds_after_swap
+        rounds = range(first, (last_round(context.run) if more is None else first + more) + 1)
         source = _source_run(manifest, context.folder)
         yield _Window(_NAME, rounds, _results_in(source, rounds) if source else [], "In the source run")
         return
@@ -100,14 +88,9 @@ def _results_in(run: Recording, rounds: range) -> list[RoundResultRecorded]:
     return [result for result in run.of_type(RoundResultRecorded) if result.round_number in rounds]
 
 
-def _read_manifest(folder: Path) -> _Manifest | None:
-    path = next((folder / name for name in _MANIFESTS if (folder / name).is_file()), None)
-    return read_as(_Manifest, path) if path else None
-
-
-def _source_run(manifest: _Manifest, folder: Path) -> Recording | None:
+def _source_run(manifest: Manifest, folder: Path) -> Recording | None:
     """None if it has been moved or deleted. 0.5 wrote a path that holds only on the machine it ran on."""
-    if source := manifest.source_run_dir or manifest.source_a_run_dir:
+    if source := manifest.source_run_dir:
         for place in (folder / source, folder.resolve().parent / source.name):
             try:
                 return read_run(place)

@@ -3,8 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from glossogen.evaluation.calls import CALLS_FILE
 from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.evaluation.flags import flagged_results
@@ -22,6 +20,7 @@ from glossogen.experiments.analysis.round_facts import (
 from glossogen.experiments.analysis.scores import baseline_scores, is_measured_afresh, own_rounds, own_scores
 from glossogen.journal.folders import find_log, read_labels, read_note
 from glossogen.journal.legacy import LEGACY_FORMAT
+from glossogen.journal.manifests import read_manifest
 from glossogen.journal.reader import read_run
 from glossogen.models.event import (
     MessageSent,
@@ -34,9 +33,8 @@ from glossogen.models.spend import Spend
 from glossogen.models.values import Bill
 from glossogen.support.errors import InputError
 from glossogen.support.storage import read_rows
-from glossogen.support.text import fingerprint, json_objects_in
+from glossogen.support.text import fingerprint
 
-_MANIFESTS = ("replace_manifest.json", "cross_run_replace_manifest.json")
 _HARMLESS_FLAGS = {"no_baseline"}
 
 
@@ -154,15 +152,5 @@ def _lineage(run: Recording) -> Lineage | None:
 
 
 def _lineage_in_manifest(folder: Path) -> Lineage | None:
-    """GlossoGen 0.5 logs nothing of a fork."""
-    if not (path := next((folder / name for name in _MANIFESTS if (folder / name).is_file()), None)):
-        return None
-    manifest = next(json_objects_in(path.read_text("utf-8", errors="replace")), {})
-    two_sources = {
-        "source_run_id": manifest.get("source_a_run_id", ""),
-        "donor_run_id": manifest.get("source_b_run_id"),
-    }
-    try:
-        return Lineage.model_validate(two_sources | manifest)
-    except ValidationError as error:
-        raise InputError(f"{path}: not the manifest of a fork.") from error
+    manifest = read_manifest(folder)
+    return Lineage.model_validate(manifest, from_attributes=True) if manifest else None

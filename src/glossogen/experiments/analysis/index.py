@@ -14,7 +14,7 @@ from glossogen.experiments.analysis.superseded import read_superseded
 from glossogen.journal.locks import is_live
 from glossogen.support.errors import InputError
 
-INDEX_FILE = ".index-6.sqlite"
+INDEX_FILE = ".index-7.sqlite"
 """Raise the number whenever a digest would come out differently."""
 
 _CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT)"
