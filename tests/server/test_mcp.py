@@ -16,6 +16,7 @@ READING = {
     "get_knobs_preset",
     "export_run_artifacts",
     "export_agent_thread",
+    "export_agent_atif",
     "analyze_runs",
 }
 WRITING = {"start_run", "evaluate_run", "run_gym_scenario"}
@@ -77,6 +78,11 @@ async def test_the_reading_tools(runs, web):
         )
         thread = await call(client, "export_agent_thread", run_id=runs.clean, agent_id="field_observer")
         assert thread == web.get(f"{API}/runs/{runs.clean}/agents/field_observer/thread").json()
+        atif = await call(
+            client, "export_agent_atif", run_id=runs.fork, agent_id="field_observer", cutoff_round=3
+        )
+        assert atif == web.get(f"{API}/runs/{runs.fork}/agents/field_observer/atif?round=3").json()
+        assert max(step["extra"]["round_number"] for step in atif["steps"]) == 2
         analysis = (await call(client, "analyze_runs", query={"labels": ["clean"]}))["analysis"]
         assert analysis["cells"][0]["estimates"][0]["value"] == 1
         assert (await refusal(client, "start_run", scenario="veyru", max_cost=-1)).endswith(

@@ -15,6 +15,7 @@ SUMMARIES = {
     "audit": "Check that no seat was sent what was meant for another, and run the scenario's own checks.",
     "play": "Take an external seat in a run, interactively or one command at a time.",
     "export-thread": "Write a seat's conversation as a request body, with its tool definitions.",
+    "export-atif": "Write each seat's conversation as an ATIF trajectory, for Harbor and Inspect Scout.",
     "resume-at-round": "Fork a run at a round, with the same players.",
     "fork-at-round": "The same as resume-at-round, counted from the last round that is kept.",
     "replace-agent": "Fork a run at a round, with a newcomer in one seat.",

@@ -18,6 +18,7 @@ from glossogen.gym.report import Report, build_report
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue, settle
 from glossogen.gym.trial import Outcome, Trial
+from glossogen.journal.atif import trajectory
 from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.providers.projection import CostEstimate
 from glossogen.server import annotating, continuing, launching, listing, measuring, scenarios
@@ -186,6 +187,17 @@ def get_thread(
         include_thinking=include_thinking,
         flatten_tools=flatten_tools,
     )
+
+
+@router.get(RUN + "/agents/{agent_id}/atif", tags=["a run"])
+def get_atif(
+    stored: TheRun,
+    agent_id: str,
+    before: Annotated[int | None, Query(alias="round", description="Stop before this round.")] = None,
+    generation: Annotated[int | None, Query(description="Which occupant: 1 is the first.")] = None,
+) -> dict[str, Any]:
+    """The ATIF trajectory of one occupant of a seat: by default, the latest."""
+    return trajectory(stored.read(), stored.folder, agent_id, before, generation)
 
 
 @router.get(f"{RUN}/export/zip", response_class=StreamingResponse, tags=["a run"])

@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from glossogen.journal.atif import trajectory
 from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.models.event import MessageSent, RoundResultRecorded
 from glossogen.server import launching, listing, measuring, scenarios
@@ -130,6 +131,16 @@ class _Tools:
             include_thinking=include_thinking,
             flatten_tools=flatten_tools,
         )
+
+    def export_agent_atif(
+        self, run_id: str, agent_id: str, cutoff_round: int | None = None, generation: int | None = None
+    ) -> Answer:
+        """Get one seat's conversation as an ATIF trajectory, stopping before cutoff_round.
+
+        If the seat changed hands it is the latest occupant's, unless generation names one: 1 is the first.
+        """
+        stored = self._run(run_id)
+        return trajectory(stored.read(), stored.folder, agent_id, cutoff_round, generation)
 
     def analyze_runs(self, query: AnalysisRequest) -> Answer:
         """Group runs and measure each cell, with intervals. An unknown name gets the nearest known one."""
