@@ -144,23 +144,32 @@ def explanations(a: Sequence[Sighting], b: Sequence[Sighting], limit: int) -> It
     An edit may end on an object that both have, so that the one in `a` must be accounted for in turn: a
     removal here and an addition there can also be a move, onto the place of an object that changed.
     """
+    left, right = (
+        Counter(a),
+        Counter(b),
+    )  # What is not yet accounted for. The search changes and restores them.
+    partners = cache(lambda before: [after for after in right if _one_edit_apart(before, after)])
 
-    def search(left: Counter[Sighting], right: Counter[Sighting], edits: list[Edit]) -> Iterator[list[Edit]]:
-        lost = left - right
-        gained_count = lost.total() + right.total() - left.total()
-        if len(edits) + max(lost.total(), gained_count) > limit:
+    def search(edits: list[Edit], lost: int, gained: int) -> Iterator[list[Edit]]:
+        """`lost` counts the objects of `left` that `right` lacks, and `gained` the reverse."""
+        if len(edits) + max(lost, gained) > limit:
             return
         if not lost:
             yield edits + [Edit(None, each) for each in (right - left).elements()]
             return
-        before = next(iter(lost))
-        rest = left - Counter([before])
-        for after in right:
-            if _one_edit_apart(before, after):
-                yield from search(rest, right - Counter([after]), [*edits, Edit(before, after)])
-        yield from search(rest, right, [*edits, Edit(before, None)])
+        before = next(each for each, count in left.items() if count > right.get(each, 0))
+        left[before] -= 1
+        for after in partners(before):
+            if right[after]:
+                is_shared = left[after] >= right[after]
+                counts = (lost, gained) if is_shared else (lost - 1, gained - 1)
+                right[after] -= 1
+                yield from search([*edits, Edit(before, after)], *counts)
+                right[after] += 1
+        yield from search([*edits, Edit(before, None)], lost - 1, gained)
+        left[before] += 1
 
-    return search(Counter(a), Counter(b), [])
+    return search([], (left - right).total(), (right - left).total())
 
 
 def _one_edit_apart(before: Sighting, after: Sighting) -> bool:
