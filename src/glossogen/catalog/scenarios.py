@@ -2,7 +2,7 @@
 
 import inspect
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,10 +25,14 @@ def scenario_entry_points() -> dict[str, EntryPoint]:
 
 def provider_of(point: EntryPoint) -> str:
     """The name of the installed package that declares it."""
-    return point.dist.name if point.dist else ""
+    return _name_of(point.dist) if point.dist else ""
 
 
 @cache  # Naming a package reads all its metadata.
+def _name_of(package: Distribution) -> str:
+    return package.name
+
+
 def is_built_in(point: EntryPoint) -> bool:
     return point.value.startswith("glossogen.") and provider_of(point) == "glossogen"
 

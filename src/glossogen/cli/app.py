@@ -10,8 +10,8 @@ from glossogen.support.errors import INTERRUPTED, GlossogenError, InputError
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    # A run piles up events that stay, and few cycles; scanning them is waste.
-    gc.set_threshold(50_000, 20, 100)
+    # Imports and events pile up objects that stay, and few cycles; scanning them is waste.
+    gc.set_threshold(250_000, 4, 100)
     atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -17,8 +17,8 @@ from glossogen.providers.arguments import read_call
 from glossogen.providers.endpoints import Endpoint, header_values
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.model_families import blocks_to_return, settings_for
+from glossogen.providers.sdk_http import new_http_client
 from glossogen.providers.sdk_models import sdk_model
-from glossogen.providers.transport import new_http_client
 
 _REQUESTS_A_POOL = 8
 
