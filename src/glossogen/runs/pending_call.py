@@ -42,6 +42,8 @@ class PendingCall(Host):
 
     @property
     def holds_others(self) -> bool:
+        if self.knobs.virtual_clock:  # The engine itself then lets nobody run ahead.
+            return False
         return bool(self.request) and (self._is_at_gate or self._is_late) and self.is_wanted
 
     def note(self, event: Note) -> None:
