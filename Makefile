@@ -1,7 +1,7 @@
 # Needs only Python 3.11+ and make. uv is installed beside the checkout, and sets up the rest from uv.lock.
 PYTHON ?= python3
 UV := .tools/bin/uv
-BENCHMARKS ?= runs text_sent sweep_concurrency analyze_many_runs server gym_bus gym_compare gym_search rules_judges
+BENCHMARKS ?= runs environment text_sent sweep_concurrency analyze_many_runs server gym_bus gym_compare gym_search rules_judges
 RUN := $(UV) run --frozen --quiet
 # Without cached bytecode, each command that a test or a benchmark starts would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -10,11 +10,14 @@ import shutil
 import subprocess
 import sys
 import urllib.request
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from glossogen.catalog.scenarios import scenario_entry_points
+from tests.support.brains import brisk_cooperator
+from tests.support.server import ModelServer
 
 CHECKOUT = Path(__file__).parents[1]
 UV = os.environ.get("UV", CHECKOUT / ".tools/bin/uv")
@@ -28,6 +31,11 @@ knobs: {round_count: 2}
 grid: {channel_noise_level: [0, 0.1]}
 seeds: [1, 2]
 metrics: [round_success]
+"""
+PETTINGZOO = """\
+from glossogen.environment.pettingzoo_env import PettingZooEnv
+from pettingzoo.test import api_test
+api_test(PettingZooEnv("veyru", knobs={"round_count": 1}), num_cycles=10)
 """
 
 
@@ -77,6 +85,35 @@ def test_a_clean_install_works(glossogen):
             server.terminate()
 
     check_a_new_scenario(glossogen)
+
+
+@pytest.mark.parametrize("glossogen", ["wheel"], indirect=True)
+def test_the_adapters_work_with_their_extras(glossogen):
+    python = glossogen.with_name("python")
+    assert "glossogen dictionary" in run(python, CHECKOUT / "examples/signalling/learn.py")
+    assert "'.[pettingzoo]'" in run(python, "-c", PETTINGZOO, expect=1)
+    (wheel,) = Path("dist").glob("*.whl")
+    run(UV, "pip", "install", "--python", python, f"{wheel}[inspect,pettingzoo]")
+    assert "Passed API test" in run(python, "-c", PETTINGZOO)
+    server = ModelServer()
+    server.brain = brisk_cooperator
+    with closing(server), pytest.MonkeyPatch.context() as patched:
+        for name, value in server.environment.items():
+            patched.setenv(name, value)
+        task = ["glossogen/prisoners_dilemma", "-T", "seeds=1", "-T", "knobs={round_count: 1}"]
+        model = ["--model", "anthropic/claude-sonnet-4-6", "-M", "streaming=false", "--max-tokens", "1000"]
+        run(
+            glossogen.with_name("inspect"),
+            "eval",
+            *task,
+            *model,
+            "--max-retries",
+            "0",
+            "--log-format",
+            "json",
+        )
+    (log,) = Path("logs").glob("*.json")
+    assert json.loads(log.read_text())["results"]["scores"][0]["metrics"]["mean"]["value"] == 1
 
 
 def check_a_new_scenario(glossogen):

@@ -126,6 +126,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, raw):
         path = self.path.split("?")[0]
+        if path.endswith("/count_tokens"):  # Inspect AI asks this about each block of thinking.
+            return Http(200, json.dumps({"input_tokens": len(raw) // 4}))
         wire = next(wire for suffix, wire in FORMATS.items() if path.endswith(suffix))
         request = check(wire.read(path, json.loads(raw)))
         request.provider, request.headers = path.split("/")[1], self.headers

@@ -116,7 +116,8 @@ class Anthropic:
         entries = []
         for message in body["messages"]:
             require(message["content"], "messages must have non-empty content")
-            for block in message["content"]:
+            content = message["content"]
+            for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
                 match block["type"]:
                     case "text":
                         entries.append(Entry("user" if message["role"] == "user" else "text", block["text"]))
@@ -357,6 +358,7 @@ class ChatCompletions:
             body["usage"] = {
                 "prompt_tokens": usage[0],
                 "completion_tokens": usage[1],
+                "total_tokens": usage[0] + usage[1],
                 "prompt_tokens_details": details,
             }
         return body

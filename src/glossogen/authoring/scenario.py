@@ -17,6 +17,7 @@ from glossogen.authoring.programs import Program
 from glossogen.authoring.random_draws import Unplayable, stream
 from glossogen.authoring.table import Table, Turn, V, Wake
 from glossogen.authoring.templates import render
+from glossogen.models.event import RoundResultRecorded
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
@@ -78,6 +79,10 @@ class Scenario(ABC, Generic[K, R]):
 
     def budget(self) -> Budget | None:
         return None
+
+    def reward(self, seat: Seat, result: RoundResultRecorded) -> float:
+        """What `glossogen.env` pays a seat for one of its own results. It plays no part in a run."""
+        return float(result.success)
 
     def standing(self, seat: Seat) -> dict[str, object]:
         """The variables of `<role>_system.jinja`, or else `system.jinja`."""

@@ -8,6 +8,7 @@ from glossogen.journal.conversation import Conversation
 from glossogen.models.conversation import Completion, Prompt
 from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, RunFlagged
 from glossogen.models.model_settings import ModelSettings
+from glossogen.models.values import Bill
 from glossogen.players.compaction import compact, cut_points
 from glossogen.players.cut_prompts import CutDetector
 from glossogen.players.host import Host
@@ -45,17 +46,7 @@ class ModelPlayer:
                     f"{prompt.tokens:,}: the server seems to cut prompts. {self._gauge.advice}",
                 )
             )
-        return LlmResponseReceived(
-            round_number=request.round_number,
-            agent_id=request.seat.id,
-            thinking=completion.thinking,
-            text=completion.text,
-            tool_calls=self._conversation.with_unique_ids(completion.calls),
-            stop_reason=completion.stop_reason,
-            blocks=list(completion.blocks),
-            latency_seconds=round(answered.latency, 3),
-            **vars(answered.bill),
-        )
+        return reply_event(request, self._conversation, completion, answered.bill, answered.latency)
 
     async def _ask(self, request: TurnRequest, host: Host) -> tuple[Prompt, Answered[Completion]]:
         conversation = self._conversation
@@ -72,6 +63,22 @@ class ModelPlayer:
                 if not (failure.fault is Fault.CONTEXT_LENGTH and compaction.enabled and cut_points(prompt)):
                     raise
             await compact(host, self._model, prompt, request)
+
+
+def reply_event(
+    request: TurnRequest, conversation: Conversation, completion: Completion, bill: Bill, latency: float = 0.0
+) -> LlmResponseReceived:
+    return LlmResponseReceived(
+        round_number=request.round_number,
+        agent_id=request.seat.id,
+        thinking=completion.thinking,
+        text=completion.text,
+        tool_calls=conversation.with_unique_ids(completion.calls),
+        stop_reason=completion.stop_reason,
+        blocks=list(completion.blocks),
+        latency_seconds=round(latency, 3),
+        **vars(bill),
+    )
 
 
 def _could_turn_on_compaction(knobs: BaseKnobs) -> bool:

@@ -60,7 +60,7 @@ class ChatCompletionsClient:
         if error := answer.get("error"):  # Some gateways send errors with status 200.
             status = error.get("code") if isinstance(error, dict) else None
             raise http_failure(status if isinstance(status, int) else 502, body.decode(), response.headers)
-        return _completion(answer)
+        return read_completion(answer)
 
     async def close(self) -> None:
         if self._session:
@@ -132,7 +132,7 @@ def _proxy_for(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _completion(answer: dict[str, Any]) -> Completion:
+def read_completion(answer: dict[str, Any]) -> Completion:
     if not answer.get("choices"):
         raise CallFailed(Fault.TRANSIENT, "the answer held no choice")
     choice = answer["choices"][0]

@@ -27,7 +27,6 @@ from glossogen.models.event import (
 from glossogen.models.event_base import EventBase
 from glossogen.players.external import SeatTaken
 from glossogen.players.model import ModelPlayer, model_verdict
-from glossogen.players.program import rules_verdict
 from glossogen.providers.failures import CallFailed
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
@@ -37,7 +36,6 @@ from glossogen.runs.disturbances import Disturbances
 from glossogen.runs.judge_trial import try_judge
 from glossogen.runs.opening import OpenRun
 from glossogen.runs.pending_call import PendingCall, Unwanted
-from glossogen.runs.scenario_errors import scenario_code
 from glossogen.runs.seat_settings import judge_settings
 from glossogen.support.errors import NoVerdictError
 
@@ -201,7 +199,7 @@ class Driver:
         """Feed some inputs that need no call. True if there are none left."""
         self._record_baselines(baselines)
         for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
-            if self.game.engine.finished or not (event := self._local_input()):
+            if self.game.engine.finished or not (event := self.game.local_input()):
                 return True
             self._feed(event)
             self._record_baselines(baselines)
@@ -212,17 +210,6 @@ class Driver:
         for result in results:
             for event in baselines.beside(result):
                 self.note(event)
-
-    def _local_input(self) -> Input | None:
-        """An answer that needs no call: the rules judge's, or that of the program asked longest ago."""
-        game = self.game
-        if request := game.engine.verdict_request:
-            if not (game.judge and game.judge.is_model):
-                with scenario_code(game.started.scenario_name):
-                    return rules_verdict(request)
-            return None
-        seat_id = next((each for each in game.engine.turn_requests if each in game.programs), None)
-        return game.program_reply(seat_id) if seat_id else None
 
     def _start_calls(self) -> None:
         game = self.game

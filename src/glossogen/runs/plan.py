@@ -57,11 +57,13 @@ class RunPlan:
             return Engine(self.new_scenario()).step(self.started)
 
 
-def plan_run(options: RunOptions, environment: Mapping[str, str]) -> RunPlan:
-    """Raises `InputError` with every problem that can be found."""
+def plan_run(
+    options: RunOptions, environment: Mapping[str, str], scenario_class: type[AnyScenario] | None = None
+) -> RunPlan:
+    """Raises `InputError` with every problem that can be found. `scenario_class` need not be installed."""
     if options.scenario is None:
         raise InputError(f"name a scenario: {', '.join(scenario_entry_points())}.")
-    scenario_class = load_scenario(options.scenario)
+    scenario_class = scenario_class or load_scenario(options.scenario)
     if options.config is None:
         presets = ", ".join(presets_of(scenario_class))
         raise InputError(

@@ -26,7 +26,7 @@ from glossogen.models.event_base import EventBase
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, ModelRef, RunLimits
 from glossogen.players.host import LocalPlayer
-from glossogen.players.program import ProgramPlayer
+from glossogen.players.program import ProgramPlayer, rules_verdict
 from glossogen.runs.rehearsal import seat_program
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
@@ -112,6 +112,16 @@ class RunState:
     def step(self, event: Input) -> list[EventBase]:
         with scenario_code(self.started.scenario_name):
             return self.engine.step(event)
+
+    def local_input(self) -> Input | None:
+        """An answer that needs no call: the rules judge's, or that of the program asked longest ago."""
+        if request := self.engine.verdict_request:
+            if self.judge and self.judge.is_model:
+                return None
+            with scenario_code(self.started.scenario_name):
+                return rules_verdict(request)
+        seat_id = next((each for each in self.engine.turn_requests if each in self.programs), None)
+        return self.program_reply(seat_id) if seat_id else None
 
     def program_reply(self, seat_id: str) -> LlmResponseReceived:
         with scenario_code(self.started.scenario_name):

@@ -1,0 +1,51 @@
+"""Steps a second of `glossogen.env` on `prisoners_dilemma`, by CPU time, early and late in a long game."""
+
+import json
+from statistics import median
+from time import process_time
+
+import glossogen
+
+SAY = ("send_message", {"channel_id": "link", "text": "Deal?", "force": True})
+DECIDE = ("submit_decision", {"decision": "cooperate"})
+WAIT = ("read_notifications", {})
+
+
+def message(*calls):
+    return {
+        "tool_calls": [{"function": {"name": name, "arguments": json.dumps(given)}} for name, given in calls]
+    }
+
+
+def step_times(rounds, seats, *, reads_messages=False):
+    """Each step is one call of one seat. It sends, decides, and then waits until the round is over."""
+    env = glossogen.env("prisoners_dilemma", knobs={"round_count": rounds}, seats=seats)
+    step, times, to_come = env.reset(seed=1), [], {}
+    while not step.done:
+        seat_id, seen = next(iter(step.observations.items()))
+        reply = message(next(to_come.setdefault(seat_id, iter([SAY, DECIDE])), WAIT))
+        began = process_time()
+        if reads_messages:
+            assert seen.messages
+        step = env.step({seat_id: reply})
+        times.append(process_time() - began)
+        if any(step.rewards.values()):
+            to_come = {}
+    return times
+
+
+def rate(times):
+    return f"{len(times) / sum(times):,.0f}"
+
+
+if __name__ == "__main__":
+    for seats in (None, ["player_a"]):
+        for reads_messages in (False, True):
+            games = [step_times(10, seats, reads_messages=reads_messages) for _ in range(100)]
+            per_second = median(len(times) / sum(times) for times in games)
+            print(f"10 rounds, {seats=}, {reads_messages=}: {per_second:,.0f} steps a second")
+    long = step_times(2000, None)
+    tenth = len(long) // 10
+    print(
+        f"2,000 rounds: {rate(long[:tenth])} a second in the first tenth, {rate(long[-tenth:])} in the last"
+    )

@@ -1,0 +1,51 @@
+"""What a run logs or derives beside its results: the baselines and the flags. Both are made on demand."""
+
+from bisect import bisect
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+from glossogen.evaluation.flags import flagged_results
+from glossogen.models.event import Note, RoundResultRecorded
+from glossogen.models.recording import Recording, events_of_type
+from glossogen.runs.baselines import Baselines
+from glossogen.runs.plan import RunPlan
+from glossogen.runs.state import RunState
+
+_ROUNDS_REVIEWED = 10
+"""Flags look no further back, so that a step costs no more late in a long game."""
+_SHOWN = {"round_number", "team_id", "agent_ids", "success", "reason", "characters", "details"}
+
+_round_of = attrgetter("round_number")
+
+
+class Review:
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+        self._notes: list[Note] = []
+        self._events_read = 0
+
+    @cached_property
+    def _baselines(self) -> Baselines:
+        plan = RunPlan(type(self._state.engine.scenario), self._state.started)
+        return Baselines(plan.new_scenario(), own_team=None)
+
+    def baseline_notes(self) -> list[Note]:
+        """For every result so far."""
+        events = self._state.events
+        for result in events_of_type(events[self._events_read :], RoundResultRecorded):
+            self._notes += self._baselines.beside(result)
+        self._events_read = len(events)
+        return self._notes
+
+    def describe(self, results: list[RoundResultRecorded], event_count: int) -> list[dict[str, Any]]:
+        """Those results with their flags, as the first `event_count` events of the game show them."""
+        events, notes = self._state.events, self.baseline_notes()
+        forgotten, last = max(0, results[0].round_number - _ROUNDS_REVIEWED), results[-1].round_number
+        recent = [
+            *events[: bisect(events, 0, key=_round_of)],
+            *events[bisect(events, forgotten, key=_round_of) : event_count],
+            *notes[bisect(notes, forgotten, key=_round_of) : bisect(notes, last, key=_round_of)],
+        ]
+        flags = {id(result): found for result, found in flagged_results(Recording(recent))}
+        return [each.model_dump(include=_SHOWN) | {"flags": flags[id(each)]} for each in results]
