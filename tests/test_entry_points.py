@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import glossogen
+from glossogen.journal.locks import is_held
 from glossogen.journal.reader import read_run
 from glossogen.models.event import Note
 from glossogen.models.spend import Spend
 from glossogen.server.launching import RunRequest, start_run
 from glossogen.server.site import Site
-from glossogen.server.stored import _is_held
 from glossogen.server.tools import mcp_server
 from tests.support.brains import cooperator
 from tests.support.server import Http
@@ -77,7 +77,7 @@ def played(start, cli, server):
     server.brain = brain
     start(cli, start.__name__)
     (folder,) = Path(start.__name__).glob("prisoners_dilemma/*")
-    assert not _is_held(folder / ".writer.lock", patience=120)
+    assert not is_held(folder / ".writer.lock", patience=120)
     run, varying = read_run(folder), {"seq", "event_id", "timestamp", "latency_seconds", "message"}
     assert run.status == "scenario_complete"
     events = [
