@@ -37,7 +37,10 @@ class CutDetector:
         # Chat templates drop earlier thinking at each user turn, which shrinks a prompt that is whole.
         if any(turn.role == "user" for turn in added) and any(map(_has_thinking, kept)):
             return False
-        return reported - reported_before < 0.5 * (prompt.tokens - before.tokens)
+        growth, expected = reported - reported_before, prompt.tokens - before.tokens
+        # A context is nearly always a power of two, so less of a shortfall is telling just under one.
+        stayed_under = reported <= 2 ** (reported_before - 1).bit_length() < reported_before + expected
+        return growth < (0.8 if stayed_under else 0.5) * expected
 
 
 def _has_thinking(turn: ChatTurn) -> bool:
