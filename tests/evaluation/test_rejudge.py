@@ -109,6 +109,21 @@ def test_pairs_read_alike_however_they_were_saved():
 
 
 @pytest.mark.parametrize(
+    "layout",
+    [
+        "sep=;\n{table}",
+        "Labels, second pass, by model\n\nexpected;see below\n{table}",
+        "```csv\n{table}```\n",
+    ],
+)
+def test_what_stands_around_a_table_is_passed_over(layout):
+    table = 'Expected input;"Input";Expected-Match\nPress 1, twice;Press 1;no\n'
+    Path("pairs.csv").write_text(layout.format(table=table))
+    (pair,) = read_pairs(Path("pairs.csv"))
+    assert (pair.expected, pair.action, pair.right) == ("Press 1, twice", "Press 1", False)
+
+
+@pytest.mark.parametrize(
     ("text", "scenario", "message"),
     [
         ("expected,action\na,b", "veyru", "has no column called right"),

@@ -27,6 +27,7 @@ from glossogen.evaluation.calls import Calls, each_answer
 from glossogen.evaluation.questioning import FrozenAgent
 from glossogen.journal.conversation import require_cutoff
 from glossogen.journal.reader import read_run
+from glossogen.support.documents import without_fence
 from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.text import without_surrogates
 from glossogen.support.user_files import read_as, read_prompt
@@ -106,7 +107,7 @@ def _questions(question: str | None, path: Path | None) -> list[str]:
     elif path.suffix.lower() in (".json", ".yaml", ".yml"):
         texts = read_as(list[str], path)
     else:
-        texts = read_prompt(path).splitlines()
+        texts = without_fence(read_prompt(path)).splitlines()
     if not (texts := list(dict.fromkeys(text.strip() for text in texts if text.strip()))):
         raise InputError(f"{path}: it holds no question." if path else "the question is empty.")
     return texts

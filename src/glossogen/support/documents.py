@@ -40,7 +40,9 @@ class Document:
     duplicates: list[str] = field(default_factory=list)
 
     def place(self, path: KeyPath = ()) -> str:
-        """`file:line` of a key, or of the nearest key above it."""
+        """`file:line` of a key, or of the nearest key above it. A list's item is at its first key."""
+        if path and isinstance(path[-1], int):
+            path = next((each for each in self.lines if each[:-1] == path), path)
         while path and path not in self.lines:
             path = path[:-1]
         return f"{self.name}:{self.lines[path]}" if path else self.name
@@ -117,11 +119,15 @@ def plain_value(name: str, value: object) -> Any:
         raise InputError(f"{name}: a value is not one that JSON can hold: {error}") from error
 
 
+def without_fence(text: str) -> str:
+    """Text copied from a chat may keep its code fence. Its lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text)
+    return "\n" * fenced[1].count("\n") + fenced[2] if fenced else text
+
+
 def _without_paste_marks(text: str) -> str:
-    """Text copied from a chat or a web page may keep its code fence, and have no-break spaces for layout."""
-    if fenced := _FENCED.fullmatch(text):
-        text = "\n" * fenced[1].count("\n") + fenced[2]
-    return _LAYOUT_SPACE.sub(lambda spaces: spaces[0].replace("\xa0", " "), text)
+    """Text copied from a web page may have no-break spaces for layout."""
+    return _LAYOUT_SPACE.sub(lambda spaces: spaces[0].replace("\xa0", " "), without_fence(text))
 
 
 def _guess_suffix(text: str) -> str:
@@ -218,7 +224,10 @@ def _read_yaml(document: Document, text: str) -> None:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{document.name}:{mark.line + 1}" if mark else document.name
-        raise InputError(f"{place}: not valid YAML: {getattr(error, 'problem', None) or error}") from error
+        problem = str(getattr(error, "problem", None) or error)
+        if problem.startswith("mapping values are not allowed") or problem.endswith("found '<scalar>'"):
+            problem += ". Text that has a colon, or begins with a quote or a bracket, needs quotes."
+        raise InputError(f"{place}: not valid YAML: {problem}") from error
 
 
 def _read_toml(document: Document, text: str) -> None:

@@ -28,11 +28,9 @@ from glossogen.journal.reader import read_run
 from glossogen.models.values import ModelRef
 from glossogen.providers.failures import CallFailed
 from glossogen.support.errors import InputError
+from glossogen.support.label_tables import read_labelled_rows
 from glossogen.support.statistics import cohens_kappa
 from glossogen.support.storage import write_atomically
-from glossogen.support.user_files import TRUTH_WORDS, table_rows
-
-_MOST_PROBLEMS = 20
 
 Key = tuple[str, str]
 """A run's id, with a message's id or a round's number."""
@@ -152,33 +150,20 @@ def agreement(runs: Sequence[ScannedRun], others: Mapping[Key, bool | None], aga
 
 def read_own_labels(path: Path, unit: Unit, runs: Sequence[ScannedRun]) -> dict[Key, bool | None]:
     """A table with the columns `run_id`, `message_id` or `round_number`, and `label`, which may be blank."""
-    rows, names = table_rows(path), ("run_id", "message_id" if unit == "message" else "round_number", "label")
-    header = [name.lower() for name in next(rows, (1, []))[1]]
-    if unclear := [name for name in names if header.count(name) != 1]:
-        count = "more than one column" if unclear[0] in header else "no column"
-        raise InputError(
-            f"{path}: the first row must name {', '.join(names)}, but has {count} called {unclear[0]}."
-        )
+    columns = [["run_id"], ["message_id" if unit == "message" else "round_number"]]
     labels: dict[Key, bool | None] = {}
-    problems = []
-    for line, cells in rows:
-        run_id, unit_id, word = (dict(zip(header, cells, strict=False)).get(name, "") for name in names)
-        if word and word.lower() not in TRUTH_WORDS:
-            problems.append(f"{path}:{line}: the label is {word[:40]!r}: expected true or false.")
-        elif word and not (run_id and unit_id):
-            problems.append(f"{path}:{line}: {names[1] if run_id else names[0]} is empty.")
-        elif word and labels.setdefault((run_id, unit_id), said := TRUTH_WORDS[word.lower()]) != said:
-            problems.append(f"{path}:{line}: {unit_id} of {run_id} was labelled the other way above.")
+    for row in read_labelled_rows(path, columns, ["label"], may_be_blank=True):
+        run_id, unit_id = row.cells
+        if labels.setdefault((run_id, unit_id), row.label) != row.label:
+            raise InputError(f"{path}:{row.line}: {unit_id} of {run_id} was labelled the other way above.")
     scanned = {
         (run.run_id, unit_id if unit == "message" else str(each.number))
         for run in runs
         for each in run.rounds
         for unit_id in each.units
     }
-    if not problems and scanned.isdisjoint(labels):
-        problems.append(
+    if scanned.isdisjoint(labels):
+        raise InputError(
             f"{path}: it labels no {unit} that this scan covers, such as {' '.join(min(scanned))}."
         )
-    if problems:
-        raise InputError(*problems[:_MOST_PROBLEMS])
     return labels
