@@ -159,6 +159,7 @@ def test_instructions_are_added_to_a_prompt_or_replace_it(run_with_model, server
     ("overrides", "complaint"),
     [
         (["extra_instructions.file=gone.md"], "gone.md: cannot be read"),
+        (["extra_instructions=rules.md"], "write extra_instructions.file=rules.md"),
         (["memory_rounds=-1"], "memory_rounds is -1"),
         (["memory_rounds=2", "compaction.enabled=true"], "needs compaction.enabled=false"),
         (["memory_rounds=2", "agents.player_a.provider=external"], "has its own memory"),

@@ -141,7 +141,7 @@ def _parsed(overrides: Sequence[str], problems: list[str]) -> Iterator[tuple[str
             yield key, text.strip('"')
         elif key.removesuffix(".file").rpartition(".")[2] in TEXT_KNOBS and not text.startswith(('"', "{")):
             name = key.removesuffix(".file")
-            yield name, text if name == key else with_files_read({"file": text}, Path(), name)
+            yield name, with_files_read(text if name == key else {"file": text}, Path(), name)
         else:
             try:
                 value = parse_json_value(f"{COMMAND_LINE}: {key}", text)
