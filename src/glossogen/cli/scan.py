@@ -138,6 +138,9 @@ def scan(
     checks += [agreement(runs, own, str(labels))] if own else []
     if any(run.labels for run in runs):
         (_print_as_json if as_json else _print_in_words)(wanted, judge, runs, checks)
+        if not as_json:
+            among = ("--runs-dir", runs_dir, *(("--sweep", sweep) if sweep else ()))
+            say(f"Next:\n  {command('analyze', *among, '--measure', f'{wanted.name}:mean')}")
     if failed := [run for run in runs if run.failure]:
         raise NoVerdictError(
             f"{counted(len(failed), 'run')} could not be finished. {failed[0].failure}\n"
@@ -221,4 +224,3 @@ def _print_in_words(
         )
         if each.unmatched:
             say(f"Labels of {each.against} that match none of the judge's: {each.unmatched:,}.", "yellow")
-    say(f"Next:\n  {command('analyze', '--measure', f'{wanted.name}:mean')}")
