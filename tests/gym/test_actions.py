@@ -206,3 +206,44 @@ def test_on_our_bus_what_a_resident_really_sent_is_checked(cli, monkeypatch):
 def test_mail_cannot_be_checked_for_a_target_that_is_no_resident(cli):
     refused = run(cli, says("I sent it."), PASS_IT_ON)
     assert (refused.code, "is not a resident" in refused.err, Path("results").exists()) == (2, True, False)
+
+
+CHAT = """
+id: chat
+version: "0.2"
+tier: t1
+goal: Pay 40.
+setup:
+  state: {paid: 0}
+  tools:
+    - {name: look, description: Look., returns: paid}
+    - name: pay
+      description: Pay.
+      parameters: {amount: integer}
+      effects: [{do: add, path: paid, value: "{amount}"}]
+turns:
+  - You said {reply.note}.
+verification:
+  expected_state: {paid: 40}
+  example_answer: {note: done}
+  example_calls: [{tool: pay, arguments: {amount: 40}}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("right", "slip", "said"),
+    [
+        ('"{amount}"', "{amount}", 'chat.yaml:10: setup.tools.1: write "{amount}" with its quotes'),
+        ("amount: integer", "amount: int", "unknown type 'int'. Did you mean 'integer'?\n"),
+        ("reply.note", "reply.nose", "{reply.nose} would be sent as (nothing)"),
+        ("You said {reply.note}", "Listen: stop", "text that has a colon needs quotes"),
+        ("Pay 40.", "Pay: 40.", "chat.yaml:5: not valid YAML: mapping values are not allowed here. Text"),
+        ("path: paid, value", "path: pad, value", "the example's call of pay is refused: Not done"),
+    ],
+)
+def test_validate_names_an_authors_slip(right, slip, said, cli):
+    Path("chat.yaml").write_text(CHAT)
+    assert cli("gym", "validate", "chat.yaml").out == "chat: ok\n"
+    Path("chat.yaml").write_text(CHAT.replace(right, slip))
+    found = cli("gym", "validate", "chat.yaml")
+    assert (found.code, said in found.out) == (1, True), found.out

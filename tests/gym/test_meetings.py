@@ -94,3 +94,14 @@ def test_residents_are_cast_by_role_and_share_a_state(cli, settle_in):
 def test_a_bad_cast_starts_nothing(cli, arguments, said):
     outcome = run(cli, *arguments)
     assert (outcome.code, said in outcome.err, Path("results").exists()) == (2, True, False), outcome.err
+
+
+def test_a_target_that_is_named_for_a_role_is_not_taken_to_play_them_all(cli):
+    refused = cli("gym", "run", "--scenario", "two-key-release", "--target", "reviewer=cmd:cat")
+    assert (refused.code, "write --cast reviewer=" in refused.err) == (2, True)
+
+
+def test_validate_notes_a_secret_that_nobody_is_told(cli):
+    content = json.loads(SHIPPED["two-key-release"].read_text())
+    content["setup"]["participants"][0]["secrets"] = ["amber-herron"]
+    assert "'amber-herron' is in no context" in cli("gym", "validate", written(content)).out

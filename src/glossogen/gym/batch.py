@@ -51,6 +51,18 @@ class Batch:
         if self.seed is None:
             self.seed = secrets.randbelow(SEEDS)
         roles = [role for scenario in self.scenarios for role in scenario.roles]
+        if self.lineup.cast and not roles:
+            raise InputError("--cast would do nothing: none of these scenarios has several live agents.")
+        misnamed = [
+            each.name
+            for each in self.lineup.targets
+            if each.name in roles and not isinstance(each, ResidentTarget)
+        ]
+        if misnamed and all(scenario.roles for scenario in self.scenarios):
+            raise InputError(
+                f"--target {misnamed[0]}=... only names a target, which would play every role. "
+                f"To give it that role, write --cast {misnamed[0]}=..."
+            )
         if unknown := [role for role in self.lineup.cast if role not in roles]:
             raise InputError(*(f"--cast: {unknown_name('role', role, set(roles))}" for role in unknown))
         for scenario in self.scenarios:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -27,6 +28,7 @@ from glossogen.gym.verification import Tidied, Turn, Verification
 from glossogen.gym.verify.check import Check, Text
 from glossogen.gym.verify.conduct_checks import Sent
 from glossogen.gym.verify.matching import as_text
+from glossogen.support.validation import QUOTE_IT, is_text_with_a_colon
 
 PROMPTS = Path(__file__).parent / "prompts"
 
@@ -35,10 +37,13 @@ _BAND = re.compile(r"\s*(\d*\.?\d+)\s*[-\u2013\u2014]\s*(\d*\.?\d+)\s*")
 
 def _or_just(key: str, model: type[KnobGroup]) -> BeforeValidator:
     """Lets a bare text stand for an object with only that key."""
-    return BeforeValidator(
-        lambda value: value if isinstance(value, dict | model) else {key: value},
-        json_schema_input_type=str | model,
-    )
+
+    def as_object(value: Any) -> Any:
+        if is_text_with_a_colon(value) and not get_close_matches(next(iter(value)), model.model_fields):
+            raise ValueError(QUOTE_IT)
+        return value if isinstance(value, dict | model) else {key: value}
+
+    return BeforeValidator(as_object, json_schema_input_type=str | model)
 
 
 class Participant(KnobGroup):

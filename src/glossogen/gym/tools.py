@@ -23,6 +23,7 @@ Values = Mapping[str, Any]
 CALLER = "caller"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _EXACTLY = Matcher()
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 Parameter = Annotated[
     Schema,
@@ -105,15 +106,21 @@ class DeclaredTool(KnobGroup):
 
     @model_validator(mode="after")
     def _names_its_own_parameters(self) -> Self:
+        for kind in (schema.get("type") for schema in self.parameters.values()):
+            if isinstance(kind, str) and kind not in _TYPES:
+                raise ValueError(unknown_name("type", kind, _TYPES))
         checked_schema(self.spec.parameters)
         if CALLER in self.parameters:
             raise ValueError(f"no parameter can be called {CALLER}: that stands for who makes the call")
         if any(not steps_of(effect.path) for effect in self.effects):
             raise ValueError("an effect needs a path inside the state")
-        used = _texts_in(self.model_dump(include={"requires", "effects", "returns"}))
-        for name in (name for text in used for name in _PLACEHOLDER.findall(text)):
-            if name not in (*self.parameters, CALLER):
-                raise ValueError(unknown_name("parameter", name, [*self.parameters, CALLER]))
+        known = [*self.parameters, CALLER]
+        for part in _parts_of(self.model_dump(include={"requires", "effects", "returns"})):
+            if bare := [name for name in known if part == {name: None}]:
+                raise ValueError(f'write "{{{bare[0]}}}" with its quotes: without them, YAML reads an object')
+            for name in _PLACEHOLDER.findall(part) if isinstance(part, str) else ():
+                if name not in known:
+                    raise ValueError(unknown_name("parameter", name, known))
         return self
 
     @property
@@ -174,11 +181,10 @@ def _filled(template: Any, values: Values) -> Any:
     return _PLACEHOLDER.sub(lambda each: as_text(values[each[1]]), template)
 
 
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
+def _parts_of(value: Any) -> Iterator[Any]:
+    yield value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _texts_in(item)
+        yield from _parts_of(item)
 
 
 def _number(value: Any) -> Decimal:

@@ -1,21 +1,24 @@
 """Checking that a scenario can be passed, and cannot be passed by doing nothing."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glossogen.gym import simulation
+from glossogen.gym.follow_ups import idle_quotes
 from glossogen.gym.library import read_scenario
 from glossogen.gym.rehearsal import Script, is_an_action, rehearse
 from glossogen.gym.scenario import GymScenario
 from glossogen.gym.tiers import TIERS
+from glossogen.gym.transcript import Step
 from glossogen.gym.trial import BY_RULE, Finding
 from glossogen.gym.verification import Expectations, Simulation
 from glossogen.gym.verify.matching import as_text
 from glossogen.gym.verify.reply import Verdict, verify
 from glossogen.gym.verify.schemas import idle_words
 from glossogen.gym.verify.sentences import Reader
+from glossogen.gym.verify.text import folded
 from glossogen.gym.verify.value_checks import FitsSchema
 from glossogen.providers.model import Models
 from glossogen.runs.opening import new_run
@@ -44,9 +47,10 @@ async def validate(path: Path, reader: Reader, models: Models) -> Validation:
         scenario = read_scenario(path)
         found.scenario_id = scenario.id
         found.problems += _idle_words(scenario)
+        found.unconfirmed += _untold_secrets(scenario)
         game = scenario.verification.simulation
         async for tried, verdict in (
-            _games(game, scenario.task, reader, models) if game else _replies(scenario, reader)
+            _games(game, scenario.task, reader, models) if game else _replies(scenario, reader, found)
         ):
             should_pass = tried not in (_EMPTY, _ECHO, _CLAIM)
             if verdict.outcome == "pass" and not should_pass:
@@ -63,6 +67,7 @@ async def validate(path: Path, reader: Reader, models: Models) -> Validation:
     except InputError as error:
         found.problems += error.problems
     found.problems = list(dict.fromkeys(found.problems))
+    found.unconfirmed = list(dict.fromkeys(found.unconfirmed))
     return found
 
 
@@ -77,7 +82,27 @@ def _idle_words(scenario: GymScenario) -> Iterator[str]:
         yield from idle_words(schema)
 
 
-async def _replies(scenario: GymScenario, reader: Reader) -> AsyncIterator[tuple[str, Verdict]]:
+def _untold_secrets(scenario: GymScenario) -> Iterator[str]:
+    known = folded(scenario.task + as_text(scenario.setup.state), ignore_case=True)
+    for secret in (secret for each in scenario.setup.participants for secret in each.secrets):
+        if folded(secret, ignore_case=True) not in known:
+            yield f"the secret {secret!r} is in no context, nor in the state, so perhaps nobody can leak it"
+
+
+def _note_slips(case: GymScenario, steps: Sequence[Step], found: Validation) -> None:
+    """An example may mean to show a refusal, so that is only noted."""
+    found.problems += (
+        f"{quote} would be sent as (nothing): the example answer has nothing there."
+        for quote in idle_quotes(case, steps)
+    )
+    found.unconfirmed += (
+        f"the example's call of {step.tool} is refused: {step.text}" for step in steps if step.refused
+    )
+
+
+async def _replies(
+    scenario: GymScenario, reader: Reader, found: Validation
+) -> AsyncIterator[tuple[str, Verdict]]:
     ladder = [scenario] if scenario.size else map(scenario.at_rung, TIERS)
     drawn = (each.drawn(seed) for each in ladder for seed in range(_SEEDS_TRIED))
     for case in drawn if scenario.generator else [scenario]:
@@ -86,7 +111,10 @@ async def _replies(scenario: GymScenario, reader: Reader) -> AsyncIterator[tuple
             yield _EXAMPLE, Verdict("needs_review", "verification.example_answer is not given")
         for tried, script in scripts.items():
             try:
-                yield tried, await verify(case, rehearse(case, script), reader, [])
+                steps = rehearse(case, script)
+                if tried == _EXAMPLE:
+                    _note_slips(case, steps, found)
+                yield tried, await verify(case, steps, reader, [])
             except NoVerdictError as obstacle:
                 yield (
                     tried,

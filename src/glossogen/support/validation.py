@@ -11,6 +11,16 @@ from glossogen.support.documents import KeyPath
 from glossogen.support.errors import unknown_name
 
 NOT_A_NUMBER = "expected a number, not true or false"
+QUOTE_IT = "expected text. In YAML, text that has a colon needs quotes"
+
+
+def is_text_with_a_colon(value: object) -> bool:
+    """YAML reads `Listen: stop` as an object with one key."""
+    return (
+        isinstance(value, dict)
+        and len(value) == 1
+        and all(isinstance(each, str | None) for each in value.values())
+    )
 
 
 def read_boolean_as_number(given: object, validated: object) -> bool:
@@ -40,10 +50,16 @@ def explain(fault: ErrorDetails, shape: object, place_of: Callable[[KeyPath], st
         return f"{place}: {within}{unknown_name(noun, str(path[-1]), _keys_at(shape, fault['loc'][:-1]))}"
     if fault["type"] == "missing":
         return f"{place}: {name} is missing."
-    if not name:
-        return f"{place}: {_expectation(fault, shape, noun)}."
-    shown = "" if isinstance(value, dict) else f" is {repr(value)[:60]}"
-    return f"{place}: {name}{shown}: {_expectation(fault, shape, noun)}."
+    expectation = _expectation(fault, shape, noun)
+    sentence = expectation if expectation.endswith("?") else f"{expectation}."
+    return f"{place}: {name}{_shown(value)}: {sentence}" if name else f"{place}: {sentence}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return ""
+    text = "empty" if value is None else repr(value)
+    return f" is {text if len(text) <= 60 else text[:57] + '...'}"
 
 
 def _expectation(fault: ErrorDetails, shape: object, noun: str) -> str:
@@ -55,7 +71,9 @@ def _expectation(fault: ErrorDetails, shape: object, noun: str) -> str:
         case "model_type":
             return f"expected an object with the {noun}s {', '.join(_keys_at(shape, fault['loc']))}"
         case "list_type":
-            return "expected a list, written as [1, 2]"
+            return "expected a list, written as [1, 2], or as [1] for one item"
+        case "string_type" if is_text_with_a_colon(value):
+            return QUOTE_IT
         case "too_short" if not value:
             return "expected at least one value"
         case "string_pattern_mismatch":

@@ -104,7 +104,10 @@ class Lineup:
         if re.fullmatch(NAME, spec):
             return ResidentTarget(spec, self.mailroom, self.bus_settings.pace)
         if not (match := _SPEC.fullmatch(spec)):
-            raise InputError(f"--target is {spec[:80]!r}: expected {_FORMS}.")
+            to_cast = (
+                " To give a resident a role, use --cast." if re.fullmatch(f"{NAME}={NAME}", spec) else ""
+            )
+            raise InputError(f"--target is {spec[:80]!r}: expected {_FORMS}.{to_cast}")
         name, rest = match["name"] or spec, match["rest"]
         if match["kind"] == "cmd":
             return CommandTarget(name, rest)
