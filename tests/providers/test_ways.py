@@ -231,6 +231,7 @@ async def test_settings_reach_the_wire(name, settings, sent, unsent, server):
         ("bedrock", {"extra_body": {"a": 1}}, "does not take extra_body"),
         ("deepseek", {"temperature": 0.5}, "ignores temperature while it thinks"),
         ("ollama", {"top_k": 5}, "does not take top_k"),
+        ("anthropic:claude-sonnet-4-6", {"temperature": 1.5}, "from 0 to 1"),
         ("xai", {"extra_headers": {"X": "$GLOSSOGEN_HEADER_UNSET"}}, "set GLOSSOGEN_HEADER_UNSET"),
     ],
 )

@@ -13,7 +13,6 @@ from contextlib import suppress
 from functools import cache
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from glossogen.models.conversation import ChatTurn, Prompt
 from glossogen.models.model_settings import EFFORTS, ModelSettings
@@ -21,8 +20,10 @@ from glossogen.models.provider_registry import PROVIDERS
 from glossogen.models.values import ModelRef, ToolSpec
 from glossogen.providers.dialects import unusable_settings
 from glossogen.providers.endpoints import Endpoint, find_endpoint, header_values, stand_in_environment
+from glossogen.providers.model_families import is_claude
 from glossogen.support.documents import parse_json_value
-from glossogen.support.errors import InputError, unknown_name
+from glossogen.support.errors import InputError
+from glossogen.support.validation import explain
 
 _TOOL = ToolSpec(name="act", description="Act.", parameters={"type": "object", "properties": {}})
 _EFFORT_SENT = re.compile(rf'(?:effort|level)": ?"({"|".join(EFFORTS)})"', re.I)
@@ -38,16 +39,8 @@ def read_settings(text: str | None, flag: str) -> ModelSettings:
     try:
         return ModelSettings.model_validate(parse_json_value(flag, "{}" if text is None else text))
     except ValidationError as error:
-        raise InputError(*(f"{flag}: {_worded(fault)}" for fault in error.errors())) from None
-
-
-def _worded(fault: ErrorDetails) -> str:
-    name = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
-        return unknown_name("setting", name, ModelSettings.model_fields)
-    if not name:
-        return 'expected a JSON object, such as {"thinking": "high"}.'
-    return f"{name}: {fault['msg'].removeprefix('Value error, ')}."
+        problems = (explain(fault, ModelSettings, lambda _: flag, "setting") for fault in error.errors())
+        raise InputError(*problems) from None
 
 
 def setting_problems(ref: ModelRef, settings: ModelSettings, environment: Mapping[str, str]) -> list[str]:
@@ -58,6 +51,8 @@ def setting_problems(ref: ModelRef, settings: ModelSettings, environment: Mappin
         header_values(settings, environment)
     except InputError as error:
         problems += error.problems
+    if is_claude(ref) and (settings.temperature or 0) > 1:
+        problems.append(f"{ref} takes a temperature from 0 to 1.")
     if provider.api == "chat":
         return [*problems, *unusable_settings(ref, provider.dialect, settings)]
     on_the_wire = settings.changed(timeout=None, extra_headers=None)
