@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import fsum
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -181,18 +182,10 @@ def measurements_of(scan: Scan, labels: Sequence[Label]) -> list[Measurement]:
             n=len(known),
         )
         for name, unit, pool in (
-            (scan.name, "fraction", _mean),
-            (f"{scan.name}_count", f"{scan.unit}s", _total),
+            (scan.name, "fraction", fmean),
+            (f"{scan.name}_count", f"{scan.unit}s", fsum),
         )
     ]
-
-
-def _mean(values: Sequence[float]) -> float:
-    return fmean(values)
-
-
-def _total(values: Sequence[float]) -> float:
-    return sum(values)
 
 
 def write_labels(folder: Path, scan: Scan, labels: Sequence[Label]) -> None:
