@@ -8,7 +8,7 @@ import pytest
 from glossogen import load_table
 from glossogen.evaluation.audit import privacy_breaches
 from glossogen.journal.conversation import conversation_of, newcomers_conversation
-from glossogen.models.event import AgentSwappedMidRun
+from glossogen.models.event import AgentSwappedMidRun, ContextCompacted
 from glossogen.models.recording import Recording
 from tests.support.brains import COOPERATE, WAIT, cooperator, say
 from tests.support.game import Game, build
@@ -59,6 +59,36 @@ def test_nothing_from_before_a_memory_window_is_in_a_request(kept, provider, run
     thread = cli("export-thread", "--run-dir", run.folder, "--agent-id", "player_a").out
     assert f"mark{5 - kept}" in thread
     assert f"mark{4 - kept}" not in thread
+
+
+def test_a_summary_does_not_carry_a_round_past_the_window(run_with_model, server, cli):
+    def summarising(request):
+        if request.forbids_calls:
+            return Reply(text="Notes: " + " ".join(f"mark{each}" for each in sorted(rounds_in(request))))
+        return marking(request)
+
+    compaction = "compaction.enabled=true", "compaction.token_threshold=1000"
+    run = run_with_model(summarising, "memory_rounds=2", *compaction, rounds=6)
+    assert run.verdicts == [True] * 6, run.err
+    playing = [each for each in server.requests if not each.forbids_calls]
+    assert max(map(span_of, playing)) == 2
+    assert any(round_of(each) == 6 and "Notes: mark4" in each.text for each in playing)
+    assert cli("replay", run.folder).code == 0
+
+
+def test_a_summary_that_was_begun_before_a_cut_is_not_used():
+    game = Game(build("prisoners_dilemma", round_count=3, memory_rounds=1))
+    game.advance_to(3)
+    late = ContextCompacted(
+        round_number=2,
+        agent_id="player_a",
+        provider_name="ollama",
+        summary_char_count=3,
+        summary_text="old",
+        replacement="old notes",
+        turns_replaced=2,
+    )
+    assert "old notes" not in str(conversation_of(Recording([*game.log, late]), "player_a").turns)
 
 
 def test_a_reply_that_outlasts_its_round_is_forgotten_with_it():
@@ -161,7 +191,6 @@ def test_instructions_are_added_to_a_prompt_or_replace_it(run_with_model, server
         (["extra_instructions.file=gone.md"], "gone.md: cannot be read"),
         (["extra_instructions=rules.md"], "write extra_instructions.file=rules.md"),
         (["memory_rounds=-1"], "memory_rounds is -1"),
-        (["memory_rounds=2", "compaction.enabled=true"], "needs compaction.enabled=false"),
         (["memory_rounds=2", "agents.player_a.provider=external"], "has its own memory"),
     ],
 )

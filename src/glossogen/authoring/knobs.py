@@ -201,9 +201,6 @@ class BaseKnobs(KnobGroup):
         injected = [event.at_round for event in self.scheduled_events if isinstance(event, InjectCase)]
         if len(injected) != len(set(injected)):
             yield "scheduled_events: two cases are injected into one round"
-        limits = [self.memory_rounds, *(each.memory_rounds for each in self.model_overrides.values())]
-        if self.compaction.enabled and any(limit is not None for limit in limits):
-            yield "memory_rounds needs compaction.enabled=false: a summary would outlast the rounds in it"
 
     def settings_of(self, seat_id: str) -> ModelSettings:
         """A seat's own settings replace the shared ones whole."""

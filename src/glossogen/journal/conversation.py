@@ -43,7 +43,7 @@ class Conversation:
         self.registered = registered
         self.turns = list(turns)
         self._since_round = since_round
-        self._first_round = self._trimmed_in_round = 0
+        self._first_round = self.trimmed_in_round = 0
         self._call_ids = {call.call_id for turn in turns for call in turn.calls}
         self._memo: Memo = {}
         self._last_reply = 0
@@ -61,7 +61,7 @@ class Conversation:
                 self._note_an_edit()
             self.registered = event
         elif event.round_number < self._first_round:
-            return  # A reply or a summary that came late, and was written from what is now forgotten.
+            return  # A reply that came late, and was written from what is now forgotten.
         elif isinstance(event, AgentPrompted):
             self.turns.append(ChatTurn("user", event.text))
         elif isinstance(event, LlmResponseReceived):
@@ -71,18 +71,21 @@ class Conversation:
         elif isinstance(event, ToolResultReceived) and event.tool_name in READS and not event.is_error:
             # The call was made in a round that is not shown. It is usually the wait for this briefing.
             self.turns.append(ChatTurn("user", event.result))
-        elif isinstance(event, ContextCompacted):
+        elif isinstance(event, ContextCompacted) and event.round_number >= self.trimmed_in_round:
             self.turns[: event.turns_replaced] = [ChatTurn("user", event.replacement)]
             self._last_reply -= event.turns_replaced - 1
             self._note_an_edit()
             self._tokens_at_last_reply = 0
 
     def forget_before(self, first_round: int, earlier: Sequence[EventBase]) -> None:
-        """Begin again at that round. `earlier` is the whole log so far."""
+        """Begin again at that round. `earlier` is the whole log so far.
+
+        Summaries go too, even one that is still being written, since they may tell of earlier rounds.
+        """
         agent_id = self.registered.agent_id
         self.turns, self._unanswered = [ChatTurn("user", _FORGOTTEN)], {}
         self._first_round = first_round
-        self._trimmed_in_round = next(
+        self.trimmed_in_round = next(
             each for each in reversed(earlier) if isinstance(each, RoundAdvanced)
         ).round_number
         seated_at = _last_place(earlier, AgentSwappedMidRun, agent_id) or 0
@@ -96,6 +99,7 @@ class Conversation:
         self._note_an_edit()
         for turn in self.turns:
             turn.precedes_an_edit = True
+        self._tokens_at_last_reply = 0
 
     def prompt(self, max_tokens: int) -> Prompt:
         seat = self.registered
@@ -159,7 +163,7 @@ class Conversation:
         self._answered_places = []
         self._tokens_at_last_reply = reply.best_known_usage.total
         self.turns.append(ChatTurn("model", text, calls, reply.blocks, author))
-        was_in_flight = reply.round_number < self._trimmed_in_round  # It saw what is now forgotten.
+        was_in_flight = reply.round_number < self.trimmed_in_round  # It saw what is now forgotten.
         if reply.blocks and (was_in_flight or (text, calls) != (reply.text or "", reply.tool_calls)):
             self._note_an_edit()
 

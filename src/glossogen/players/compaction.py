@@ -1,11 +1,13 @@
 """Shortening a seat's history by having its own model summarise it. It works alike on every provider."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from glossogen.authoring.requests import TurnRequest
 from glossogen.authoring.templates import render
-from glossogen.models.conversation import ChatTurn, Completion, Prompt
+from glossogen.journal.conversation import Conversation
+from glossogen.models.conversation import ChatTurn, Completion
 from glossogen.models.event import ContextCompacted
 from glossogen.players.host import Host
 from glossogen.providers.failures import CallFailed, Fault
@@ -14,14 +16,18 @@ from glossogen.providers.model import Model
 _PROMPTS = Path(__file__).parent / "prompts"
 
 
-def cut_points(prompt: Prompt) -> list[int]:
+def cut_points(turns: Sequence[ChatTurn]) -> list[int]:
     """Where a summary may end: before any reply but the first, so that no call is parted from its result."""
-    return [index for index, turn in enumerate(prompt.turns) if turn.role == "model"][1:]
+    return [index for index, turn in enumerate(turns) if turn.role == "model"][1:]
 
 
-async def compact(host: Host, model: Model, prompt: Prompt, request: TurnRequest) -> None:
+async def compact(host: Host, model: Model, conversation: Conversation, request: TurnRequest) -> None:
     """Summarise all but the last exchange; if even that is too long to ask about, the older half of it."""
-    cuts = cut_points(prompt)
+    prompt = conversation.prompt(host.knobs.agent_max_tokens)
+    # A request can outlast its round, and a memory limit may have cut that round's briefing since.
+    round_number = max(request.round_number, conversation.trimmed_in_round)
+    briefing = request.briefing if round_number == request.round_number else None
+    cuts = cut_points(prompt.turns)
     question = ChatTurn("user", render(_PROMPTS, ["ask_for_summary.jinja"], {}))
     host.hold_others()
     while True:
@@ -33,10 +39,10 @@ async def compact(host: Host, model: Model, prompt: Prompt, request: TurnRequest
             cuts = cuts[: len(cuts) // 2]
             if failure.fault is not Fault.CONTEXT_LENGTH or not cuts:
                 raise
-    variables = {"summary": answered.value, "briefing": request.briefing and request.briefing.text}
+    variables = {"summary": answered.value, "briefing": briefing and briefing.text}
     host.note(
         ContextCompacted(
-            round_number=request.round_number,
+            round_number=round_number,
             agent_id=request.seat.id,
             provider_name=model.ref.provider,
             summary_text=answered.value,

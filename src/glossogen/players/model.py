@@ -51,18 +51,18 @@ class ModelPlayer:
     async def _ask(self, request: TurnRequest, host: Host) -> tuple[Prompt, Answered[Completion]]:
         conversation = self._conversation
         compaction = host.knobs.compaction
-        if compaction.enabled and conversation.has_outgrown(compaction.token_threshold):
-            prompt = conversation.prompt(host.knobs.agent_max_tokens)
-            if cut_points(prompt):  # A newcomer may have inherited briefings, and no reply.
-                await compact(host, self._model, prompt, request)
+        is_due = compaction.enabled and conversation.has_outgrown(compaction.token_threshold)
+        if is_due and cut_points(conversation.turns):  # A newcomer may have inherited no reply.
+            await compact(host, self._model, conversation, request)
         while True:
             prompt = conversation.prompt(host.knobs.agent_max_tokens)
             try:
                 return prompt, await self._model.call(prompt, lambda reply: reply, host.limits, host)
             except CallFailed as failure:
-                if not (failure.fault is Fault.CONTEXT_LENGTH and compaction.enabled and cut_points(prompt)):
+                can_shorten = compaction.enabled and cut_points(conversation.turns)
+                if not (failure.fault is Fault.CONTEXT_LENGTH and can_shorten):
                     raise
-            await compact(host, self._model, prompt, request)
+            await compact(host, self._model, conversation, request)
 
 
 def reply_event(
