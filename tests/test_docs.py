@@ -33,6 +33,8 @@ def commands(page, language):
 )
 def test_commands_run(page, cli):
     shutil.copytree(ROOT / "examples", "examples")
+    if page.name == "tutorial.md":
+        Path("first.yaml").write_text(*blocks(page, "yaml"))
     for words in commands(page, "sh"):
         first_run = min((folder.name for folder in Path("runs/veyru").glob("[0-9]*")), default="")
         outcome = cli(*(word.replace("/RUN", f"/{first_run}") for word in words))
@@ -59,6 +61,17 @@ def test_the_python_example_runs(capsys):
     (code,) = blocks(ROOT / "docs/python-api.md", "python")
     exec(code, {})
     assert "metric.round_success" in capsys.readouterr().out
+
+
+def test_the_environment_example_wins_its_rounds(capsys):
+    (code,) = blocks(ROOT / "docs/environments.md", "python")
+    exec(code, {})
+    assert capsys.readouterr().out.count("{'player_a': 1.0}") == 3
+
+
+def test_the_readmes_gloss_is_what_show_prints(cli):
+    shown = cli("show", ROOT / "examples/runs/veyru/1798215598", "--gloss", "--round", "6").out
+    assert all(line in shown for line in blocks(ROOT / "README.md", "text")[0].splitlines()[1:])
 
 
 def test_the_sweep_shown_is_the_example():
