@@ -11,6 +11,8 @@ import httpx2
 import pytest
 
 from glossogen.cli.app import main
+from glossogen.gym.results import Results
+from glossogen.gym.review import review_queue
 from glossogen.server.guard import Access
 from glossogen.server.serving import listen, web_server
 from glossogen.server.site import Site
@@ -53,6 +55,8 @@ def recorded(tmp_path_factory):
         "resume-at-round", "--source-run-dir", source, "--round-start", 2, *here, "channel_noise_level=0"
     )
     _glossogen("gym", "demo", "--trials", 1, "--results", folder / "results")
+    results = Results(folder / "results")  # The demo's cases are random, and only one trial is sure to queue.
+    results.add(review_queue(results.trials())[0].model_copy(update={"trial_id": "t-also-queued"}))
     clean, *_, noisy, fork = (f"veyru/{run.name}" for run in sorted(source.parent.iterdir()))
     return Recorded(folder, clean, noisy, fork)
 

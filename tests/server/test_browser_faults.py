@@ -77,6 +77,10 @@ def test_a_verdict_given_elsewhere_is_not_overturned(runs, page, terminal, compl
 
 def test_the_start_form_starts_one_run_with_just_what_it_showed(page, web, complaints):
     page.goto("/scenarios/veyru")
+    page.get_by_label("two_teams").check()
+    expect(page.locator("#people input")).to_have_count(4)
+    page.get_by_label("two_teams").uncheck()
+    expect(page.locator("#people input")).to_have_count(2)
     page.get_by_label("round_count").fill("1")
     page.get_by_label("Label", exact=True).fill("typed")
     page.get_by_text("Knobs that every scenario has").click()

@@ -202,3 +202,31 @@ def test_a_person_takes_a_seat_in_a_fork_and_reads_its_history(runs, page, new_p
     page.goto("/")
     expect(page.locator(".runs tbody tr").first).to_contain_text("played by a person")
     assert web.post(f"{API}/runs/{fork}/stop").status_code == 204
+
+
+def test_a_person_needs_no_json_and_sends_nothing_by_mistake(page, web):
+    asked = {"scenario": "satellite_contact_window", "people": ["telemetry_operator"]}
+    knobs = {"round_count": 2, "postmortem_enabled": False}
+    started = web.post(f"{API}/runs", json=asked | {"knobs": knobs}).json()
+    page.goto(started["seats"]["telemetry_operator"])
+    expect(page.locator(".pill")).to_have_text("your move")
+    message, submit = page.get_by_label("Message on link"), page.get_by_role("button", name="Send command")
+    message.press("Enter")
+    message.fill("of round 1")
+    page.get_by_label("Commands").fill("reboot, soon")
+    submit.click()
+    expect(page.locator("output:visible")).to_contain_text("One a line: action, wait seconds")
+    page.get_by_label("Commands").fill("reboot, then hold, 5\n\nsafe mode,0")
+    submit.click()
+    expect(page.locator("#seat")).to_contain_text("Round 2")
+    expect(page.locator(".pill")).to_have_text("your move")
+    message.press("Enter")
+    expect(page.locator("output:visible")).to_contain_text("moved on since you began this")
+    message.press("Enter")
+    expect(page.locator(".own .said")).to_have_text(["of round 1"])
+    assert web.post(f"{API}/runs/{started['run_id']}/stop").status_code == 204
+    judged = event_named(Path("runs", started["run_id"]), "satellite_command_sequence_judged")
+    assert judged.submitted_sequence == [
+        {"action": "reboot, then hold", "wait_seconds": 5},
+        {"action": "safe mode", "wait_seconds": 0},
+    ]

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from glossogen.catalog.scenarios import load_scenario
+from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.journal.reader import read_run
 from glossogen.models.event import InjectionDelivered, RoundEnded
 from glossogen.models.recording import Recording
+from glossogen.models.tool_names import WAIT
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
+from glossogen.server.views.form_fields import argument_fields
 from tests.server.support import API, final_status, tags_in
 
 
@@ -41,6 +43,19 @@ def test_people_get_time_unless_the_user_chose_it():
     assert limits() == (300, 300)
     assert limits(**person) == (1800, 600)
     assert limits(**person, max_round_duration_seconds=45) == (45, 600)
+
+
+def test_no_built_in_tool_asks_a_person_for_json_or_has_their_choice_made_for_them():
+    fields = [
+        field
+        for name in scenario_entry_points()
+        for seat in Recording(plan_run(RunOptions(name, "knobs_default"), {}).opening_events()).seats.values()
+        for tool in seat.tools
+        if tool.name != WAIT
+        for field in argument_fields(tool.parameters)
+    ]
+    assert [field.name for field in fields if field.control == "json"] == []
+    assert {field.required for field in fields if field.control == "select"} == {True}
 
 
 def test_a_seats_board_is_its_briefing_and_betrays_no_answer(cli):

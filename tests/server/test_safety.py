@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.server.support import API
+from tests.server.support import API, MARKUP, tags_in
+from tests.support.brains import COOPERATE, WAIT, say, this_round
+from tests.support.wire import Reply
 
 TOKEN = "a-token-for-these-tests"
 
@@ -124,3 +126,26 @@ def test_a_port_in_use_is_named(cli):
         refused = cli("serve", "--port", taken.getsockname()[1])
     assert refused.code == 2
     assert "Try another --port" in refused.err
+
+
+def test_what_an_agent_wrote_is_text_on_every_page(server, web, cli):
+    def hostile(request):
+        calls = [say(MARKUP, force=True), say("x", channel=MARKUP), ("submit_decision", {MARKUP: MARKUP})]
+        is_first = len(this_round(request)) == 1
+        return Reply([*calls, COOPERATE, WAIT] if is_first else [WAIT], text=MARKUP, thinking=MARKUP)
+
+    server.brain = hostile
+    model = "--provider", "self-hosted", "--model", "local-model"
+    source = cli("run", "prisoners_dilemma", "--config", "knobs_default", *model, "round_count=2")
+    fork = cli(
+        "edit-message", source.folder, "--message-id", "link-1", "--text", f"'{MARKUP}", "--label", MARKUP
+    )
+    server.brain = lambda request: Reply(text=MARKUP, thinking=MARKUP)
+    cli("gym", "run", "--scenario", "status-report", "--target", "model:self-hosted/local-model")
+    run = f"/runs/prisoners_dilemma/{fork.folder.name}"
+    parts = "", "?seat=player_a", "?seat=player_b", "/fork", "/report", "/new-fork?message=link-3"
+    for path in ("/", "/compare", "/gym", "/gym/report", *(run + part for part in parts)):
+        page = web.get(path).text
+        assert "&lt;img src=x" in page, path
+        assert "<script>console" not in page, path
+        assert not any(name == "img" or "onerror" in each for name, each in tags_in(page)), path

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from glossogen.gym.results import Results
 from glossogen.journal.reader import read_run
 from glossogen.models.event import RunForked
 from glossogen.support.text import dollars
@@ -144,12 +146,42 @@ def test_the_demos_trials_show_until_there_are_others_and_each_cell_leads_to_its
     assert "These are the trials of" in page
     review = next(each["data-request"] for _, each in tags_in(page) if "data-request" in each)
     assert web.post(review.split()[1], json={"passed": True}).json()["outcome"] == "pass"
-    cell = next(each for each in links_in(page, "?agent=") if "scenario=" in each)
-    assert web.get(f"/gym{cell}").text.count('id="listed-') == 1
+    half_size, cell = (each for each in links_in(page, "?agent=hasty&") if "stock-ledger" in each)
+    assert [web.get(f"/gym{each}").text.count('id="listed-') for each in (half_size, cell)] == [4, 1]
+
+
+def test_trials_that_crashed_stand_beside_the_rate(runs, web):
+    results = Results(Path("results"))
+    passed = next(each for each in results.trials() if each.outcome == "pass" and not each.is_probe)
+    for number in range(30):
+        outcome = "pass" if number < 3 else "error"
+        results.add(
+            passed.model_copy(update={"trial_id": f"t{number}", "label": "crash", "outcome": outcome})
+        )
+    agents = web.get("/gym?label=crash").text.partition('id="agents"')[2].partition("</section>")[0]
+    assert "not counted: 27 error" in agents
+    assert "of 3 with a verdict" in agents
+
+
+def test_a_difference_names_its_cells_in_the_order_of_their_seeds(runs, web):
+    shutil.rmtree(Path("runs", runs.clean))
+    shutil.rmtree(Path("runs", runs.fork))
+    page = web.get("/compare?group_by=knob.channel_noise_level&contrasts=true").text
+    row = " ".join(re.sub("<[^>]+>", " ", page.partition('id="contrasts"')[2]).split())
+    assert re.search(r"channel_noise_level=0\.5 channel_noise_level=0 -\S+ points .*2 vs 1", row)
+
+
+def test_a_page_offers_no_fork_or_edit_that_would_be_refused(runs, web):
+    shutil.copytree(Path(__file__).parents[2] / "examples/runs/veyru/1798215598", "runs/veyru/1798215598")
+    external = web.get("/runs/veyru/1798215598").text
+    assert ("/new-fork" in external, 'id="resume"' in external) == (False, False)
+    assert "without the external seats" in external
+    inherited, own = web.get(f"/runs/{runs.fork}").text.split('id="r2"')
+    assert ("?message=" in inherited, "?message=" in own) == (False, True)
 
 
 @pytest.mark.slow
-def test_a_filtered_gym_report_says_so_keeps_the_true_gate_and_holds_no_key(cli):
+def test_a_filtered_gym_report_says_so_keeps_the_true_gate_and_holds_no_key(cli, serve):
     Path("agent.py").write_text("print('no idea')")
     target = f"cmd:{sys.executable} agent.py --key sk-secret"
     cli("gym", "gate", "--target", target, "--threshold", 0.5, "--trials", 4)
@@ -160,6 +192,10 @@ def test_a_filtered_gym_report_says_so_keeps_the_true_gate_and_holds_no_key(cli)
     assert f'<span class="pill fail">fail</span> <small>{status["reason"]}</small>' in page
     assert "(command 1)" in page
     assert "sk-secret" not in page
+    public = serve(read_only=True)
+    for path in ("/gym", *(f"{API}/gym/{each}" for each in ("trials", "results", "gate"))):
+        assert "(command 1)" in public.get(path).text
+        assert "sk-secret" not in public.get(path).text
 
 
 def test_the_whole_review_queue_can_be_reached(runs, web, monkeypatch):

@@ -12,7 +12,8 @@ from glossogen.server import reports
 from glossogen.server.dependencies import TheSite
 from glossogen.server.rendering import html
 from glossogen.server.site import Site
-from glossogen.server.views.gym import GymView
+from glossogen.server.views.gym import GymView, size_in_words, uses_of
+from glossogen.server.views.shareable import as_served
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 
@@ -21,6 +22,8 @@ _FILTERS: dict[str, Callable[[Trial], Sequence[str]]] = {
     "agent": lambda trial: [trial.target],
     "scenario": lambda trial: [trial.scenario_id],
     "tier": lambda trial: [trial.tier],
+    "size": lambda trial: [size_in_words(trial.size)],
+    "use": uses_of,
     "strategy": lambda trial: trial.strategies,
     "outcome": lambda trial: [trial.outcome],
 }
@@ -62,4 +65,4 @@ def gym_report(site: TheSite, label: str = "") -> HTMLResponse:
 def _trials_to_show(site: Site) -> tuple[list[Trial], bool]:
     """Those of `gym demo`, until there are others."""
     own = Results(site.results_dir).trials()
-    return (own, False) if own else (Results(site.demo_results_dir).trials(), True)
+    return (as_served(site, own), False) if own else (Results(site.demo_results_dir).trials(), True)

@@ -102,7 +102,7 @@ def capped(
 ) -> RunOptions:
     everyone = list(everyone)
     if any(each.provider == EXTERNAL for each in everyone):
-        raise InputError("an external seat needs a terminal to show its address: use glossogen run.")
+        raise InputError("an external seat needs a terminal to show its address. Start this from one.")
     limits = capped_limits(site, request, everyone, own_model, earlier)
     return replace(options, max_cost=limits.max_cost, max_tokens=limits.max_tokens)
 

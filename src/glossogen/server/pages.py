@@ -29,7 +29,7 @@ from glossogen.support.errors import InputError
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 
-_LEADING_KNOBS = ("round_count", "seed")
+_LEADING_KNOBS = ("round_count", "seed", "agent_model_settings")
 _PROVIDERS = (BUILTIN, *MODEL_PROVIDERS, PERSON)
 
 
@@ -162,7 +162,8 @@ def all_scenarios(site: TheSite) -> str:
 
 
 @router.get("/scenarios/{name}")
-def scenario(site: TheSite, name: str, preset: str | None = None) -> str:
+def scenario(site: TheSite, name: str, preset: str | None = None, changes: str = "{}") -> str:
+    """An open page sends its `changes` to the knobs, which may change the seats."""
     described = scenarios.scenario(name)
     preset = (preset or next(iter(described["presets"]))).removesuffix(".json")
     return html(
@@ -172,7 +173,7 @@ def scenario(site: TheSite, name: str, preset: str | None = None) -> str:
         preset=preset,
         fields=list(knob_fields(described["knobs_schema"], scenarios.preset(name, preset))),
         leading=[*_LEADING_KNOBS, *described["own_knobs"]],
-        seats=scenarios.seats_of(name, preset),
+        seats=scenarios.seats_of(name, preset, changes),
         providers=_PROVIDERS,
         teams=BUILTIN_TEAMS,
     )

@@ -27,6 +27,7 @@ from glossogen.server.annotating import Labels
 from glossogen.server.dependencies import RUN, TheRun, TheSite, as_download
 from glossogen.server.site import NotFound
 from glossogen.server.streaming import event_stream
+from glossogen.server.views.shareable import as_served
 
 _CHUNK_BYTES = 2**16
 
@@ -41,15 +42,13 @@ router.include_router(annotating.router)
 router.include_router(continuing.router)
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
 class ReportBody(EvaluationReport):
     model_config = ConfigDict(defer_build=False)  # FastAPI warns about a body that is built late.
 
 
-class Verdict(_Body):
+class Verdict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     passed: bool
     note: str = ""
     seen_as: Outcome | None = None
@@ -217,7 +216,7 @@ Label = Annotated[str | None, Query(description="Or a batch id.")]
 
 
 def _trials(site: TheSite, label: Label = None) -> list[Trial]:
-    return Results(site.results_dir).trials(label)
+    return as_served(site, Results(site.results_dir).trials(label))
 
 
 Trials = Annotated[list[Trial], Depends(_trials)]

@@ -1,10 +1,13 @@
 """The installed scenarios, as a server describes them: with no path of this machine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from glossogen.authoring.layout import Seat
 from glossogen.catalog.config import preset_knobs
@@ -16,6 +19,8 @@ from glossogen.support.errors import GlossogenError, unknown_name
 from glossogen.support.text import decode_file
 
 DEFAULT_PRESET = "knobs_default"
+
+_NO_TEXT = TypeAdapter(dict[str, bool | int | float | None], config={"strict": True})
 
 
 def scenario(name: str) -> dict[str, Any]:
@@ -45,9 +50,13 @@ def preset(name: str, preset_name: str) -> dict[str, Any]:
     return knobs
 
 
-def seats_of(name: str, preset_name: str) -> Sequence[Seat]:
+def seats_of(name: str, preset_name: str, changes: str) -> Sequence[Seat]:
+    """`changes` is JSON. Half-made ones are passed over, and so is text, which a knob may take for a file."""
     scenario_class = load_scenario(name)
-    return scenario_class(preset_knobs(scenario_class, preset_name)).seats()
+    knobs = preset_knobs(scenario_class, preset_name)
+    with suppress(ValidationError):
+        knobs = knobs.model_validate(knobs.model_dump(mode="json") | _NO_TEXT.validate_json(changes))
+    return scenario_class(knobs).seats()
 
 
 def filterable_knobs(name: str) -> dict[str, Value]:

@@ -1,6 +1,16 @@
 // Forms that make one JSON request. `data-field` is a control's place in the body, with dots between keys.
 "use strict";
 
+// One record, with commas between its values. Any commas too many belong to the first.
+function rowOf(line, input) {
+  const [columns, numbers] = [input.dataset.columns, input.dataset.numbers].map((each) => JSON.parse(each));
+  const parts = line.split(",");
+  const values = [parts.splice(0, parts.length - columns.length + 1).join(","), ...parts].map((each) => each.trim());
+  const row = columns.map((name, index) => [name, numbers.includes(name) && values[index] ? +values[index] : values[index]]);
+  if (row.some(([, value]) => !value && value !== 0)) throw new Error(`“${line}” does not fit. ${input.placeholder}.`);
+  return Object.fromEntries(row);
+}
+
 // Values travel as JSON text: a JavaScript number would round a long seed.
 function asJson(input) {
   const { control, field } = input.dataset;
@@ -12,6 +22,7 @@ function asJson(input) {
   if (control === "name") return JSON.stringify(text.trim());
   if (control === "lines") return list(text.split("\n"));
   if (control === "words") return list(text.split(/[\s,]+/));
+  if (control === "rows") return JSON.stringify(text.split("\n").filter((line) => line.trim()).map((line) => rowOf(line, input)));
   if (control === "number") return /^-?\d+$/.test(text) ? String(BigInt(text)) : String(+text);
   try {
     JSON.parse(text);
@@ -77,8 +88,8 @@ async function submit(form, button) {
   if (then) return location.assign(then === "answer" ? answer.page : then);
   if (answer.high) return tell(form, estimateInWords(answer), "won");
   tell(form, Object.entries(answer.failures ?? {}).map(([name, why]) => `${name}: ${why}`).join("\n"), "lost");
-  for (const input of form.querySelectorAll("[data-field]:is(textarea, input:not([type]), [type=number])")) {
-    input.value = input.defaultValue;
+  for (const input of form.querySelectorAll("[data-field]:is(textarea, input:not([type]), [type=number], [required])")) {
+    input.value = defaultOf(input);
   }
   await refresh();
 }

@@ -116,7 +116,7 @@ function refresh({ whole = false, ifChanged = false } = {}) {
     } catch (error) {
       if (!main.dataset.pace) return;
       Object.assign(lost, { hidden: false, textContent: `This page may be out of date. ${error.message}` });
-      for (const pill of main.querySelectorAll(".heading .pill")) {
+      for (const pill of main.querySelectorAll(".heading .pill, .pill:is(.in_progress, .paused, .killed)")) {
         Object.assign(pill, { className: "pill", textContent: "state unknown" });
       }
     }

@@ -24,15 +24,25 @@ for (const form of document.querySelectorAll("[data-submits-on-change]")) {
   }
 }
 
-// Another preset changes the fields that were left alone.
-document.getElementById("start")?.addEventListener("click", (event) => {
-  const link = event.target.closest(".presets a");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  history.replaceState(null, "", link.href);
-  if (event.currentTarget.querySelector("output")) tell(event.currentTarget, "");
-  refresh();
-});
+// The start form. Another preset changes the fields that were left alone, and a knob may change the seats.
+
+function setUpStart(form) {
+  const mayChangeSeats = ".knob :is([type=checkbox], [type=number])";
+  live.address = () => {
+    const [url, edited] = [new URL(location), [...form.querySelectorAll(mayChangeSeats)].filter(isEdited)];
+    url.searchParams.set("changes", `{${edited.map((input) => `"${input.dataset.field.split(".")[1]}": ${asJson(input)}`)}}`);
+    return url;
+  };
+  form.addEventListener("change", ({ target }) => target.matches(mayChangeSeats) && refresh());
+  form.addEventListener("click", (event) => {
+    const link = event.target.closest(".presets a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.replaceState(null, "", link.href);
+    if (form.querySelector("output")) tell(form, "");
+    refresh();
+  });
+}
 
 // Labels and notes. A draft is kept with the ETag of the text that it began from.
 
@@ -135,5 +145,6 @@ function followRun() {
   loadDictionary();
 }
 
+if (document.getElementById("start")) setUpStart(document.getElementById("start"));
 if (document.getElementById("annotations")) setUpAnnotations(document.getElementById("annotations"));
 if (document.getElementById("run")) followRun();

@@ -11,7 +11,7 @@ from glossogen.models.recording import Recording
 
 
 @dataclass(frozen=True)
-class SeatView:
+class SeatEntries:
     """`templates` holds each with its remarks, and `rows` are grouped by attribute."""
 
     speaker: Speaker
@@ -30,10 +30,10 @@ class DictionaryView:
         self.messages = {said.seq: said for each in found.languages.values() for said in each.messages}
 
 
-def _seat(dictionary: Dictionary, speaker: Speaker) -> SeatView:
+def _seat(dictionary: Dictionary, speaker: Speaker) -> SeatEntries:
     templates = [each for each in dictionary.grammar if each.agent_id == speaker.agent_id]
     rows = rows_of([each for each in dictionary.entries if each.agent_id == speaker.agent_id])
-    return SeatView(
+    return SeatEntries(
         speaker,
         [(each.template, remarks_on(each)) for each in templates],
         grouped((row.attribute, row) for row in rows),

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-Control = Literal["checkbox", "select", "number", "text", "json", "lines", "words", "hidden"]
-"""`lines` is a list of texts, one a line, and `words` a list of choices."""
+Control = Literal["checkbox", "select", "number", "text", "json", "lines", "words", "rows", "hidden"]
+"""`lines` is a list of texts, `words` of choices, and `rows` of records, one a line."""
 
 _CONTROLS: dict[str, Control] = {
     "boolean": "checkbox",
@@ -17,7 +17,7 @@ _CONTROLS: dict[str, Control] = {
 
 @dataclass(frozen=True)
 class FormField:
-    """An `optional` one may be left empty, for null."""
+    """An `optional` one may be left empty, for null. A `required` one is not sent until it is filled in."""
 
     name: str
     description: str
@@ -28,6 +28,8 @@ class FormField:
     choices: Sequence[Any]
     least: float | None
     most: float | None
+    required: bool = False
+    columns: Sequence["FormField"] = ()
 
 
 def knob_fields(schema: Mapping[str, Any], values: Mapping[str, Any]) -> Iterator[FormField]:
@@ -35,11 +37,15 @@ def knob_fields(schema: Mapping[str, Any], values: Mapping[str, Any]) -> Iterato
 
 
 def argument_fields(schema: Mapping[str, Any]) -> Iterator[FormField]:
-    """Whoever plays may not know JSON, so lists of texts and of choices get controls of their own."""
+    """Whoever plays may not know JSON, so lists get controls of their own."""
     for name, described in schema.get("properties", {}).items():
         field = _field(name, schema, described.get("default"))
+        field = replace(field, required=name in schema.get("required", ()) and not field.optional)
         items = _resolved(_only_form(described, schema).get("items", {}), schema)
-        if items.get("type") != "string":
+        columns = [_field(each, {**schema, **items}, None) for each in items.get("properties", ())]
+        if columns and all(each.control in ("text", "number") for each in columns):
+            yield replace(field, control="rows", columns=columns)
+        elif items.get("type") != "string":
             yield field
         elif "enum" in items and not any(" " in choice for choice in items["enum"]):
             yield replace(field, control="words", choices=items["enum"])

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from glossogen.gym.calibration import calibrate
 from glossogen.gym.families.family import MAX_SIZE
 from glossogen.gym.gate import gate_statuses
-from glossogen.gym.rates import Rate, by_agent, grouped, task_name, without_probes
+from glossogen.gym.rates import Rate, by_agent, by_task, grouped, task_name, without_probes
 from glossogen.gym.report import HALF_SIZE, Cell, build_report
 from glossogen.gym.review import review_queue
 from glossogen.gym.skill import HalfSize
@@ -17,6 +17,7 @@ from glossogen.gym.trial import Trial
 from glossogen.gym.verify.matching import as_text
 
 _BATCHES_IN_A_TREND = 12
+_PASS_RATE, _HALF_SIZE = "pass rate", "50% size"
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,24 @@ class GymView:
         self.gates = {status.target: status for status in gate_statuses(every)}
         self.queue = review_queue(trials)
         self.trends = {target: _trend(own) for target, own in by_agent(trials).items()}
+        self._one_of_task = {" ".join(task): own[0] for task, own in by_task(trials).items()}
         self.half_sizes: dict[str, dict[str, HalfSize]] = {}
         for agent in self.report.agents:
             for half in agent.half_sizes:
                 self.half_sizes.setdefault(half.scenario_id, {})[agent.target] = half
 
-    def trials_link(self, **filters: str) -> str:
-        return f"?{urlencode(({'label': self.label} if self.label else {}) | filters)}#trials"
+    def trials_link(self, use: str = _PASS_RATE, **filters: str) -> str:
+        batch = {"label": self.label} if self.label else {}
+        return f"?{urlencode(batch | filters | {'use': use})}#trials"
+
+    def half_size_link(self, target: str, scenario_id: str) -> str:
+        return self.trials_link(_HALF_SIZE, agent=target, scenario=scenario_id)
 
     def cell_link(self, target: str, breakdown: str, name: str) -> str:
         if breakdown == "by_scenario":
-            tier, scenario_id, *_ = name.split()
-            return self.trials_link(agent=target, scenario=scenario_id, tier=tier)
+            trial = self._one_of_task[name]
+            size = size_in_words(trial.size)
+            return self.trials_link(agent=target, scenario=trial.scenario_id, tier=trial.tier, size=size)
         return self.trials_link(agent=target, **{breakdown.removeprefix("by_"): name})
 
     def on_size_scale(self, half: HalfSize) -> tuple[float | None, float, float]:
@@ -77,6 +84,15 @@ class GymView:
             for cell in getattr(agent, breakdown):
                 rows.setdefault(cell.name, {})[agent.target] = cell
         return rows if breakdown == "by_strategy" else dict(sorted(rows.items()))
+
+
+def uses_of(trial: Trial) -> list[str]:
+    """The figures that it counts toward."""
+    return [use for use, counts in ((_PASS_RATE, not trial.is_probe), (_HALF_SIZE, trial.size)) if counts]
+
+
+def size_in_words(size: int | None) -> str:
+    return f"size {size}" if size else "no size"
 
 
 def _trend(trials: Sequence[Trial]) -> list[Attempt]:

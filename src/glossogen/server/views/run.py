@@ -16,7 +16,7 @@ from glossogen.experiments.analysis.fields import Value, flat_knobs
 from glossogen.experiments.analysis.indexed_run import COMPLETE, RUNNING
 from glossogen.models.event import BaselineRecorded, ChannelMembershipChanged, RoundResultRecorded, RunForked
 from glossogen.models.spend import Spend
-from glossogen.models.values import BUILTIN_TEAMS
+from glossogen.models.values import BUILTIN_TEAMS, EXTERNAL
 from glossogen.providers.gate import Gate
 from glossogen.runs.play import resume_command
 from glossogen.runs.seat_folder import SeatFolder
@@ -129,8 +129,12 @@ class RunView:
         }
 
     @property
+    def has_external_seats(self) -> bool:
+        return any(each.provider == EXTERNAL for each in self.run.players().values())
+
+    @property
     def can_go_on(self) -> bool:
-        """Whether it can be resumed or forked here."""
+        """Whether it can be resumed or forked, if only in a terminal."""
         return bool(self.run.started.format_version and self.nearest_preset)
 
     @property

@@ -81,7 +81,7 @@ class SeatView:
             channels = self.standing.open_channels
             if len(channels) == 1:
                 return replace(field, control="hidden", value=channels[0])
-            return replace(field, control="select", choices=channels)
+            return replace(field, control="select", choices=channels, required=False)
         return field
 
 

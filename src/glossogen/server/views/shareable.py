@@ -1,11 +1,16 @@
-"""Trials as a report to share may show them: a `cmd:` target's arguments can hold keys."""
+"""Trials as a report or a public dashboard may show them: a `cmd:` target's arguments can hold keys."""
 
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
 from glossogen.gym.trial import Trial
+from glossogen.server.site import Site
 from glossogen.support.text import to_json
+
+
+def as_served(site: Site, trials: list[Trial]) -> list[Trial]:
+    return without_arguments(trials) if site.read_only else trials
 
 
 def without_arguments(trials: Sequence[Trial]) -> list[Trial]:
