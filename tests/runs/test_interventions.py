@@ -10,7 +10,7 @@ from glossogen.models.recording import Recording
 from glossogen.server.views.occupants import occupants_of, steps_of
 from glossogen.server.views.transcript import Transcript
 from tests.runs.test_forks import plot, snapshot
-from tests.support.brains import COOPERATE, WAIT, say, this_round
+from tests.support.brains import COOPERATE, WAIT, brisk_cooperator, say, this_round
 from tests.support.game import Game, build, of_type, play, results
 from tests.support.wire import Reply
 
@@ -200,6 +200,16 @@ def test_a_dry_run_of_an_edit_finds_that_its_source_no_longer_replays(cli):
     played, priced = cli(*edit), cli(*edit, "--dry-run")
     assert (priced.code, priced.err) == (played.code, played.err)
     assert "part ways" in priced.err
+
+
+def test_an_edit_plays_no_round_too_many_though_the_replies_it_copies_end_its_round(
+    run_with_model, server, cli
+):
+    source = run_with_model(brisk_cooperator, "virtual_clock=true", rounds=3)
+    server.requests.clear()
+    fork = cli("edit-message", source.folder, "--message-id", "link-3", "--text", "No.", "--rounds-after", 0)
+    assert (fork.code, fork.verdicts, server.requests) == (0, [True, True], [])
+    assert cli("replay", fork.folder).code == 0
 
 
 def test_an_edit_prints_both_outcomes_and_names_the_messages_that_there_are(cli):

@@ -33,7 +33,7 @@ from glossogen.runs.edits import Aftermath, aftermath, estimate_edit, fork_at_me
 from glossogen.runs.fork_copies import find_message
 from glossogen.runs.opening import OpenRun
 from glossogen.runs.play import resume_command
-from glossogen.support.errors import INTERRUPTED, InputError, NoVerdictError
+from glossogen.support.errors import INTERRUPTED, NoVerdictError
 from glossogen.support.interrupts import until_signalled
 
 
@@ -61,10 +61,6 @@ def edit_message(
 ) -> None:
     options, environment = replace(asked_limits(locals()), labels=label or ()), read_environment()
     fork, source = fork_at_message(run_dir, message_id, text, rounds_after), read_run(run_dir)
-    if any(player.is_outside for player in source.players(fork.round_start).values()):
-        raise InputError(
-            "a person or an external player has a seat in this run, and cannot be taken back to that message."
-        )
     if dry_run:
         print_estimate(estimate_edit(fork, replicas, options, environment), as_json=as_json)
         return

@@ -21,7 +21,7 @@ from glossogen.runs.forks import Fork, check_fork, forked_run, plan_fork
 from glossogen.runs.opening import require_replayable
 from glossogen.runs.options import RunOptions
 from glossogen.runs.play import Companion, play
-from glossogen.support.errors import NoVerdictError
+from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.text import to_json
 
 _HIGH_FACTOR = 3
@@ -32,6 +32,10 @@ def fork_at_message(source: Path, message_id: str, text: str, rounds_after: int 
     run = read_run(source)
     require_replayable(run)
     round_number = find_message(run, message_id).round_number
+    if any(player.is_outside for player in run.players(round_number).values()):
+        raise InputError(
+            "a person or an external player has a seat in this run, and cannot be taken back to that message."
+        )
     return Fork(source, round_number, rounds_after, edit=MessageEdit(message_id, text))
 
 

@@ -17,6 +17,7 @@ from glossogen.models.event import (
     RunForked,
     RunPaused,
     RunResumed,
+    SettingsChanged,
     SimulationEnded,
 )
 from glossogen.models.event_base import EventBase
@@ -101,6 +102,19 @@ def copy_to_message(source: Recording, edit: MessageEdit) -> list[EventBase]:
         text=without_surrogates(edit.text),
     )
     return [*_copied(source.events[:place]), edited, cause, *_answers(later, in_flight)]
+
+
+def with_settings_before_the_edit(copied: Sequence[EventBase], forked: RunForked) -> list[EventBase]:
+    """For a fork that ends with its round. The replies that it copies may end that, and begin the next."""
+    place = max(place for place, event in enumerate(copied) if isinstance(event, MessageEdited))
+    settings = SettingsChanged(
+        round_number=forked.round_number,
+        timestamp=copied[place].timestamp,
+        changes=forked.changes,
+        scenario_config=forked.scenario_config,
+        limits=forked.limits,
+    )
+    return [*copied[:place], settings, *copied[place:]]
 
 
 def _moment_of(source: Recording, message_id: str) -> tuple[int, dict[str, int]]:

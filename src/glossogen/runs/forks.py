@@ -30,7 +30,7 @@ from glossogen.models.event_base import EventBase
 from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import PERSON, ModelRef, Swap, Visibility, lowest_floor
-from glossogen.runs.fork_copies import MessageEdit, copy_to_message, copy_to_round
+from glossogen.runs.fork_copies import MessageEdit, copy_to_message, copy_to_round, with_settings_before_the_edit
 from glossogen.runs.opening import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
@@ -78,6 +78,8 @@ def plan_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -
         copy_to_message(source, fork.edit) if fork.edit else copy_to_round(source, fork.round_start)
     )
     forked = describe_fork(fork, source, copied, options, environment)
+    if fork.edit and fork.rounds_after == 0 and "round_count" in forked.changes:
+        copied = Recording(with_settings_before_the_edit(copied.events, forked))
     copied.started.fork_rounds = Recording([*copied.events, forked]).fork_rounds
     return copied, forked
 
