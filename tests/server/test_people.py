@@ -77,6 +77,15 @@ def test_a_person_plays_beside_a_program_and_the_run_replays(web, serve, cli, kn
     link = seats["player_a"]
     assert web.get(link[:-1] + "x").status_code == serve(read_only=True).get(link).status_code == 404
     decide = {"tool": "submit_decision", "arguments": {"decision": "cooperate"}}
+    phase, words = look_until(web, link, "your move"), {"channel_id": "link", "text": "hello", "force": True}
+    assert (
+        web.post(
+            link, json={"phase": phase, "tool": "send_message", "arguments": words, "keeps_turn": True}
+        ).status_code
+        == 204
+    )
+    look_until(web, link, "hello")
+    assert ("Send and keep my turn" in web.get(link).text) == bool(knobs)
     for number in (1, 2):
         phase = look_until(web, link, f'your move</span>\n  <span class="quiet">Round {number}')
         assert "moved on" in web.post(link, json=decide | {"phase": phase - 1}).text
@@ -92,6 +101,8 @@ def test_a_person_plays_beside_a_program_and_the_run_replays(web, serve, cli, kn
     look_until(web, link, "The game is over")
     assert "not running" in web.post(link, json=decide | {"phase": phase}).text
     assert link.rpartition("/")[2].encode() not in web.get(f"{API}/runs/{run_id}/export/zip").content
+    edit = {"message_id": "link-1", "text": ""}
+    assert "cannot be taken back" in web.post(f"{API}/runs/{run_id}/edit-message", json=edit).text
     assert cli("replay", Path("runs", run_id)).code == 0
     assert "a person" in json.dumps(cli("analyze", "--json").json["played_by"])
 

@@ -105,6 +105,7 @@ def test_the_command_lists_a_killed_run_and_a_note_as_the_pages_do(runs, web, cl
     (run,) = cli("runs", "--status", "killed", "--json").json
     assert (run["run_id"], run["note"]) == (runs.clean, "look again")
     assert "again" in cli("runs", "--status", "killed").out
+    assert ["data-pace" in web.get(f"/?labels={each}").text for each in ("clean", "noisy")] == [True, False]
 
 
 def test_a_sweep_shows_its_progress_cost_table_and_figure(server, web, cli):

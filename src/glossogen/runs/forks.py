@@ -30,7 +30,12 @@ from glossogen.models.event_base import EventBase
 from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import PERSON, ModelRef, Swap, Visibility, lowest_floor
-from glossogen.runs.fork_copies import MessageEdit, copy_to_message, copy_to_round, with_settings_before_the_edit
+from glossogen.runs.fork_copies import (
+    MessageEdit,
+    copy_to_message,
+    copy_to_round,
+    with_settings_before_the_edit,
+)
 from glossogen.runs.opening import OpenRun, require_replayable, restore
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up

@@ -70,10 +70,10 @@ class PersonSeat:
         left = None if outlook.seconds_left is None else outlook.seconds_left - seconds
         may_act = outlook.may_act and (left is None or left > -_POLL_SECONDS)
         action = self.folder.take_action()
+        # Where seats take turns, a message is of no use until its sender gives up the floor.
+        sending_passes = outlook.takes_turns and not self._game.engine.scenario.one_call_per_reply
         if action and may_act and action.phase == request.phase:
-            # Where seats take turns, a message is of no use until its sender gives up the floor.
-            may_call_twice = not self._game.engine.scenario.one_call_per_reply
-            yields = action.tool == SEND and outlook.takes_turns and may_call_twice
+            yields = action.tool == SEND and sending_passes and not action.keeps_turn
             self._publish(state="waiting" if yields or action.tool == WAIT else "busy")
             return [(action.tool, action.arguments), *([_WAITING] if yields else [])]
         if not may_act:
@@ -90,6 +90,7 @@ class PersonSeat:
             characters_used=outlook.characters_used,
             minutes_left=None if left is None else ceil(left / 60),
             holds_others=outlook.holds_others,
+            sending_passes=sending_passes,
         )
         return []
 

@@ -30,6 +30,7 @@ class Standing(BaseModel):
     characters_used: int = 0
     minutes_left: int | None = None
     holds_others: bool = False
+    sending_passes: bool = False
     unread: list[dict[str, Any]] = []
     """What the end of the run left in the seat's inbox."""
 
@@ -42,6 +43,7 @@ class Action(BaseModel):
     phase: int
     tool: str
     arguments: dict[str, Any] = {}
+    keeps_turn: bool = False
 
 
 @dataclass(frozen=True)
