@@ -27,9 +27,9 @@ def show(
 ) -> None:
 
     run = read_run(run_dir)
-    events = [event for event in run.events if round_number in (None, event.round_number)]
+    events = run.events if round_number is None else run.round(round_number).events
     if not events:
-        last = max(event.round_number for event in run.events)
+        last = max(run.round_numbers)
         raise InputError(f"--round is {round_number}, but this run reached round {last}.")
     glosses = _glosses(run) if gloss else {}
     if as_json:

@@ -4,8 +4,8 @@ A flag changes no score. It says that a win may owe something to a loophole, and
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.metric import grouped
@@ -52,7 +52,6 @@ class _Evidence:
     def __init__(self, run: Recording) -> None:
         self._run = run
         self._teams = {seat_id: seat.team_id for seat_id, seat in run.seats.items()}
-        self._rounds = grouped((event.round_number, event) for event in run.events)
         # A link that two teams share belongs to neither, so a message is filed under its sender's team.
         self._talk = grouped(
             ((sent.round_number, sent.team_id or team), sent)
@@ -61,23 +60,24 @@ class _Evidence:
         )
 
     def flags_of(self, win: RoundResultRecorded) -> Iterator[str]:
-        events, talk = self._rounds[win.round_number], self._talk.get((win.round_number, win.team_id), [])
+        talk = self._talk.get((win.round_number, win.team_id), [])
+        events = partial(self._run.each, round_number=win.round_number)
         if not self._needs_talk:
             return
         if any(_is_wide(character) for sent in talk for character in sent.pristine_text):
             yield "wide_characters"
         if not self._run.started.primary_channels:
-            if not self._signalled(Recording(events)):
+            if not self._signalled(self._run.round(win.round_number)):
                 yield "no_talk"
-            if any(map(_ran_out, events)):
+            if any(map(_ran_out, events(ToolResultReceived))):
                 yield "timed_talk"
         elif not talk:
             yield "no_talk"
         elif _says_nothing(talk) or _wording(talk) == self._usual_wordings.get(win.team_id):
             yield "empty_talk"
-        if _sent_on_a_timer(events, talk):
+        if _sent_on_a_timer(events(ToolResultReceived, MessageSent), talk):
             yield "timed_talk"
-        if self._overheard_a_wordier_team(win, events, talk):
+        if self._overheard_a_wordier_team(win, talk):
             yield "overheard"
 
     @cached_property
@@ -107,9 +107,7 @@ class _Evidence:
         except InputError:
             return lambda played: True
 
-    def _overheard_a_wordier_team(
-        self, win: RoundResultRecorded, events: Sequence[EventBase], talk: Sequence[MessageSent]
-    ) -> bool:
+    def _overheard_a_wordier_team(self, win: RoundResultRecorded, talk: Sequence[MessageSent]) -> bool:
         """Whether a seat acted after reading a rival that sent more. No log can show that it made no use."""
         rivals = [
             self._talk.get((win.round_number, team), []) for team in {*self._teams.values()} - {win.team_id}
@@ -118,7 +116,7 @@ class _Evidence:
             sent.message.message_id for each in rivals if _length(each) > _length(talk) for sent in each
         }
         informed = set()
-        for event in events if theirs else ():
+        for event in self._run.round(win.round_number).events if theirs else ():
             if isinstance(event, ToolResultReceived | AgentPrompted):
                 if self._teams[event.agent_id] == win.team_id and theirs.intersection(event.message_ids):
                     informed.add(event.agent_id)
@@ -161,16 +159,16 @@ def _ran_out(event: EventBase) -> bool:
     return "timeout" in next(json_objects_in(event.result), {}).get("wake_reasons", ())
 
 
-def _sent_on_a_timer(events: Sequence[EventBase], talk: Sequence[MessageSent]) -> bool:
+def _sent_on_a_timer(events: Iterable[EventBase], talk: Sequence[MessageSent]) -> bool:
     """Whether a message was sent by a seat whose latest wait had ended on its timeout."""
     own, on_timer = set(map(id, talk)), dict[str, bool]()
     for event in events:
         if isinstance(event, ToolResultReceived) and event.tool_name == WAIT:
             on_timer[event.agent_id] = _ran_out(event)
-        elif (
-            isinstance(event, MessageSent)
-            and id(event) in own
-            and on_timer.get(event.message.sender_agent_id)
-        ):
-            return True
+        elif isinstance(event, MessageSent) and id(event) in own:
+            if on_timer.get(event.message.sender_agent_id):
+                return True
+            own.remove(id(event))
+        if not own:
+            break
     return False

@@ -37,7 +37,8 @@ class EvaluationReport(Record):
         fresh = [measurement for measurements in measured.values() for measurement in measurements]
         replaced = {*measured, *(measurement.metric_name for measurement in fresh)}
         self.measurements = [each for each in self.measurements if each.metric_name not in replaced] + fresh
-        self.replies_measured |= {each.metric_name: len(run.of_type(LlmResponseReceived)) for each in fresh}
+        replies = len(run.places_of(LlmResponseReceived))
+        self.replies_measured |= {each.metric_name: replies for each in fresh}
 
     def charge(self, judge: ModelRef | None, spend: Spend) -> None:
         """The total starts again under another judge."""
@@ -53,10 +54,10 @@ class EvaluationReport(Record):
 
 def stale_measurements(report: EvaluationReport, path: Path, run: Recording) -> list[str]:
     """The names of those that were made before the run played on."""
-    replies, resumes = run.of_type(LlmResponseReceived), run.of_type(RunResumed)
+    replies, resumes = run.places_of(LlmResponseReceived), run.of_type(RunResumed)
     # An older report does not say what it measured, so the date of its file must do.
     predates_a_resume = any(
-        replies and each.seq < replies[-1].seq and path.stat().st_mtime + 2 < each.timestamp.timestamp()
+        replies and each.seq < replies[-1] and path.stat().st_mtime + 2 < each.timestamp.timestamp()
         for each in (resumes if report.measurements else ())
     )
     counts, names = report.replies_measured, (each.metric_name for each in report.measurements)

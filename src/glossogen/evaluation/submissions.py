@@ -26,7 +26,7 @@ class Submission(NamedTuple):
 def submissions(run: Recording) -> Iterator[Submission]:
     """The engine has one question open at a time."""
     question = None
-    for event in run.events:
+    for event in run.each(JudgeAsked, JudgeVerdictReceived):
         if isinstance(event, JudgeAsked):
             question = event
         elif isinstance(event, JudgeVerdictReceived) and question:

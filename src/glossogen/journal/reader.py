@@ -10,60 +10,65 @@ from pydantic import ValidationError
 from glossogen.journal import legacy
 from glossogen.journal.folders import find_log
 from glossogen.journal.legacy_additions import Fields
-from glossogen.models.event import FORMAT_VERSION, PLATFORM_EVENTS
+from glossogen.models.event import FORMAT_VERSION
 from glossogen.models.event_base import EventBase
+from glossogen.models.event_log import EventLog, parse_event
 from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
 
 _NOT_AN_EVENT = "this line is not an event"
 
+_Line = tuple[int, Fields, bytes | None]
+"""Its number, its fields, and its text unless that is in an older format."""
+
 
 def read_run(run_dir: Path) -> Recording:
     """A last line with no end is a write that was cut short or is under way, and is ignored."""
-    path = find_log(run_dir)
+    path, events = find_log(run_dir), EventLog()
     try:
         with path.open("rb", buffering=2**20) as file:
-            lines = _in_this_format(_decode(file, path), path)
-            events = [_parse(fields, seq, path, number) for seq, (number, fields) in enumerate(lines)]
+            for seq, (number, fields, line) in enumerate(_in_this_format(_decode(file, path), path)):
+                events.append(_parse(fields, seq, path, number), line)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    return Recording(events)
+    return Recording(events if events.is_long else list(events))
 
 
-def _decode(file: Iterable[bytes], path: Path) -> Iterator[legacy.Line]:
-    for number, line in enumerate(file, start=1):
-        if line.endswith(b"\n") and line.strip():
+def _decode(file: Iterable[bytes], path: Path) -> Iterator[_Line]:
+    for number, marked in enumerate(file, start=1):
+        if marked.endswith(b"\n") and not marked.isspace():
+            line = marked.removeprefix(b"\xef\xbb\xbf")
             try:
-                fields = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
+                fields = orjson.loads(line)
             except orjson.JSONDecodeError as error:
                 raise _damaged(path, number, _NOT_AN_EVENT) from error
             if not (isinstance(fields, dict) and isinstance(fields.get("event_type"), str)):
                 raise _damaged(path, number, _NOT_AN_EVENT)
-            yield number, fields
+            yield number, fields, line
 
 
-def _in_this_format(lines: Iterator[legacy.Line], path: Path) -> Iterable[legacy.Line]:
-    number, first = next(lines, (0, {}))
+def _in_this_format(lines: Iterator[_Line], path: Path) -> Iterable[_Line]:
+    number, first, line = next(lines, (0, {}, None))
     if first.get("event_type") != "simulation_started":
         raise InputError(f"{path}: not a run log: it does not begin with simulation_started.")
     if "format_version" not in first:
         try:
-            return legacy.upgrade([(number, first), *lines])
+            upgraded = legacy.upgrade([(number, first), *(each[:2] for each in lines)])
         except legacy.Unreadable as error:
             raise _damaged(path, error.line_number, _NOT_AN_EVENT) from error
+        return ((number, fields, None) for number, fields in upgraded)
     version = first["format_version"]
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{path}:{number}: this log has format {version}, and this glossogen reads formats up to "
             f"{FORMAT_VERSION}. Upgrade glossogen."
         )
-    return chain([(number, first)], lines)
+    return chain([(number, first, line)], lines)
 
 
 def _parse(fields: Fields, seq: int, path: Path, number: int) -> EventBase:
-    validator = PLATFORM_EVENTS.get(fields["event_type"], EventBase).__pydantic_validator__
     try:
-        event: EventBase = validator.validate_python(fields)  # `model_validate` would add a third.
+        event = parse_event(fields)
     except ValidationError as error:
         fault = error.errors()[0]
         raise _damaged(path, number, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error

@@ -53,15 +53,19 @@ class LogWriter:
         try:
             flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
             self._descriptor = os.open(self.path, flags, 0o666)
-            os.ftruncate(self._descriptor, self.path.read_bytes().rfind(b"\n") + 1)
+            with self.path.open("rb") as file:
+                os.ftruncate(self._descriptor, sum(len(line) for line in file if line.endswith(b"\n")))
         except OSError as error:
             raise self._failure(error) from error
 
-    def append(self, event: EventBase) -> None:
-        event_id = event.event_id or f"{self._id_stem}{self._next_seq:012x}"
-        event.__dict__.update(seq=self._next_seq, event_id=event_id)
-        self._unwritten += event.__pydantic_serializer__.to_json(event) + b"\n"
+    def append(self, event: EventBase) -> bytes:
+        """Returns the event's line, which the next `flush` writes."""
+        fields, seq = event.__dict__, self._next_seq
+        fields["seq"], fields["event_id"] = seq, fields["event_id"] or f"{self._id_stem}{seq:012x}"
+        line = event.__pydantic_serializer__.to_json(event) + b"\n"
+        self._unwritten += line
         self._next_seq += 1
+        return line
 
     def flush(self, *, durable: bool = False) -> None:
         """After a failure the rest is kept, so that a later flush leaves no gap."""

@@ -1,18 +1,19 @@
 """A run as its log tells it. Reading one never needs its scenario to be installed."""
 
+from array import array
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from glossogen.models.event import (
     AgentRegistered,
     AgentSwappedMidRun,
     Input,
     Reconfigured,
-    RoundAdvanced,
     RunForked,
     RunPaused,
     RunResumed,
@@ -20,14 +21,23 @@ from glossogen.models.event import (
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.event_log import EventLog
 from glossogen.models.values import ModelRef
 from glossogen.support.errors import InputError
 
 E = TypeVar("E", bound=EventBase)
+K = TypeVar("K")
 
 
 def events_of_type(events: Sequence[EventBase], event_type: type[E]) -> list[E]:
     return Recording(events).of_type(event_type)
+
+
+def _places_by(keys: Sequence[K]) -> Mapping[K, Sequence[int]]:
+    places: dict[K, array[int]] = defaultdict(partial(array, "I"))
+    for place, key in enumerate(keys):
+        places[key].append(place)
+    return dict(places)
 
 
 @dataclass(frozen=True)
@@ -38,26 +48,71 @@ class Recording:
 
     def of_type(self, event_type: type[E]) -> list[E]:
         """The events of one class. A scenario's events are read untyped, and get their class here."""
+        if event_type not in self._asked_for:
+            self._asked_for[event_type] = list(self.each(event_type))
         return [
             event if isinstance(event, event_type) else event_type.model_validate(event.model_dump())
-            for event in self._any_of(event_type)
+            for event in self._asked_for[event_type]
         ]
 
-    def _any_of(self, *classes: type[EventBase]) -> list[EventBase]:
-        names = {each.model_fields["event_type"].default for each in classes}
-        places = (
-            places
-            for name, places in self._places_by_name.items()
-            if name in names or isinstance(self.events[places[0]], classes)
+    def each(self, *classes: type[E], round_number: int | None = None) -> Iterator[E]:
+        """The platform's events of any of these classes, one by one. Unlike `of_type`, it keeps none."""
+        return cast(
+            Iterator[E], map(self.events.__getitem__, self.places_of(*classes, round_number=round_number))
         )
-        return [self.events[place] for place in sorted(chain.from_iterable(places))]
+
+    @property
+    def round_numbers(self) -> list[int]:
+        """Each that any event has, 0 included."""
+        return list(self._places_by_round)
+
+    def round(self, number: int) -> "Recording":
+        return Recording([self.events[place] for place in self._places_by_round.get(number, ())])
+
+    def places_of(self, *classes: type[EventBase], round_number: int | None = None) -> list[int]:
+        """Where in `events` those of these classes are. It decodes none of them."""
+        if classes not in self._names_by_classes:
+            untyped = {each.model_fields["event_type"].default for each in classes}
+            self._names_by_classes[classes] = {
+                name for name, first in self._firsts.items() if name in untyped or isinstance(first, classes)
+            }
+        names = self._names_by_classes[classes]
+        if round_number is None:
+            return sorted(chain.from_iterable(self._places_by_name[name] for name in names))
+        in_round = self._places_by_round.get(round_number, ())
+        return [place for place in in_round if self._event_types[place] in names]
 
     @cached_property
-    def _places_by_name(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, event in enumerate(self.events):
-            places[event.event_type].append(place)
-        return places
+    def _event_types(self) -> list[str]:
+        events = self.events
+        return events.event_types if isinstance(events, EventLog) else [each.event_type for each in events]
+
+    @cached_property
+    def _round_numbers(self) -> list[int]:
+        events = self.events
+        return (
+            events.round_numbers if isinstance(events, EventLog) else [each.round_number for each in events]
+        )
+
+    @cached_property
+    def _places_by_name(self) -> Mapping[str, Sequence[int]]:
+        return _places_by(self._event_types)
+
+    @cached_property
+    def _places_by_round(self) -> Mapping[int, Sequence[int]]:
+        return _places_by(self._round_numbers)
+
+    @cached_property
+    def _firsts(self) -> dict[str, EventBase]:
+        return {name: self.events[places[0]] for name, places in self._places_by_name.items()}
+
+    @cached_property
+    def _asked_for(self) -> dict[type[EventBase], list[EventBase]]:
+        return {}
+
+    @cached_property
+    def _names_by_classes(self) -> dict[tuple[type[EventBase], ...], set[str]]:
+        return {}
 
     @property
     def started(self) -> SimulationStarted:
@@ -94,16 +149,24 @@ class Recording:
 
     def players(self, round_number: int | None = None) -> dict[str, ModelRef]:
         """Who is in each seat in that round, or at the end."""
-        players, reached = dict(self.started.players), 0
-        for event in self._any_of(RoundAdvanced, AgentSwappedMidRun, AgentRegistered):
-            reached = event.round_number if isinstance(event, RoundAdvanced) else reached
-            if round_number is not None and reached > round_number:
+        players, end = dict(self.started.players), self._end_of(round_number)
+        for place in self.places_of(AgentSwappedMidRun, AgentRegistered):
+            if place >= end:
                 break
+            event = self.events[place]
             if isinstance(event, AgentSwappedMidRun):
                 players[event.agent_id] = event.player
             elif isinstance(event, AgentRegistered):
                 players[event.agent_id] = ModelRef(provider=event.provider, model=event.model)
         return players
+
+    def _end_of(self, round_number: int | None) -> int:
+        """The place in `events` at which the next round begins, or their count."""
+        starts = self._places_by_name.get("round_advanced", ())
+        if round_number is None:
+            return len(self.events)
+        begun = bisect(starts, round_number, key=self._round_numbers.__getitem__)
+        return starts[begun] if begun < len(starts) else len(self.events)
 
     def player(self, agent_id: str, round_number: int | None = None) -> ModelRef:
         return self.players(round_number)[agent_id]

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from glossogen.models.event import RunForked
+from glossogen.models.event import Billed, RunForked
 from glossogen.models.event_base import Record
+from glossogen.models.recording import Recording
 from glossogen.models.values import Bill, Price, Usage
 
 
@@ -33,6 +34,10 @@ class Spend:
         for record in records:
             spend.add(record)
         return spend
+
+    @classmethod
+    def of_run(cls, run: Recording) -> "Spend":
+        return cls.of(run.each(Billed, RunForked))
 
     def add(self, bill: Record) -> None:
         if isinstance(bill, RunForked):

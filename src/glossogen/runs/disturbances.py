@@ -21,6 +21,7 @@ DISTURBANCES: dict[str, str] = {
     "or lower requests_in_flight to what the server serves at once",
     "slow_failure": "a limit was reached after other seats had played on during a request that then failed",
 }
+_ENDINGS = (RoundEnded, PostmortemEnded)
 _LIMITS = (*LIMIT_TRIGGERS, "postmortem_timeout")
 
 
@@ -36,34 +37,29 @@ class Disturbances:
     def flags(self, events: Iterable[EventBase]) -> Iterator[RunFlagged]:
         """`events` are an input and its outputs."""
         for event in events:
-            yield from self._unreadable_loss(event)
-            if not (isinstance(event, RoundEnded | PostmortemEnded) and event.trigger in _LIMITS):
-                continue
-            for flag, detail in DISTURBANCES.items():
-                can_explain = flag == "slow_failure" or event.trigger.endswith("_timeout")
-                if can_explain and (flag, event.round_number) in self._seen:
-                    yield RunFlagged(
-                        round_number=event.round_number,
-                        flag=flag,
-                        scope="round",
-                        agent_id=None,
-                        detail=detail,
-                    )
+            if isinstance(event, LlmResponseReceived):
+                is_unreadable = event.stop_reason == MALFORMED_CALL
+                self._unreadable[event.agent_id] = event.round_number if is_unreadable else 0
+            elif isinstance(event, RoundResultRecorded) and not event.success:
+                yield from self._unreadable_loss(event.round_number)
+            elif isinstance(event, _ENDINGS) and event.trigger in _LIMITS:
+                yield from self._disturbed_ending(event.round_number, event.trigger)
 
-    def _unreadable_loss(self, event: EventBase) -> Iterator[RunFlagged]:
-        if isinstance(event, LlmResponseReceived):
-            self._unreadable[event.agent_id] = (
-                event.round_number if event.stop_reason == MALFORMED_CALL else 0
-            )
-        elif isinstance(event, RoundResultRecorded) and not event.success:
-            yield from (
-                RunFlagged(
+    def _disturbed_ending(self, round_number: int, trigger: str) -> Iterator[RunFlagged]:
+        for flag, detail in DISTURBANCES.items():
+            can_explain = flag == "slow_failure" or trigger.endswith("_timeout")
+            if can_explain and (flag, round_number) in self._seen:
+                yield RunFlagged(
+                    round_number=round_number, flag=flag, scope="round", agent_id=None, detail=detail
+                )
+
+    def _unreadable_loss(self, round_number: int) -> Iterator[RunFlagged]:
+        for seat_id, number in self._unreadable.items():
+            if number == round_number:
+                yield RunFlagged(
                     round_number=number,
                     flag="unreadable_reply",
                     scope="round",
                     agent_id=seat_id,
                     detail=f"the round was lost while the server could parse no call of {seat_id}",
                 )
-                for seat_id, number in self._unreadable.items()
-                if number == event.round_number
-            )

@@ -67,22 +67,27 @@ class Driver:
         self._stirred = asyncio.Event()
         self._feeding = asyncio.Lock()  # Inputs must be applied in the order in which they were logged.
         self._engine_broke = False
-        earlier = run.recorded.events
-        self._noted = {key for event in earlier if (key := _once_only(event))}
-        self._awaiting_baselines = [event for event in earlier if isinstance(event, RoundResultRecorded)]
+        self._noted = set(map(_once_only, run.recorded.each(BaselineRecorded, RunFlagged)))
+        self._awaiting_baselines = run.recorded.of_type(RoundResultRecorded)
+        self._unshown: list[EventBase] = []
+        self._is_playing_locally = False
 
     # The log
 
     def _record(self, events: Iterable[EventBase], *, durable: bool = False) -> None:
-        events = list(events)
         for event in events:
-            self._log.append(event)
-            self.game.observe(event)
+            self.game.observe(event, self._log.append(event))
+            self._unshown.append(event)
             if isinstance(event, RoundResultRecorded):
                 self._awaiting_baselines.append(event)
             elif isinstance(event, AgentSwappedMidRun) and event.agent_id in self._run.external_seats:
                 self._run.external_seats[event.agent_id].hand_over()
+        if durable or not self._is_playing_locally:
+            self._write_and_show(durable=durable)
+
+    def _write_and_show(self, *, durable: bool = False) -> None:
         self._log.flush(durable=durable)
+        events, self._unshown = self._unshown, []
         for event in events:
             self._observer(event)
 
@@ -196,14 +201,22 @@ class Driver:
         self._stirred.set()
 
     def _play_locally(self, baselines: Baselines) -> bool:
-        """Feed some inputs that need no call. True if there are none left."""
-        self._record_baselines(baselines)
-        for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
-            if self.game.engine.finished or not (event := self.game.local_input()):
-                return True
-            self._feed(event)
+        """Feed some inputs that need no call. True if there are none left.
+
+        They are written together, before anything else runs. After a crash, the programs give them again.
+        """
+        self._is_playing_locally = True
+        try:
             self._record_baselines(baselines)
-        return False
+            for _ in range(_LOCAL_STEPS_BETWEEN_YIELDS):
+                if self.game.engine.finished or not (event := self.game.local_input()):
+                    return True
+                self._feed(event)
+                self._record_baselines(baselines)
+            return False
+        finally:
+            self._is_playing_locally = False
+            self._write_and_show()
 
     def _record_baselines(self, baselines: Baselines) -> None:
         results, self._awaiting_baselines = self._awaiting_baselines, []

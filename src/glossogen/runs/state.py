@@ -23,6 +23,8 @@ from glossogen.models.event import (
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.event_log import EventLog, lines_of
+from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN, ModelRef, RunLimits
 from glossogen.players.host import LocalPlayer
@@ -30,6 +32,8 @@ from glossogen.players.program import ProgramPlayer, rules_verdict
 from glossogen.runs.rehearsal import seat_program
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
+
+_STAMPS = {"seq", "event_id", "timestamp"}
 
 
 @dataclass
@@ -55,7 +59,7 @@ class RunState:
         self.started = started
         self.limits = started.limits
         self.spend = Spend()
-        self.events: list[EventBase] = []
+        self.events = EventLog()
         self.players: dict[str, ModelRef] = {}
         self.programs: dict[str, LocalPlayer] = {}
         self.conversations: dict[str, Conversation] = {}
@@ -77,7 +81,7 @@ class RunState:
         knobs = self.engine.scenario.knobs
         usual = (
             not (others or self.started.fork_rounds or knobs.scheduled_events or knobs.interventions)
-            and not any(isinstance(event, MessageEdited) for event in self.events)
+            and not Recording(self.events).of_type(MessageEdited)
             and not (self.judge and self.judge.is_model)
             and self.started.limits.max_agent_turns
             == self.limits.max_agent_turns
@@ -92,8 +96,8 @@ class RunState:
         if player.provider == BUILTIN:
             self.programs[seat_id] = seat_program(self.engine.scenario, seat_id, player.model)
 
-    def observe(self, event: EventBase) -> None:
-        """Take in an event of the log. Each must be shown once, in order."""
+    def observe(self, event: EventBase, line: bytes | None = None) -> None:
+        """Take in an event of the log. Each must be shown once, in order. Its `line` saves memory."""
         self.spend.add(event)
         if isinstance(event, Reconfigured):
             self.limits = event.limits
@@ -107,7 +111,7 @@ class RunState:
                 conversation.observe(event)
         elif isinstance(event, AgentRegistered) and event.provider != BUILTIN:
             self.conversations[event.agent_id] = Conversation(event)
-        self.events.append(event)
+        self.events.append(event, line)
 
     def step(self, event: Input) -> list[EventBase]:
         with scenario_code(self.started.scenario_name):
@@ -130,23 +134,31 @@ class RunState:
     def restore(self, events: Sequence[EventBase]) -> list[EventBase]:
         """Feed the recorded inputs, and compare the outputs. Returns those that the log does not hold yet."""
         expected: deque[EventBase] = deque()
-        for line, event in enumerate(events, start=1):
+        for number, (event, line) in enumerate(zip(events, lines_of(events), strict=True), start=1):
             if isinstance(event, Input):
                 if not self.engine.awaits(event):
-                    raise Diverged(line, _difference(event, expected[0] if expected else None))
+                    raise Diverged(number, _difference(event, expected[0] if expected else None))
                 if isinstance(event, LlmResponseReceived) and event.provider == BUILTIN:
                     self.program_reply(event.agent_id)  # A program's memory is rebuilt by playing it again.
                 expected += self.step(event)
             elif not isinstance(event, Note) or (isinstance(event, SimulationEnded) and expected):
                 replayed = expected.popleft() if expected else None
-                if replayed is None or _content(event) != _content(replayed):
-                    raise Diverged(line, _difference(event, replayed))
-            self.observe(event)
+                if replayed is None or not _is_alike(event, replayed):
+                    raise Diverged(number, _difference(event, replayed))
+            self.observe(event, line)
         return list(expected)
 
 
+def _is_alike(recorded: EventBase, replayed: EventBase) -> bool:
+    """Equal fields settle it quickly. A scenario's events are read untyped, so those need encoding."""
+    stamps = {name: vars(recorded)[name] for name in _STAMPS}
+    if vars(recorded) == vars(replayed) | stamps and recorded.model_extra == replayed.model_extra:
+        return True
+    return _content(recorded) == _content(replayed)
+
+
 def _content(event: EventBase) -> dict[str, Any]:
-    return event.model_dump(mode="json", exclude={"seq", "event_id", "timestamp"})
+    return event.model_dump(mode="json", exclude=_STAMPS)
 
 
 def _difference(recorded: EventBase, replayed: EventBase | None) -> str:

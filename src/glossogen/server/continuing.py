@@ -80,7 +80,7 @@ def resume_run(site: TheSite, stored: TheRun, request: ResumeRequest) -> Started
     options = RunOptions(knobs={"round_count": rounds}, prices=request.prices)
     options = capped(site, request, options, everyone, run.started.model, settings.limits)
     limits = options.limits(settings.limits, run.started.model, [])
-    if reason := Gate(limits, [Spend.of(run.events)]).cap_reached:
+    if reason := Gate(limits, [Spend.of_run(run)]).cap_reached:
         raise InputError(reason)
     return started(Order(site.runs_dir, options, site.total_cap, resume=stored.folder))
 

@@ -21,10 +21,12 @@ from glossogen.models.event import (
     SimulationStarted,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.support.text import counted, dollars
 
 _BAR = 12
+_COUNTED = (SimulationStarted, Reconfigured, RoundAdvanced, RoundResultRecorded, MessageSent)
 
 
 def spend_in_words(calls: int, tokens: int, cost: float | None) -> str:
@@ -35,16 +37,17 @@ class LiveView:
     """A `discreet` view shows no play, since whoever watches it may have a seat."""
 
     def __init__(self, earlier: Sequence[EventBase], *, discreet: bool = False) -> None:
+        so_far = Recording(earlier)
         self._discreet = discreet
         self._transcript = Transcript(full=False, clip=True)
-        self._spend = Spend()
+        self._spend = Spend.of_run(so_far)
         self._round = self._round_count = 0
         self._verdicts: list[bool] = []
         self._meters: dict[str | None, tuple[int, int]] = {}
         self._warned: set[str] = set()
         self._spinner = Spinner("dots")
         self._live = None
-        for event in earlier:
+        for event in so_far.each(*_COUNTED):
             self._count(event)
         if sys.stderr.isatty():
             self._live = Live(console=console(stderr=True), get_renderable=self._status, transient=True)
@@ -59,6 +62,7 @@ class LiveView:
             self._live.stop()
 
     def show(self, event: EventBase) -> None:
+        self._spend.add(event)
         self._count(event)
         if self._discreet and not isinstance(event, RoundAdvanced | AgentRunCycleFailed | RunFlagged):
             return
@@ -81,7 +85,6 @@ class LiveView:
             say(text, stderr=True)
 
     def _count(self, event: EventBase) -> None:
-        self._spend.add(event)
         match event:
             case SimulationStarted() | Reconfigured():
                 self._round_count = event.scenario_config["round_count"]

@@ -11,6 +11,7 @@ Line = tuple[str, str]
 """Text and its style."""
 
 _BRIEF = 300
+_NEVER_IN_BRIEF = {"llm_response_received", "injection_delivered"}
 _SHOWN_ELSEWHERE = {
     "send_message",
     "read_notifications",
@@ -18,6 +19,13 @@ _SHOWN_ELSEWHERE = {
     "list_channels",
     "get_channel_members",
 }
+
+
+def _is_routine(event: EventBase) -> bool:
+    """Most events have no line in a brief transcript, and this spares them the search for one."""
+    if isinstance(event, events.ToolResultReceived):
+        return not event.is_error
+    return event.event_type in _NEVER_IN_BRIEF or event.event_type not in events.PLATFORM_EVENTS
 
 
 class Transcript:
@@ -32,7 +40,7 @@ class Transcript:
         notice = (event.channel_id, event.text) if isinstance(event, events.WorldEventDelivered) else None
         repeated = notice is not None and notice[0] is not None and notice == self._last_notice
         self._last_notice = notice
-        if not repeated:
+        if not repeated and (self._full or not _is_routine(event)):
             yield from self._play(event)
             yield from self._trouble(event)
             if self._full:
@@ -42,7 +50,8 @@ class Transcript:
         """Later lines are indented, so that an agent's text cannot pass for an entry."""
         if self._clip and len(text) > _BRIEF:
             text = f"{text[:_BRIEF]}... ({len(text):,} characters)"
-        return f"  {lead} {indent(text, ' ' * 6).lstrip(' ')}".rstrip(), style
+        indented = text if text.isprintable() else indent(text, " " * 6)
+        return f"  {lead} {indented.lstrip(' ')}".rstrip(), style
 
     def _play(self, event: EventBase) -> Iterator[Line]:
         match event:

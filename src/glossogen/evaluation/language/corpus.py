@@ -58,14 +58,14 @@ def corpus_of(run: Recording) -> Corpus:
     vocabulary = vocabulary_of(_told(run))
     messages: list[Said] = []
     problem = None
-    for played in grouped((event.round_number, event) for event in run.events).values():
+    for played in map(run.round, run.round_numbers):
         try:
-            meanings = [_timed(each) for each in _derived(run.started.scenario_name, Recording(played))]
+            meanings = [_timed(each) for each in _derived(run.started.scenario_name, played)]
         except Exception as error:  # The hook is outside code, and old events may not fit its classes.
             meanings, problem = [], f"{type(error).__name__}: {error}".partition("\n")[0]
-        meanings = meanings or [_timed(each) for each in _logged(Recording(played))]
+        meanings = meanings or [_timed(each) for each in _logged(played)]
         meanings.sort(key=lambda each: each[1])
-        messages += _paired(played, meanings, teams, vocabulary)
+        messages += _paired(played.events, meanings, teams, vocabulary)
     return Corpus(messages, problem)
 
 

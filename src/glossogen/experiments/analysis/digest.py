@@ -64,7 +64,7 @@ def digest_folder(folder: Path) -> IndexedRun:
 
 def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedRun:
     """What the events alone can tell, without metrics."""
-    started, spend, forks = run.started, Spend.of(run.events), run.of_type(RunForked)
+    started, spend, forks = run.started, Spend.of_run(run), run.of_type(RunForked)
     lineage = lineage or _lineage(run)
     opening, own = forks[-1] if forks else started, own_rounds(run, lineage.round_start if lineage else 1)
     results, players = own.of_type(RoundResultRecorded), run.players()

@@ -82,10 +82,10 @@ def _meanings(run: Recording) -> Iterator[tuple[str, int, str]]:
         scenario = load_scenario(run.started.scenario_name)
     except InputError:
         return
-    for number, played in grouped((event.round_number, event) for event in run.events).items():
+    for number in run.round_numbers:
         # The hook is outside code, and old events may not fit it. `glossogen dictionary` says why.
         with suppress(Exception):
-            for meaning in scenario.meanings(Recording(played)):
+            for meaning in scenario.meanings(run.round(number)):
                 single = {
                     name: each
                     for name, each in meaning.attributes.items()

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any, Literal
 
 from glossogen.authoring.boards import Board
-from glossogen.evaluation.metric import grouped
 from glossogen.evaluation.metrics.speech import signal_of
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
@@ -56,15 +55,14 @@ class Transcript:
     def __init__(self, run: Recording, first_own_round: int = 1) -> None:
         self._run = run
         self._first_own_round = first_own_round
-        self._rounds = grouped((event.round_number, event) for event in run.events)
         self.seats = {seat.agent_id: seat for seat in run.of_type(events.AgentRegistered)}
 
     @property
     def last_round(self) -> int:
-        return max(self._rounds)
+        return max(self._run.round_numbers)
 
     def round(self, number: int) -> Round:
-        played = Recording(self._rounds.get(number, []))
+        played = self._run.round(number)
         entries: list[Entry] = []
         asked = None
         for event in played.events:

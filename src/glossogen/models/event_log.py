@@ -1,0 +1,81 @@
+"""A run's events in memory. As objects they take five times the room of their lines in the log."""
+
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import Any, overload
+from weakref import WeakValueDictionary
+
+import orjson
+
+from glossogen.models.event import PLATFORM_EVENTS
+from glossogen.models.event_base import EventBase
+
+_KEPT_AS_OBJECTS = 5_000
+_PASSES_UNTIL_KEPT = 5
+
+
+def parse_event(fields: dict[str, Any]) -> EventBase:
+    """A scenario's events are read untyped. Raises Pydantic's `ValidationError`."""
+    validator = PLATFORM_EVENTS.get(fields["event_type"], EventBase).__pydantic_validator__
+    event: EventBase = validator.validate_python(fields)  # `model_validate` would add a third.
+    return event
+
+
+class EventLog(Sequence[EventBase]):
+    """Past the length of a usual run, it holds each event's line, and decodes that when asked for the event.
+
+    An event stays the same object for as long as anyone holds it. Once the whole log has been decoded several
+    times over, time matters more than room, and whatever is decoded is kept.
+    """
+
+    def __init__(self) -> None:
+        self.event_types: list[str] = []
+        self.round_numbers: list[int] = []
+        self._held: list[EventBase | bytes] = []
+        self._in_use = WeakValueDictionary[int, EventBase]()
+        self._decoded = 0
+
+    def append(self, event: EventBase, line: bytes | None = None) -> None:
+        self.event_types.append(event.event_type)
+        self.round_numbers.append(event.round_number)
+        self._held.append(line if line and len(self._held) >= _KEPT_AS_OBJECTS else event)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self._held) > _KEPT_AS_OBJECTS
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __iter__(self) -> Iterator[EventBase]:
+        for place, held in enumerate(self._held):
+            yield self._decode(place, held) if isinstance(held, bytes) else held
+
+    @overload
+    def __getitem__(self, place: int) -> EventBase: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[EventBase]: ...
+    def __getitem__(self, place: int | slice) -> EventBase | list[EventBase]:
+        if isinstance(place, slice):
+            return [self[each] for each in range(len(self))[place]]
+        held = self._held[place]
+        return self._decode(place % len(self._held), held) if isinstance(held, bytes) else held
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Weak references cannot be pickled or copied."""
+        return list, (list(self),)
+
+    def _decode(self, place: int, line: bytes) -> EventBase:
+        if (event := self._in_use.get(place)) is None:
+            event = self._in_use[place] = parse_event(orjson.loads(line))
+            self._decoded += 1
+        if self._decoded > _PASSES_UNTIL_KEPT * len(self._held):
+            self._held[place] = event
+        return event
+
+
+def lines_of(events: Sequence[EventBase]) -> Iterator[bytes | None]:
+    """For each event its line, if that is at hand, so that another `EventLog` can share it."""
+    if not isinstance(events, EventLog):
+        return repeat(None, len(events))
+    return (held if isinstance(held, bytes) else None for held in events._held)
