@@ -96,6 +96,15 @@ def test_a_fork_is_priced_for_its_own_rounds_and_capped(command, cli, server):
     assert cli(*fork, "--max-tokens", 1000).code == 3
 
 
+def test_a_run_probed_with_no_usage_and_no_price_can_still_be_analysed(cli, server):
+    server.brain = answers_anything
+    words = probing(cli)
+    server.brain = lambda request: Reply(text="It means the top face.", usage=None)
+    probed = cli(*words)
+    assert (probed.code, "rough count" in probed.err, " 0 tokens" in probed.err) == (0, True, False)
+    assert [each["n"] for each in cli("analyze", "--json").json["cells"][0]["estimates"]] == [1]
+
+
 def test_an_ontology_is_priced_and_capped(cli, server):
     coding = {"explanation": "", "labels": [{"text": "initials", "evidence": []}]}
     Path("runs/game/1").mkdir(parents=True)

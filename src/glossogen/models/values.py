@@ -78,7 +78,7 @@ class Estimate(Record):
     """Our own count of a call whose server reported none, or that was `cut_off` by a timeout or a cancel."""
 
     usage: Usage
-    cost_usd: float | None
+    cost_usd: float | None = None
     cut_off: bool = False
 
 

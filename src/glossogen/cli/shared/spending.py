@@ -62,4 +62,5 @@ def _show_retry(attempt: FailedAttempt) -> None:
 def show_spend(spend: Spend, reused: int) -> None:
     if spend.calls or reused:
         cached = f"; answers from the cache: {reused:,}" if reused else ""
-        say(f"{spend_in_words(spend.calls, spend.usage.total, spend.cost)}{cached}.", stderr=True)
+        rough = " Some tokens are our own rough count." if spend.estimated_tokens else ""
+        say(f"{spend_in_words(spend.calls, spend.counted_tokens, spend.cost)}{cached}.{rough}", stderr=True)
