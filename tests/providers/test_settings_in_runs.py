@@ -318,3 +318,10 @@ def test_a_sweep_keeps_no_headers_value_in_its_copies(cli, server):
     assert (
         cli("sweep", "runs/sweeps/study.files/study.yaml", "--json").json["run_ids"] == played.json["run_ids"]
     )
+
+
+@pytest.mark.slow
+def test_an_effort_that_agent_max_tokens_would_cut_is_refused(cli, server):
+    model = "--provider", "anthropic", "--model", "claude-haiku-4-5", "agent_model_settings.thinking=high"
+    assert cli("run", *GAME, *model, "--dry-run").code == 0
+    assert "no more at high than at medium" in cli("run", *GAME, *model, "agent_max_tokens=2000").err

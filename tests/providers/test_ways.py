@@ -231,7 +231,10 @@ async def test_settings_reach_the_wire(name, settings, sent, unsent, server):
         ("bedrock", {"extra_body": {"a": 1}}, "does not take extra_body"),
         ("deepseek", {"temperature": 0.5}, "ignores temperature while it thinks"),
         ("ollama", {"top_k": 5}, "does not take top_k"),
-        ("anthropic:claude-sonnet-4-6", {"temperature": 1.5}, "from 0 to 1"),
+        ("anthropic:claude-sonnet-4-6", {"temperature": 1.5}, "no temperature above 1"),
+        ("anthropic:claude-haiku-4-5", {"thinking": "high", "max_tokens": 2000}, "than at medium"),
+        ("bedrock:us.anthropic.claude-haiku-4-5", {"thinking": "high"}, "Set max_tokens above"),
+        ("xai", {"temperature": 2.5}, "no temperature above 2"),
         ("xai", {"extra_headers": {"X": "$GLOSSOGEN_HEADER_UNSET"}}, "set GLOSSOGEN_HEADER_UNSET"),
     ],
 )

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from glossogen.models.model_settings import ModelSettings
+from glossogen.models.model_settings import DEFAULT_MAX_TOKENS, ModelSettings
 from glossogen.models.values import IfKnown, Swap
 from glossogen.support.validation import NOT_A_NUMBER, read_boolean_as_number
 
@@ -50,10 +50,10 @@ class ModelOverride(KnobGroup):
 
 class Intervention(KnobGroup):
     action: Literal["drop", "scramble", "replace", "stale"]
-    sender: str | None = None
+    sender: IfKnown[str] = None
     from_round: PositiveInt = 1
-    to_round: PositiveInt | None = None
-    text: str | None = None
+    to_round: IfKnown[PositiveInt] = None
+    text: IfKnown[str] = None
 
     def covers(self, sender_id: str, round_number: int) -> bool:
         in_range = self.from_round <= round_number <= (self.to_round or round_number)
@@ -165,7 +165,9 @@ class BaseKnobs(KnobGroup):
     lean_results: bool = Field(
         default=False, description="Give model seats short tool results, and wake them only for news."
     )
-    agent_max_tokens: PositiveInt = Field(default=16_384, description="The most tokens in one reply.")
+    agent_max_tokens: PositiveInt = Field(
+        default=DEFAULT_MAX_TOKENS, description="The most tokens in one reply."
+    )
     agent_model_settings: ModelSettings = Field(
         default=ModelSettings(),
         description='How the seats think and sample, such as {"thinking": "high"} or {"temperature": 0.7}.',

@@ -24,6 +24,8 @@ SAMPLING = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "freque
 DELIVERY = ("max_tokens", "timeout", "thinking_summary", "extra_headers")
 """These make no other experiment of a run, so they may change when it is resumed."""
 
+DEFAULT_MAX_TOKENS = 16_384
+
 HEADER_PREFIX = "$GLOSSOGEN_HEADER_"
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _OUR_OWN_FIELDS = {"model", "messages", "input", "system", "instructions", "tools", "tool_choice", "stream"}

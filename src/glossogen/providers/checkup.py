@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel
 
 from glossogen.models.conversation import ChatTurn, Completion, Prompt
-from glossogen.models.model_settings import ModelSettings
+from glossogen.models.model_settings import DEFAULT_MAX_TOKENS, ModelSettings
 from glossogen.models.spend import Spend
 from glossogen.models.values import Bill, ModelRef, RunLimits, ToolSpec, Usage
 from glossogen.providers.endpoints import Endpoint, find_endpoint
@@ -24,8 +24,6 @@ _TOOL = ToolSpec(
     parameters={"type": "object", "properties": {}},
 )
 _READING = "4172"
-_REPLY_LIMIT = 16_384
-"""The default of `agent_max_tokens`, so that a server which refuses it is found out here."""
 _SHORTEST_CACHED = (1_200, 4_300)
 """Most providers cache a prompt from 1,024 tokens on, and some only from 4,096."""
 
@@ -82,7 +80,8 @@ async def check_model(models: Models, ref: ModelRef, settings: ModelSettings) ->
 
     system = "You work a control panel, by calling tools." + _padding(endpoint, limits)
     question = ChatTurn("user", f"Call {_TOOL.name}, then tell me the number.")
-    prompt = Prompt(system, [question], _REPLY_LIMIT, [_TOOL], settings=settings)
+    # A server that refuses a run's usual limit on a reply is found out here.
+    prompt = Prompt(system, [question], DEFAULT_MAX_TOKENS, [_TOOL], settings=settings)
     step = "request"
     try:
         first = await ask(prompt)

@@ -11,11 +11,12 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 
 from pydantic import ValidationError
 
 from glossogen.models.conversation import ChatTurn, Prompt
-from glossogen.models.model_settings import EFFORTS, ModelSettings
+from glossogen.models.model_settings import DEFAULT_MAX_TOKENS, EFFORTS, ModelSettings
 from glossogen.models.provider_registry import PROVIDERS
 from glossogen.models.values import ModelRef, ToolSpec
 from glossogen.providers.dialects import unusable_settings
@@ -27,6 +28,8 @@ from glossogen.support.validation import explain
 
 _TOOL = ToolSpec(name="act", description="Act.", parameters={"type": "object", "properties": {}})
 _EFFORT_SENT = re.compile(rf'(?:effort|level)": ?"({"|".join(EFFORTS)})"', re.I)
+_BUDGET_SENT = re.compile(r'(?:budget_tokens|thinking_?budget)": ?(\d+)', re.I)
+_NEXT_LOWER = {higher: lower for lower, higher in pairwise(EFFORTS)}
 _AS_IF_UNSET: dict[str, list[object]] = {
     "thinking_summary": [False],
     "parallel_tool_calls": [True],
@@ -51,8 +54,9 @@ def setting_problems(ref: ModelRef, settings: ModelSettings, environment: Mappin
         header_values(settings, environment)
     except InputError as error:
         problems += error.problems
-    if is_claude(ref) and (settings.temperature or 0) > 1:
-        problems.append(f"{ref} takes a temperature from 0 to 1.")
+    hottest = 1 if is_claude(ref) else 2
+    if not provider.is_own_server and (settings.temperature or 0) > hottest:
+        problems.append(f"{ref} takes no temperature above {hottest}.")
     if provider.api == "chat":
         return [*problems, *unusable_settings(ref, provider.dialect, settings)]
     on_the_wire = settings.changed(timeout=None, extra_headers=None)
@@ -94,7 +98,8 @@ async def _compare_requests(endpoint: Endpoint, settings: ModelSettings) -> tupl
         """Empty if Pydantic AI refuses to build it."""
         built.clear()
         with suppress(Exception):
-            await client.complete(Prompt("Play.", [ChatTurn("user", "Go.")], 16_384, [_TOOL], settings=tried))
+            turns = [ChatTurn("user", "Go.")]
+            await client.complete(Prompt("Play.", turns, DEFAULT_MAX_TOKENS, [_TOOL], settings=tried))
         return "".join(built)
 
     client = HostedClient(endpoint, httpx2.MockTransport(keep))
@@ -105,10 +110,18 @@ async def _compare_requests(endpoint: Endpoint, settings: ModelSettings) -> tupl
             for name, value in settings.given.items()
             if await request_with(settings.changed(**{name: _other_value(name, value)})) == whole
         ]
+        # A model that is given a budget of tokens in place of an effort has it cut to fit its reply.
+        lower = _NEXT_LOWER.get(str(settings.thinking)) if _BUDGET_SENT.search(whole) else None
+        is_cut = lower and await request_with(settings.changed(thinking=lower)) == whole
     finally:
         await client.close()
     if not whole:
         return (f"{endpoint.ref} does not take these together: {settings}.",)
+    if is_cut:
+        return (
+            f"{endpoint.ref} would think no more at {settings.thinking} than at {lower}. "
+            "Lower thinking, or leave it more room with max_tokens.",
+        )
     return tuple(_in_words(endpoint.ref, settings, dropped, whole, always_thinks=client.always_thinks))
 
 
@@ -128,6 +141,9 @@ def _in_words(
         yield f"{ref} cannot stop thinking. Set thinking to an effort, such as {effort or 'low'}."
     elif isinstance(thinking, str) and effort not in (None, thinking):
         yield f"{ref} has no thinking effort {thinking}. The nearest that it has is {effort}."
+    budget = int(sent[1]) if (sent := _BUDGET_SENT.search(request)) else 0
+    if is_claude(ref) and budget >= (settings.max_tokens or DEFAULT_MAX_TOKENS):
+        yield f"{ref} is given {budget:,} tokens for that thinking. Set max_tokens above that."
     for name in dropped:
         is_so_anyway = name == "thinking" and (not thinking or (thinking is True and always_thinks))
         if is_so_anyway or given[name] in _AS_IF_UNSET.get(name, ()):

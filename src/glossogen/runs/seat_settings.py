@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from glossogen.authoring.knobs import BaseKnobs, JudgeKnobs, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import AgentSwappedMidRun
-from glossogen.models.model_settings import NO_SETTINGS, ModelSettings
+from glossogen.models.model_settings import DEFAULT_MAX_TOKENS, NO_SETTINGS, ModelSettings
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
 from glossogen.providers.setting_checks import setting_problems
@@ -38,9 +38,10 @@ def unusable_settings(
             place = f"the model settings of the newcomer in {seat_id}"
         elif own and own.model_settings is not None:
             place = f"agents.{seat_id}.model_settings"
-        for problem in setting_problems(
-            player, brought.get(seat_id, knobs.settings_of(seat_id)), environment
-        ):
+        settings = brought.get(seat_id, knobs.settings_of(seat_id))
+        if settings.thinking and not settings.max_tokens and knobs.agent_max_tokens != DEFAULT_MAX_TOKENS:
+            settings = settings.changed(max_tokens=knobs.agent_max_tokens)  # Thinking must fit in the reply.
+        for problem in setting_problems(player, settings, environment):
             yield f"{place}: {problem}{advice}"
 
     for seat_id, player in players.items():
