@@ -150,6 +150,7 @@ def test_instructions_memory_and_interventions_are_grid_keys_and_their_files_are
     for key in ("field_observer.extra_instructions", "field_observer.memory_rounds", "knob.interventions"):
         assert key in played.out.partition("Next:")[2]
     assert "Be terse." in played.out
+    assert "null" not in played.out
     cli("export", "--out", "out", "--raw")
     kept = [name for name in ZipFile("out/runs.zip").namelist() if name.startswith("sweeps/")]
     assert kept == [f"sweeps/causes.files/{name}" for name in ("base.yaml", "causes.yaml", "texts/terse.md")]

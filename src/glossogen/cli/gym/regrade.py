@@ -75,6 +75,6 @@ def _print(found: "Regrading", *, dry_run: bool) -> None:
     changed = "would change" if dry_run else "changed"
     say(f"Verified {counted(found.verified, 'trial')} again: {len(rows)} {changed}.")
     for why, count in found.left.items():
-        say(f"Left {count:,} as they were, since {why}.")
+        say(f"Not verified again, since {why}: {count:,}.")
     if found.unjudged:
-        say(f"Left {found.unjudged:,} as they were, since {found.obstacle}")
+        say(f"No new verdict for {counted(found.unjudged, 'trial')}: {found.obstacle}")

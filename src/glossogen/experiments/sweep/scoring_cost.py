@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glossogen.evaluation.calls import CallPool
+from glossogen.evaluation.registry import probes_seats
 from glossogen.experiments.sweep.cells import Draft
 from glossogen.experiments.sweep.jobs import Scoring, score
 from glossogen.journal.writer import LogWriter
@@ -23,7 +24,7 @@ from glossogen.runs.rehearsal import has_programs, rehearse
 
 _REHEARSED = (
     "Calls made for metrics are included, as priced on the reference team's games. "
-    "Models write more, so their histories cost more to read."
+    "Models write more, and may talk where that team is silent, so expect these to cost more."
 )
 _LEFT_OUT = (
     "Calls made for metrics are not in these figures, for want of a built-in team. --max-cost counts them."
@@ -40,8 +41,9 @@ def price_scoring(folder: Path, scoring: Scoring) -> CostEstimate:
 
 def price_future_scoring(draft: Draft, scoring: Scoring) -> CostEstimate:
     plan = draft.plan
+    is_paid = scoring.judge or probes_seats(scoring.metrics, scoring.options)
     if not has_programs(plan.new_scenario()):
-        return CostEstimate(total([]), total([]), [_LEFT_OUT])
+        return CostEstimate(total([]), total([]), [_LEFT_OUT] if is_paid else [])
     fork = next(reversed(draft.opening.of_type(RunForked)), None)
     with TemporaryDirectory() as scratch:
         with LogWriter(Path(scratch, f"{plan.started.scenario_name}.jsonl")) as log:
@@ -50,7 +52,7 @@ def price_future_scoring(draft: Draft, scoring: Scoring) -> CostEstimate:
                 log.append(event.model_copy())
             log.flush()
         priced = price_scoring(log.path, scoring)
-    return CostEstimate(priced.low, priced.high, [_REHEARSED] if priced.low.calls else [])
+    return CostEstimate(priced.low, priced.high, [_REHEARSED] if is_paid else [])
 
 
 def _stand_in_events(plan: RunPlan, fork: RunForked | None) -> Iterator[EventBase]:
