@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from glossogen.catalog.scenarios import GROUP, find_entry_point, scenario_entry_points
+from glossogen.catalog.folder_distribution import FolderDistribution
+from glossogen.catalog.scenario_folders import VARIABLE
+from glossogen.catalog.scenarios import GROUP, forget_packages
 from glossogen.cli.app import main
 from glossogen.journal.reader import read_run
 from glossogen.models.provider_registry import PROVIDER_VARIABLES
@@ -45,6 +47,25 @@ def no_real_credentials(monkeypatch, tmp_path):
 
 
 @pytest.fixture(autouse=True)
+def no_scenario_folders(monkeypatch):
+    """`--scenarios` lasts as long as its process, which here is that of every test."""
+    monkeypatch.delenv(VARIABLE, raising=False)
+    yield
+    for finder in [each for each in sys.meta_path if isinstance(each, FolderDistribution)]:
+        sys.meta_path.remove(finder)
+        sys.path[:] = [each for each in sys.path if not Path(each).is_relative_to(finder.folder)]
+        forget_modules_in(finder.folder)
+        forget_packages()
+    os.environ.pop(VARIABLE, None)
+
+
+def forget_modules_in(folder):
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(folder)):
+            del sys.modules[name]
+
+
+@pytest.fixture(autouse=True)
 def backoffs(monkeypatch):
     """The seconds that retries would have slept."""
     asked = []
@@ -70,10 +91,6 @@ def server(monkeypatch):
 def install(tmp_path, monkeypatch):
     """Declare entry points as an installer does, with a dist-info folder on the import path."""
 
-    def forget_packages():
-        scenario_entry_points.cache_clear()
-        find_entry_point.cache_clear()
-
     def declare(project, entry_points, source, group=GROUP):
         info = tmp_path / "site" / f"{project}-1.dist-info"
         info.mkdir(parents=True)
@@ -85,9 +102,7 @@ def install(tmp_path, monkeypatch):
 
     yield declare
     forget_packages()
-    for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
-            del sys.modules[name]
+    forget_modules_in(tmp_path)
 
 
 @dataclass

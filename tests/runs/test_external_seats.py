@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 from contextlib import asynccontextmanager, nullcontext
 
 import httpx2
@@ -11,7 +13,7 @@ from glossogen.cli.shared.seat_client import take_seat
 from glossogen.journal.reader import read_run
 from glossogen.models.tool_names import WAIT
 from glossogen.players.external import STILL_WAITING
-from glossogen.players.seat_server import serve_seats
+from glossogen.players.seat_server import SeatAccess, serve_seats
 from glossogen.runs.opening import new_run, restore, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
@@ -83,11 +85,49 @@ async def test_a_run_with_an_external_seat_resumes_and_scores(tmp_path):
             history = [each.content.text for each in (await client.get_prompt("seat")).messages]
             assert 'submit_decision {"decision":"defect"}' in history
             assert "Round 2 of 2" in await said(client, WAIT)
-            assert '"type":"done"' in await said(client, "submit_decision", decision="cooperate")
+            last = await said(client, "submit_decision", decision="cooperate")
+            assert '"type":"done"' in last
+            assert '"score":{"rounds":2,"successes":1,"round_success":0.5,' in last
             await task
     recorded = read_run(run.folder)
     assert [each.success for each in results(recorded.events)] == [False, True]
     assert (recorded.status, restore(recorded)[1]) == ("scenario_complete", [])
+
+
+async def test_a_seat_that_is_handed_over_is_told_the_score_of_its_own_rounds(tmp_path):
+    swap = {
+        "type": "swap_agent",
+        "at_round": 2,
+        "agent_id": "player_a",
+        "provider": "builtin",
+        "model": "silent",
+    }
+    knobs = "round_count=3", "agents.player_a.provider=external", f"scheduled_events={json.dumps([swap])}"
+    with opened(tmp_path, "prisoners_dilemma", *knobs) as run:
+        async with playing(run):
+            seat = run.external_seats["player_a"]
+            await seat.call(WAIT, {})
+            last = await seat.call("submit_decision", {"decision": "cooperate"})
+    score = json.loads(last.text.rpartition("\n\n")[2])["score"]
+    assert (score["rounds"], score["successes"]) == (1, 1)
+
+
+@pytest.mark.slow
+async def test_a_program_gets_its_seat_as_data_and_stdout_stays_one_document():
+    words = "run", "prisoners_dilemma", "--config", "knobs_default", "round_count=1", "--json"
+    command = [sys.executable, "-m", "glossogen", *words, "agents.player_a.provider=external"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            offer = json.loads(next(line for line in process.stderr if line.startswith("{")))
+            seat = offer["seats"]["player_a"]
+            async with joined(SeatAccess(seat["url"], seat["token"])) as client:
+                await said(client, WAIT)
+                last = await said(client, "submit_decision", decision="cooperate")
+            summary = json.loads(process.communicate()[0])
+        finally:
+            process.kill()
+    assert (summary["run_dir"], summary["status"]) == (offer["run_dir"], "scenario_complete")
+    assert json.loads(last.rpartition("\n\n")[2])["score"] == summary["teams"][0]["score"]
 
 
 async def test_a_wait_that_outlasts_its_caller_loses_nothing(tmp_path):

@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from inspect import isclass
 from typing import Any
 
+from glossogen.catalog.scenario_folders import mount_folders
 from glossogen.support.errors import InputError
 
 GROUP = "glossogen.metrics"
@@ -14,6 +15,7 @@ GROUP = "glossogen.metrics"
 @cache
 def metric_entry_points() -> dict[str, EntryPoint]:
     """By name, importing nothing."""
+    mount_folders()
     return dict(sorted({point.name: point for point in entry_points(group=GROUP)}.items()))
 
 

@@ -1,11 +1,14 @@
-"""Installed scenarios, found through entry points."""
+"""Installed scenarios, and those of `--scenarios`, found through entry points."""
 
 import inspect
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import Distribution, EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from glossogen.catalog.metrics import metric_entry_points
+from glossogen.catalog.scenario_folders import add_folders, mount_folders
 from glossogen.support.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -13,14 +16,28 @@ if TYPE_CHECKING:
 
 GROUP = "glossogen.scenarios.v1"
 
+_FROM_A_FOLDER = "For one that is not installed, write glossogen --scenarios FOLDER before the command."
 _PORT_IT = "Port it to glossogen.authoring.Scenario: see docs/creating-a-scenario.md."
 
 
 @cache
 def scenario_entry_points() -> dict[str, EntryPoint]:
     """By name, importing nothing. A built-in keeps its name if another package claims it."""
+    mount_folders()
     found = sorted(entry_points(group=GROUP), key=is_built_in)
     return dict(sorted({point.name: point for point in found}.items()))
+
+
+def use_folders(folders: Sequence[Path]) -> None:
+    """From now on, these packages count as installed: here, and in every process that this one starts."""
+    if add_folders(folders):
+        forget_packages()
+
+
+def forget_packages() -> None:
+    """Look afresh at what is installed."""
+    for found in (scenario_entry_points, find_entry_point, metric_entry_points):
+        found.cache_clear()
 
 
 def provider_of(point: EntryPoint) -> str:
@@ -57,7 +74,7 @@ def find_entry_point(name: str) -> EntryPoint:
             f"{provider_of(claims[0])} declares scenario {name!r} in the entry-point group "
             f"{claims[0].group}. Move it to {GROUP}, and install the package again."
         )
-    raise InputError(unknown_name("scenario", name, points))
+    raise InputError(f"{unknown_name('scenario', name, points)} {_FROM_A_FOLDER}")
 
 
 def load_scenario(name: str) -> type["AnyScenario"]:

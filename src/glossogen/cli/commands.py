@@ -2,8 +2,11 @@
 
 from collections.abc import Collection
 from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 SUMMARIES = {
     "run": "Play a scenario, or resume a run.",
@@ -40,9 +43,33 @@ SUMMARIES = {
 GYM = "gym"
 
 
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """After `--scenarios` the command is not among the first words, and so was not loaded."""
+        loaded = typer.main.get_group(command_line(args[:1])) if ctx.params["scenarios"] else self
+        return TyperGroup.resolve_command(loaded, ctx, args)
+
+
+def _before_any_command(
+    scenarios: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FOLDER",
+            envvar="GLOSSOGEN_SCENARIOS",
+            help="A scenario's package, to use with no install. Repeatable.",
+        ),
+    ] = None,
+) -> None:
+    if scenarios:
+        from glossogen.catalog.scenarios import use_folders
+
+        use_folders(scenarios)
+
+
 def command_line(loaded: Collection[str]) -> typer.Typer:
     """Only the commands in `loaded` are imported and can be run, which keeps every start quick."""
     app = typer.Typer(
+        cls=_Commands,
         help="Find out how LLM agents behave when they must work together. "
         "--debug, anywhere, shows tracebacks.",
         no_args_is_help=True,
@@ -51,6 +78,7 @@ def command_line(loaded: Collection[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
+    app.callback()(_before_any_command)
     for name, summary in SUMMARIES.items():
         if name in loaded:
             module = import_module(f"glossogen.cli.{name.replace('-', '_')}")

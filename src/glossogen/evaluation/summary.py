@@ -112,6 +112,19 @@ def cost_of_run(run: Recording, spend: Spend) -> float | None:
     return spend.cost
 
 
+def score_of_seat(run: Recording, seat_id: str) -> Score | None:
+    """Over the results that are its team's or its own, if there are any. A fork counts its own rounds."""
+    first_round = max((fork.round_start for fork in run.of_type(RunForked)), default=1)
+    team = run.seats[seat_id].team_id
+    results = [
+        each
+        for each in run.of_type(RoundResultRecorded)
+        if each.round_number >= first_round
+        and (seat_id in each.agent_ids if each.agent_ids else each.team_id == team)
+    ]
+    return Score.of(results) if results else None
+
+
 def _team_scores(run: Recording, first_round: int) -> Iterator[TeamScore]:
     results = [each for each in run.of_type(RoundResultRecorded) if each.round_number >= first_round]
     baselines = [each for each in run.of_type(BaselineRecorded) if each.round_number >= first_round]

@@ -1,7 +1,7 @@
 """A seat played from outside: by a person, or by someone's own agent, one call at a time."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -43,9 +43,12 @@ class _Turn:
 class ExternalSeat:
     """The run waits for it without limit. Only the time from being shown news to answering counts as play."""
 
-    def __init__(self, conversation: Callable[[], Conversation]) -> None:
+    def __init__(
+        self, conversation: Callable[[], Conversation], score: Callable[[], Mapping[str, object] | None]
+    ) -> None:
         self.over = False
         self._conversation = conversation
+        self._score = score
         self._turn: _Turn | None = None
         self._farewell = ""
         self._last_seen: ChatTurn | None = None
@@ -63,9 +66,10 @@ class ExternalSeat:
     def hand_over(self) -> None:
         if self._turn and not self._turn.reply.done():
             self._turn.reply.set_exception(SeatTaken())
-        self.close({"type": "done", "reason": "another player has taken this seat"})
+        self.close("another player has taken this seat")
 
-    def close(self, farewell: Mapping[str, object]) -> None:
+    def close(self, reason: str, unread: Sequence[object] = ()) -> None:
+        farewell = {"type": "done", "reason": reason, "notifications": unread, "score": self._score()}
         self.over, self._farewell, self._turn = True, to_json(farewell), None
         self._stirred.set()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.catalog.scenarios import load_scenario
+from glossogen.evaluation.summary import score_of_seat
 from glossogen.journal.folders import find_log, new_log_path, run_id_of
 from glossogen.journal.legacy import LEGACY_FORMAT, recorder
 from glossogen.journal.reader import read_run
@@ -46,7 +47,9 @@ class OpenRun:
 
     def __post_init__(self) -> None:
         self.external_seats = {
-            seat_id: ExternalSeat(partial(self.game.conversations.__getitem__, seat_id))
+            seat_id: ExternalSeat(
+                partial(self.game.conversations.__getitem__, seat_id), partial(self._score_of, seat_id)
+            )
             for seat_id, player in self.game.players.items()
             if player.provider == EXTERNAL
         }
@@ -55,6 +58,10 @@ class OpenRun:
             for seat_id, player in self._with_newcomer(self.game.players).items()
             if player.is_person
         }
+
+    def _score_of(self, seat_id: str) -> dict[str, object] | None:
+        score = score_of_seat(Recording(list(self.game.events)), seat_id)
+        return score.model_dump() if score else None
 
     def _with_newcomer(self, players: Mapping[str, ModelRef]) -> dict[str, ModelRef]:
         swap = self.first_input.swap if isinstance(self.first_input, RunForked) else None

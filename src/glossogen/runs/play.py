@@ -1,11 +1,11 @@
 """The one way to play a run: from the command line, a sweep, Python, the server, the gym or a test."""
 
-import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+from glossogen.catalog.scenario_folders import with_folder_flags
 from glossogen.journal.folders import add_labels
 from glossogen.models.event import RunForked, SimulationStarted
 from glossogen.providers.endpoints import read_environment
@@ -21,7 +21,7 @@ Companion = Callable[[OpenRun], AbstractAsyncContextManager[Observer | None]]
 
 
 def resume_command(folder: Path) -> str:
-    return shlex.join(["glossogen", "run", "--resume", str(folder)])
+    return with_folder_flags("run", "--resume", folder)
 
 
 async def play(
@@ -62,7 +62,7 @@ async def _drive(run: OpenRun, models: Models, observer: Observer) -> None:
             if not seat.over:
                 reason = "the run is complete" if engine.finished else "the run has paused"
                 unread = engine.undelivered(seat_id) if engine.finished else []
-                seat.close({"type": "done", "reason": reason, "notifications": unread})
+                seat.close(reason, unread)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -11,6 +10,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
+
+from glossogen.catalog.scenario_folders import with_folder_flags
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _WIDTH_IN_A_PIPE = 200
@@ -82,4 +83,4 @@ def print_table(
 
 def command(*words: object) -> str:
     """A command line that can be pasted into a shell."""
-    return shlex.join(["glossogen", *map(str, words)])
+    return with_folder_flags(*words)

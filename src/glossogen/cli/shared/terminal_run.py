@@ -1,5 +1,6 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
+import json
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import (
@@ -21,6 +22,7 @@ from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked, SimulationStarted
 from glossogen.models.recording import Recording
+from glossogen.models.values import EXTERNAL, PERSON
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.runs.driver import Observer
@@ -53,7 +55,7 @@ def _play_to_the_end(opening: AbstractContextManager[OpenRun], options: RunOptio
         folders.append(run.folder)
         if isinstance(run.first_input, RunForked) and not as_json:
             print(f"new_run_id={run.game.started.run_id}\nnew_run_dir={run.folder}", flush=True)
-        return _shown(run)
+        return _shown(run, as_json=as_json)
 
     try:
         run = until_signalled(play(opening, in_the_terminal, labels=options.labels))
@@ -88,7 +90,7 @@ def _how_to_resume(folder: Path) -> str:
 
 
 @asynccontextmanager
-async def _shown(run: OpenRun) -> AsyncIterator[Observer]:
+async def _shown(run: OpenRun, *, as_json: bool) -> AsyncIterator[Observer]:
     """Show the run as it plays, and offer its external seats."""
     view = LiveView(run.recorded.events, discreet=bool(run.external_seats or run.people))
     so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
@@ -98,6 +100,7 @@ async def _shown(run: OpenRun) -> AsyncIterator[Observer]:
         say("This run is complete already. A higher round_count extends it.", stderr=True)
     for warning in () if run.is_complete else run.scenario_to_come().knobs.warnings():
         view.warn(warning)
+    seats: dict[str, dict[str, str]] = {}
     async with AsyncExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         # Such as a library's word that a model is to be retired.
@@ -112,12 +115,17 @@ async def _shown(run: OpenRun) -> AsyncIterator[Observer]:
                     f"\nSeat {seat_id} waits at {access.url} (MCP, bearer token {access.token}). To play it:"
                 )
                 view.tell(f"  {command('play', access.url, '--token', access.token)}")
+                seats[seat_id] = {"provider": EXTERNAL, "url": access.url, "token": access.token}
         if run.people and not run.is_complete:
             with interruptible():
                 from glossogen.server.own_seats import serve_people
 
             for seat_id, link in (await stack.enter_async_context(serve_people(run))).items():
                 view.tell(f"\nSeat {seat_id} is a person's. Its link opens only that seat:\n  {link}")
+                seats[seat_id] = {"provider": PERSON, "url": link}
+        if seats and as_json:
+            # Stdout stays one JSON document, which programs parse whole.
+            view.tell(json.dumps({"type": "seats", "run_dir": str(run.folder), "seats": seats}))
         yield view.show
 
 

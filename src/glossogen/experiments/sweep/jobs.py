@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from glossogen.catalog.scenarios import load_scenario
+from glossogen.catalog.scenario_folders import folders_in_use
+from glossogen.catalog.scenarios import load_scenario, use_folders
 from glossogen.evaluation.calls import CallPool
 from glossogen.evaluation.context import MetricRunOptions
 from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
@@ -42,6 +43,8 @@ class Job:
     scoring: Scoring
     is_played: bool = False
     """Then it is only labelled and scored, which works even if it can no longer be replayed."""
+    scenario_folders: tuple[Path, ...] = field(default_factory=folders_in_use)
+    """A cluster's worker was started without them."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ async def play_job(
 ) -> Obstacle | None:
     """Start it, or go on in `folder`, and score it. Whatever goes wrong stays with this run."""
     try:
+        use_folders(job.scenario_folders)
         if folder and job.is_played:
             add_labels(folder, job.settings.labels)
         else:

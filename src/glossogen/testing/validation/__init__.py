@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
+from glossogen.catalog.projects import folder_of
 from glossogen.catalog.scenarios import find_entry_point, load_entry_point
 from glossogen.support.errors import InputError
 from glossogen.testing.credentials import credentials_hidden
@@ -14,7 +15,7 @@ from glossogen.testing.validation.events import check_event_classes, check_event
 from glossogen.testing.validation.findings import Finding
 from glossogen.testing.validation.linting import lint_prompts
 from glossogen.testing.validation.presets import check_presets
-from glossogen.testing.validation.project import Project, folder_of
+from glossogen.testing.validation.project import CheckedProject
 
 
 def validate_target(target: str) -> list[Finding]:
@@ -22,7 +23,7 @@ def validate_target(target: str) -> list[Finding]:
     # What a scenario prints must not end up in a result that a program reads.
     with credentials_hidden(), redirect_stdout(sys.stderr):
         if any(mark in target for mark in "./\\"):
-            project = Project.read(Path(target).expanduser())
+            project = CheckedProject.read(Path(target).expanduser())
             findings = list(project.check())
             with project.importable():
                 findings += [each for point in project.entry_points for each in _check_scenario(point)]

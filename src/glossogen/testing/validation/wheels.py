@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from pathspec import GitIgnoreSpec
 
+from glossogen.catalog.projects import normalized, setting
 from glossogen.support.documents import Document
 from glossogen.testing.validation.findings import Finding
 
@@ -26,19 +27,6 @@ _EXCLUDED_AT = {
     "poetry": ("tool", "poetry", "exclude"),
     "uv_build": ("tool", "uv", "build-backend", "wheel-exclude"),
 }
-
-
-def setting(table: Any, default: T, *keys: str) -> T:
-    """A nested value, or `default` if there is none of its type. Of a list, only the strings."""
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    if isinstance(table, list):
-        table = [each for each in table if isinstance(each, str)]
-    return table if isinstance(table, type(default)) else default
-
-
-def normalized(project_name: str) -> str:
-    return re.sub(r"[-_.]+", "_", project_name).lower()
 
 
 @dataclass(frozen=True)
