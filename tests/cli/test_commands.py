@@ -27,7 +27,7 @@ def test_the_main_job(cli, server):
             return verdict(True)
         if "stabilize_veyru" in request.tools and '"accepted"' in request.last.text:
             return Reply([("stabilize_veyru", {"action": "Next."})])
-        if '"next_round"' in request.last.text or len(request.entries) == 1:
+        if '"briefing"' in request.last.text or len(request.entries) == 1:
             return Reply(
                 [say("x" * 40, force=True), ("stabilize_veyru", {"action": "Do it."})][
                     : len(request.tools) - 4
