@@ -211,7 +211,17 @@ def test_no_page_is_wider_than_a_phone(runs, new_page, terminal):
         "two_teams=true",
     )
     signals = terminal("run", "signal_game", "--config", "knobs_default", "round_count=1")
-    page, run = new_page(viewport=PHONE), f"/runs/spot_the_intersection/{crowd.folder.name}"
+    results = Results(Path("results"))
+    for trial in (each for each in results.trials() if each.target == "hasty"):
+        for name in "abcd":
+            results.add(trial.model_copy(update={"trial_id": trial.trial_id + name, "target": name * 30}))
+    for page in (new_page(), new_page(viewport=PHONE)):
+        page.goto("/gym")
+        hidden = page.locator(".by-agent").evaluate_all(
+            "all => all.map(each => each.scrollWidth - each.clientWidth)"
+        )
+        assert hidden == [0, 0]
+    run = f"/runs/spot_the_intersection/{crowd.folder.name}"
     for path in (
         "/",
         "/compare?contrasts=true",

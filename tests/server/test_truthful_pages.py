@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from glossogen.gym.results import Results
+from glossogen.gym.review import review_queue
+from glossogen.gym.trial import GateTerms, Profile
 from glossogen.journal.reader import read_run
 from glossogen.models.event import RunForked
 from glossogen.support.text import dollars
@@ -162,6 +164,18 @@ def test_trials_that_crashed_stand_beside_the_rate(runs, web):
     agents = web.get("/gym?label=crash").text.partition('id="agents"')[2].partition("</section>")[0]
     assert "not counted: 27 error" in agents
     assert "of 3 with a verdict" in agents
+
+
+def test_a_gate_that_a_review_turns_to_pass_says_how_to_admit_the_resident(runs, web):
+    results = Results(Path("results"))
+    queued = review_queue(results.trials())[0]
+    gate = GateTerms(threshold=0.1, scenario_ids=[queued.scenario_id], trials=1)
+    resident = {"target": "newcomer", "profile": Profile(kind="resident"), "gate": gate}
+    results.add(queued.model_copy(update={"trial_id": "t1", "batch_id": "b1", **resident}))
+    command = "gym gate --recorded --target newcomer"
+    assert command not in web.get("/gym").text
+    web.post(f"{API}/gym/trials/t1/review", json={"passed": True})
+    assert command in web.get("/gym").text
 
 
 def test_a_difference_names_its_cells_in_the_order_of_their_seeds(runs, web):
