@@ -8,6 +8,8 @@ import pytest
 from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.engine.channels import PRINTABLE_ASCII, corrupt
 from glossogen.players.redundancy import recover
+from glossogen.runs.baselines import Baselines
+from glossogen.runs.rehearsal import rehearse
 from tests.support.game import build, of_type, play, results
 
 TEXTCRAFT = "textcraft_shared_workspace"
@@ -90,3 +92,24 @@ def test_silent_crafters_take_turns_and_craft_nothing_twice(preset, knobs):
     rounds = played(TEXTCRAFT, "silent", range(1, 5), preset, recipe_holders=2, **knobs)
 
     assert {(each.success, each.details["actions"]) for each in rounds} == {(True, 8)}
+
+
+def test_runs_with_the_same_knobs_share_their_baselines_and_others_do_not(monkeypatch):
+    rehearsed = []
+
+    def counting(scenario, team, **options):
+        rehearsed.append((scenario.knobs.seed, team))
+        return rehearse(scenario, team, **options)
+
+    monkeypatch.setattr("glossogen.runs.baselines.rehearse", counting)
+    name, seeds = "container_yard_stacking", (101, 101, 102)
+    ahead, behind, _ = [Baselines(build(name, seed=seed, round_count=3), None) for seed in seeds]
+    own = results(play(name, "reference", seed=101, round_count=3))
+
+    first, second = ([note for result in own for note in each.beside(result)] for each in (ahead, behind))
+
+    assert rehearsed == [(seed, team) for seed in (101, 102) for team in ("reference", "silent")]
+    assert first == second
+    assert [note.characters for note in first if note.program == "reference"] == [
+        result.characters for result in own
+    ]

@@ -1,13 +1,50 @@
 """How the built-in teams do on the same cases, worked out beside a run and logged with it."""
 
 from collections.abc import Iterator
+from threading import Lock
+from weakref import WeakValueDictionary
 
-from glossogen.authoring.knobs import SwapAgent
+from glossogen.authoring.knobs import BaseKnobs, SwapAgent
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.models.event import BaselineRecorded, Note, RoundResultRecorded, RunFlagged
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.runs.rehearsal import has_programs, rehearse
 from glossogen.runs.scenario_errors import describe_exception
+
+
+class _Rehearsal:
+    """One team's play, which goes only as far as some run has asked."""
+
+    def __init__(self, scenario: AnyScenario, team: str) -> None:
+        self.failure = ""
+        self._playing = Lock()  # Runs on different threads may share it.
+        self._events = rehearse(scenario, team, verdicts_only=True)
+        self._results: dict[tuple[object, ...], RoundResultRecorded] = {}
+
+    def counterpart(self, result: RoundResultRecorded) -> RoundResultRecorded | None:
+        """None if the team could not be played that far."""
+        place = _place_of(result)
+        with self._playing:
+            try:
+                while place not in self._results and not self.failure:
+                    if isinstance(event := next(self._events), RoundResultRecorded):
+                        self._results[_place_of(event)] = event
+            except Exception as error:  # A broken program must not cost anyone a paid run.
+                self.failure = describe_exception(error)
+        return self._results.get(place)
+
+
+_in_use: WeakValueDictionary[tuple[object, ...], _Rehearsal] = WeakValueDictionary()
+
+
+def _shared_rehearsal(scenario_class: type[AnyScenario], knobs: BaseKnobs, team: str) -> _Rehearsal:
+    """Runs that are in play together with the same knobs, such as replicas or other models', share one."""
+    key = scenario_class, knobs.model_dump_json(), team
+    return _in_use.get(key) or _in_use.setdefault(key, _Rehearsal(scenario_class(knobs), team))
+
+
+def _place_of(result: RoundResultRecorded) -> tuple[object, ...]:
+    return result.round_number, result.team_id, *result.agent_ids
 
 
 class Baselines:
@@ -21,39 +58,26 @@ class Baselines:
         kept = [event for event in scenario.knobs.scheduled_events if not isinstance(event, SwapAgent)]
         knobs = scenario.knobs.model_copy(update={"scheduled_events": kept, "interventions": []})
         self._rehearsals = {
-            team: rehearse(type(scenario)(knobs), team, verdicts_only=True)
-            for team in teams
-            if has_programs(scenario)
+            team: _shared_rehearsal(type(scenario), knobs, team) for team in teams if has_programs(scenario)
         }
-        self._results: dict[tuple[object, ...], RoundResultRecorded] = {}
 
     def beside(self, result: RoundResultRecorded) -> Iterator[Note]:
-        for team in list(self._rehearsals):
-            key = (team, result.round_number, result.team_id, *result.agent_ids)
-            if team == self._own_team:
-                self._results[key] = result
-            try:
-                while key not in self._results:
-                    if isinstance(event := next(self._rehearsals[team]), RoundResultRecorded):
-                        self._results[team, event.round_number, event.team_id, *event.agent_ids] = event
-            except Exception as error:
-                # A broken program must not cost anyone a paid run.
+        for team, rehearsal in list(self._rehearsals.items()):
+            if theirs := result if team == self._own_team else rehearsal.counterpart(result):
+                yield BaselineRecorded(
+                    round_number=result.round_number,
+                    program=team,
+                    team_id=result.team_id,
+                    success=theirs.success,
+                    characters=theirs.characters,
+                    agent_ids=result.agent_ids,
+                )
+            else:
                 del self._rehearsals[team]
-                detail = f"the {team} team could not be played for comparison: {describe_exception(error)}"
                 yield RunFlagged(
                     round_number=result.round_number,
                     flag="no_baseline",
                     scope="run",
                     agent_id=None,
-                    detail=detail,
+                    detail=f"the {team} team could not be played for comparison: {rehearsal.failure}",
                 )
-                continue
-            theirs = self._results.pop(key)
-            yield BaselineRecorded(
-                round_number=result.round_number,
-                program=team,
-                team_id=result.team_id,
-                success=theirs.success,
-                characters=theirs.characters,
-                agent_ids=result.agent_ids,
-            )
