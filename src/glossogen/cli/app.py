@@ -1,18 +1,15 @@
 """The `glossogen` command."""
 
-import atexit
-import gc
 import os
 import sys
 
 from glossogen.support.errors import INTERRUPTED, GlossogenError, InputError
+from glossogen.support.machine import collect_garbage_rarely
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    # Imports and events pile up objects that stay, and few cycles; scanning them is waste.
-    gc.set_threshold(250_000, 4, 100)
-    atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
+    collect_garbage_rarely()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # Agents write characters that a locale may lack.

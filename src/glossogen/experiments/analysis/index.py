@@ -13,9 +13,12 @@ from glossogen.experiments.analysis.indexed_run import KILLED, RUNNING, IndexedR
 from glossogen.experiments.analysis.superseded import read_superseded
 from glossogen.journal.locks import is_live
 from glossogen.support.errors import InputError
+from glossogen.support.workers import on_every_core
 
 INDEX_FILE = ".index-7.sqlite"
 """Raise the number whenever a digest would come out differently."""
+
+_RUNS_WORTH_A_WORKER = 150
 
 _CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT)"
 
@@ -45,21 +48,22 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
     folders = list(_run_folders(runs_dir, index.unreadable))
     loaded = {folder: _last_loaded[folder] for folder in folders if folder in _last_loaded}
     cached = {} if loaded and len(loaded) == len(folders) else _read_cache(runs_dir / INDEX_FILE)
-    fresh: dict[str, Row] = {}
     for folder in folders:
-        run_id, path, stamp = folder
+        run_id, _, stamp = folder
         row = cached.pop(run_id, None)
-        if not (run := loaded.get(folder) or _cached_run(row, stamp)):
-            from glossogen.experiments.analysis.digest import digest_folder
-
-            try:
-                run = digest_folder(Path(path))
-            except (InputError, OSError, ValueError, TypeError, KeyError) as error:
-                index.unreadable[run_id] = str(error) if isinstance(error, InputError) else f"{path}: {error}"
-                continue
-            fresh[run_id] = stamp, run.model_dump_json(exclude_defaults=True)
-            on_reading(len(fresh))
-        run.path, run.is_superseded, loaded[folder] = path, run_id in superseded, run
+        if run := loaded.get(folder) or _cached_run(row, stamp):
+            loaded[folder] = run
+    fresh: dict[str, Row] = {}
+    unread = [folder for folder in folders if folder not in loaded]
+    for folder, digest in on_every_core(_digest, unread, _RUNS_WORTH_A_WORKER):
+        run_id, _, stamp = folder
+        if isinstance(digest, str):
+            index.unreadable[run_id] = digest
+            continue
+        loaded[folder], fresh[run_id] = IndexedRun.model_validate_json(digest), (stamp, digest.decode())
+        on_reading(len(fresh))
+    for (run_id, path, _), run in loaded.items():
+        run.path, run.is_superseded = path, run_id in superseded
     if fresh or cached:
         _update_cache(runs_dir / INDEX_FILE, fresh, gone=cached)
     _last_loaded = loaded
@@ -74,6 +78,17 @@ def with_true_status(run: IndexedRun) -> IndexedRun:
     if run.status != RUNNING or is_live(run.folder):
         return run
     return run.model_copy(update={"status": KILLED})
+
+
+def _digest(folder: Folder) -> bytes | str:
+    """The run's digest as JSON, or in words why it has none."""
+    from glossogen.experiments.analysis.digest import digest_folder
+
+    _, path, _ = folder
+    try:
+        return digest_folder(Path(path)).model_dump_json(exclude_defaults=True).encode()
+    except (InputError, OSError, ValueError, TypeError, KeyError) as error:
+        return str(error) if isinstance(error, InputError) else f"{path}: {error}"
 
 
 def _run_folders(runs_dir: Path, unreadable: dict[str, str]) -> Iterator[Folder]:

@@ -1,0 +1,38 @@
+"""What this machine lets a process use."""
+
+import atexit
+import gc
+import os
+import sys
+from contextlib import suppress
+
+_AMPLE_OPEN_FILES = (65_536, 10_240)  # macOS refuses more than the second, whatever its hard limit says.
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def allow_many_open_files() -> int:
+    """Raise this process's limit, which is often 1,024 or 256, as far as is useful. Returns the new limit."""
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    allowed, most = (
+        each if each >= 0 else sys.maxsize for each in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    for wanted in (min(ample, most) for ample in _AMPLE_OPEN_FILES):
+        if wanted > allowed:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(
+                    resource.RLIMIT_NOFILE, (wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+                )
+                allowed = wanted
+    return allowed
+
+
+def collect_garbage_rarely() -> None:
+    """For a process of our own. Imports and events pile up objects that stay, and few cycles."""
+    gc.set_threshold(250_000, 4, 100)
+    atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
