@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import glossogen
+from benchmarks.command import GLOSSOGEN, cpu_of_commands
 
 SWEEP = {
     "name": "noise",
@@ -22,13 +22,13 @@ SWEEP = {
     "config": "knobs_default",
     "knobs": {"round_count": 15},
     "grid": {"channel_noise_level": [0, 0.02, 0.05, 0.1]},
-    "seeds": range(5),
+    "seeds": [0, 1, 2, 3, 4],
     "metrics": ["round_success", "mean_chars_per_message", "message_entropy"],
 }
 
 
 def time_analyze(runs_dir: Path, runs: int, *flags: str) -> float:
-    command = [sys.executable, "-m", "glossogen", "analyze", "--runs-dir", str(runs_dir), "--json"]
+    command = [*GLOSSOGEN, "analyze", "--runs-dir", str(runs_dir), "--json"]
     command += ["--max-runs", str(runs), "--group-by", "knob.channel_noise_level", *flags]
     began = time.monotonic()
     answer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
@@ -39,11 +39,14 @@ def time_analyze(runs_dir: Path, runs: int, *flags: str) -> float:
 def main(runs: int = 5000) -> None:
     with TemporaryDirectory() as folder:
         played, runs_dir = Path(folder, "played"), Path(folder, "runs")
-        ids = glossogen.sweep(SWEEP, runs_dir=played).run_ids
+        Path(folder, "noise.json").write_text(json.dumps(SWEEP))
+        sweep = [*GLOSSOGEN, "sweep", "noise.json", "--runs-dir", str(played), "--json"]
+        ids = json.loads(subprocess.run(sweep, cwd=folder, capture_output=True, check=True).stdout)["run_ids"]
         for number in range(runs):
             source = played / ids[number % len(ids)]
             shutil.copytree(source, runs_dir / source.parent.name / str(number), copy_function=os.link)
-        print(f"unindexed: {time_analyze(runs_dir, runs):.1f} s")
+        cpu_before, seconds = cpu_of_commands(), time_analyze(runs_dir, runs)
+        print(f"unindexed: {seconds:.1f} s, {cpu_of_commands() - cpu_before:.1f} s of CPU")
         for flags in [(), ("--contrasts",), ("--grain", "round", "--group-by", "round_number")]:
             seconds = median(time_analyze(runs_dir, runs, *flags) for _ in range(3))
             print(f"indexed {' '.join(flags)}: {seconds:.2f} s (load average {os.getloadavg()[0]:.1f})")

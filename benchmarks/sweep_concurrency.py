@@ -6,17 +6,21 @@ Usage: python -m benchmarks.sweep_concurrency [RUNS] [ROUNDS]
 import asyncio
 import json
 import os
-import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
+from subprocess import PIPE
 from tempfile import TemporaryDirectory
 
 import orjson
+import psutil
+
+from benchmarks.command import GLOSSOGEN, cpu_of_commands
+from glossogen.support.machine import allow_many_open_files
 
 LATENCY = 1.0
 WAIT = ("read_notifications", {})
@@ -57,37 +61,64 @@ async def serve(player: Player, reader: asyncio.StreamReader, writer: asyncio.St
     writer.close()
 
 
-async def time_sweep(port: int, runs: int, rounds: int) -> float:
+@dataclass
+class Cost:
+    """Of the command and all its workers. Memory is resident, so what they share counts once for each."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU, {self.peak_mb:.0f} MB"
+
+
+def memory_mb(pid: int) -> float:
+    with suppress(psutil.Error):
+        command = psutil.Process(pid)
+        return sum(each.memory_info().rss for each in (command, *command.children(recursive=True))) / 1e6
+    return 0
+
+
+async def time_sweep(port: int, runs: int, rounds: int) -> Cost:
     spec = {"name": "load", "scenario": "prisoners_dilemma", "config": "knobs_default"}
     spec |= {"provider": "self-hosted", "model": "m", "knobs": {"round_count": rounds}}
     spec |= {"seeds": list(range(runs)), "concurrency": runs, "requests_in_flight": {"self-hosted": 2 * runs}}
     environment = os.environ | {"SELF_HOSTED_BASE_URLS": json.dumps({"m": f"http://127.0.0.1:{port}/v1"})}
     with TemporaryDirectory() as folder:
         Path(folder, "load.json").write_text(json.dumps(spec))
-        began, command = time.monotonic(), (sys.executable, "-m", "glossogen", "sweep", "load.json", "--json")
+        began, cpu_before, peak_mb = time.monotonic(), cpu_of_commands(), 0.0
         process = await asyncio.create_subprocess_exec(
-            *command, cwd=folder, env=environment, stdout=PIPE, stderr=DEVNULL
+            *GLOSSOGEN, "sweep", "load.json", "--json", cwd=folder, env=environment, stdout=PIPE, stderr=PIPE
         )
-        result = json.loads((await process.communicate())[0])
-        assert result["analysis"]["runs"] == runs, result
-        assert result["analysis"]["cells"][0]["estimates"][0]["value"] == 1, result
-        return time.monotonic() - began
+        output = asyncio.create_task(process.communicate())
+        while not output.done():
+            peak_mb = max(peak_mb, memory_mb(process.pid))
+            await asyncio.wait([output], timeout=0.5)
+        cost = Cost(time.monotonic() - began, cpu_of_commands() - cpu_before, peak_mb)
+    stdout, stderr = output.result()
+    assert process.returncode == 0, stderr.decode()
+    analysis = json.loads(stdout)["analysis"]
+    assert (analysis["runs"], analysis["cells"][0]["estimates"][0]["value"]) == (runs, 1), analysis
+    return cost
 
 
-async def main(runs: int = 200, rounds: int = 15) -> None:
-    for player in (all_calls_in_one_reply, one_call_a_reply):
-        async with await asyncio.start_server(
-            partial(serve, player), "127.0.0.1", 0, backlog=4 * runs
-        ) as server:
-            port = server.sockets[0].getsockname()[1]
-            one, many = await time_sweep(port, 1, rounds), await time_sweep(port, runs, rounds)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
-            1e6 if sys.platform == "darwin" else 1e3
-        )
-        print(
-            f"{player.__name__}: 1 run, {one:.1f} s; {runs} runs, {many:.1f} s: {many / one:.2f} times that."
-        )
-        print(f"  Peak memory so far: {peak:.0f} MB. Load average: {os.getloadavg()[0]:.1f}", flush=True)
+async def compare(player: Player, sizes: Sequence[int], rounds: int) -> None:
+    serving = partial(serve, player)
+    async with await asyncio.start_server(serving, "127.0.0.1", 0, backlog=4 * max(sizes)) as server:
+        port = server.sockets[0].getsockname()[1]
+        one = await time_sweep(port, 1, rounds)
+        print(f"{player.__name__}\n  1 run: {one}", flush=True)
+        for runs in sizes:
+            many = await time_sweep(port, runs, rounds)
+            ratio, load = many.seconds / one.seconds, os.getloadavg()[0]
+            print(f"  {runs:,} runs: {many}: {ratio:.2f} times one run's time (load {load:.1f})", flush=True)
+
+
+async def main(runs: int | None = None, rounds: int = 15) -> None:
+    allow_many_open_files()  # The server has a connection for each seat.
+    await compare(all_calls_in_one_reply, [runs] if runs else [200, 1000], rounds)
+    await compare(one_call_a_reply, [runs or 200], rounds)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def one_slot(server, monkeypatch):
     def serve(crowd):
         arrived, last_read = threading.Barrier(crowd, timeout=60), threading.Semaphore()
         leave = Gate.leave
-        monkeypatch.setattr(Gate, "leave", lambda *given: leave(*given) or last_read.release())
+        monkeypatch.setattr(Gate, "leave", lambda *given: (leave(*given), last_read.release())[0])
 
         def brain(request):
             if len(server.requests) <= crowd and not now[0]:

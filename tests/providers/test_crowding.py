@@ -7,8 +7,8 @@ from glossogen.providers.crowding import Crowding
 
 
 def slowed_by(crowding, seconds, tokens, others=9):
-    with crowding.in_flight("one", others):
-        return crowding.slowed_by("one", seconds, tokens)
+    crowding.sent("one", others)
+    return crowding.ended("one", seconds, tokens)
 
 
 @given(st.floats(0, 5), st.floats(0.001, 1), st.lists(st.integers(1, 2000), max_size=20))
@@ -25,6 +25,16 @@ def test_a_reply_of_any_length_can_be_found_slow():
 
 def test_the_first_request_is_slowed_by_later_ones_that_overtake_it():
     crowding = Crowding()
-    with crowding.in_flight("first", 0):
-        slowed_by(crowding, 1, 50, others=7)
-        assert crowding.slowed_by("first", 8, 50) == 7
+    crowding.sent("first", 0)
+    slowed_by(crowding, 1, 50, others=7)
+    assert crowding.ended("first", 8, 50) == 7
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=20))
+def test_a_request_counts_the_largest_crowd_since_it_was_sent(crowds):
+    crowding = Crowding()
+    slowed_by(crowding, 1, 50, others=99)
+    for place, others in enumerate(crowds):
+        crowding.sent(str(place), others)
+    places = range(len(crowds))
+    assert [crowding.ended(str(place), 8, 50) for place in places] == [max(crowds[at:]) for at in places]

@@ -13,13 +13,16 @@ from glossogen.support.text import decode_file
 _LABELS = "labels.json"
 NOTE_FILE = "note.md"
 
+_last_claimed: dict[Path, int] = {}
+"""By parent folder, so that a thousand runs that start together do not each try all the others' names."""
+
 
 def new_log_path(runs_dir: Path, scenario_name: str) -> Path:
     """Claim a folder. If this second is taken the next is tried, without waiting for it."""
     parent = runs_dir / scenario_name
     try:
         parent.mkdir(parents=True, exist_ok=True)
-        for second in count(int(time.time())):
+        for second in count(max(int(time.time()), _last_claimed.get(parent.absolute(), 0))):
             try:
                 (parent / str(second)).mkdir()
                 break
@@ -27,6 +30,7 @@ def new_log_path(runs_dir: Path, scenario_name: str) -> Path:
                 continue
     except OSError as error:
         raise InputError(f"cannot make a run folder in {runs_dir}: {error.strerror}.") from error
+    _last_claimed[parent.absolute()] = second
     return parent / str(second) / f"{scenario_name}.jsonl"
 
 

@@ -1,5 +1,6 @@
 """What a player that is not a program needs from the run that it sits in."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from typing import Protocol
 
@@ -24,8 +25,8 @@ class Host(Watcher, ABC):
         """This reply will be late through no fault of its seat, so no other seat may play on meanwhile."""
 
     @abstractmethod
-    def on_queued(self, requests_ahead: int) -> None:
-        """The reply's latency includes a wait behind that many of our own requests."""
+    def on_queued(self, requests_ahead: asyncio.Future[int]) -> None:
+        """The gate will say how many of our own requests this reply seems to have waited behind."""
 
 
 class LocalPlayer(Protocol):

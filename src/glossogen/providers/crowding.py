@@ -1,7 +1,7 @@
 """Telling a reply that our other requests held up at a server from one that was only long."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from bisect import bisect_left
+from itertools import count
 from math import inf
 
 _SLOWED = 1.5
@@ -11,26 +11,35 @@ class Crowding:
     """One model's. A server of one's own queues what it cannot serve at once, where a hosted one says 429."""
 
     def __init__(self) -> None:
-        self._most_others: dict[str, int] = {}
+        self._numbers = count()
+        self._in_flight: dict[str, int] = {}
+        self._peaks: list[tuple[int, int]] = []
+        """The number and the company of each request that had more company than every later one."""
         self._least_seconds_by_tokens: dict[int, float] = {}
 
-    @contextmanager
-    def in_flight(self, ticket: str, others: int) -> Iterator[None]:
-        """A request that is sent later counts too, since a server may take it first."""
-        self._most_others = {each: max(most, others) for each, most in self._most_others.items()}
-        self._most_others[ticket] = others
-        try:
-            yield
-        finally:
-            del self._most_others[ticket]
+    def sent(self, ticket: str, others: int) -> None:
+        number = self._in_flight[ticket] = next(self._numbers)
+        while self._peaks and self._peaks[-1][1] <= others:
+            self._peaks.pop()
+        self._peaks.append((number, others))
 
-    def slowed_by(self, ticket: str, seconds: float, tokens: int) -> int:
+    def ended(self, ticket: str, seconds: float | None, tokens: int) -> int:
         """The most other requests that were in flight beside a slow reply, or 0 if it was not slow.
 
-        A reply takes a fixed time, and more for each token. So alone it takes no longer than any longer reply
-        did, nor longer for each token than any shorter one.
+        A request that was sent later counts too, since a server may take it first.
         """
-        least, tokens = self._least_seconds_by_tokens, max(tokens, 1)
-        least[tokens] = min(least.get(tokens, inf), seconds)
-        alone = min(took * max(tokens / length, 1) for length, took in least.items())
-        return self._most_others[ticket] if seconds > _SLOWED * alone else 0
+        number = self._in_flight.pop(ticket, None)
+        if number is None or seconds is None or not self._is_slow(seconds, max(tokens, 1)):
+            return 0
+        return self._peaks[bisect_left(self._peaks, (number, 0))][1]
+
+    def _is_slow(self, seconds: float, tokens: int) -> bool:
+        """A reply takes a fixed time, and more for each token.
+
+        So alone it takes no longer than any longer reply did, nor longer for each token than any shorter one.
+        """
+        least = self._least_seconds_by_tokens
+        alone = min((took * max(tokens / length, 1) for length, took in least.items()), default=inf)
+        if seconds < alone:
+            least[tokens] = seconds
+        return seconds > _SLOWED * alone

@@ -2,12 +2,14 @@
 
 import asyncio
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from glossogen.models.spend import Spend
 from glossogen.models.values import ModelRef, RunLimits
+from glossogen.providers.crowding import Crowding
 from glossogen.providers.failures import OUTAGES, Fault
 
 UNLIMITED = sys.maxsize
@@ -17,7 +19,6 @@ UNLIMITED = sys.maxsize
 class Admission:
     """The gate's answer to one request. With a `fault`, the request must not be sent, for that `reason`."""
 
-    requests_ahead: int = 0
     fault: Fault | None = None
     reason: str = ""
 
@@ -30,20 +31,26 @@ class Passage:
     throttled: bool = False
     cost: float = 0.0
     tokens: int = 0
+    seconds: float | None = None
+    """How long the reply took, if its server is one that queues requests."""
+    output_tokens: int = 0
     fault: Fault | None = None
     reason: str = ""
 
 
 class AnyGate(Protocol):
-    """A `Gate`, or a worker's way to one on another machine."""
+    """A `Gate`, or a worker's way to one in another process."""
 
     @property
     def cap_reached(self) -> str | None: ...
 
     async def enter(self, ticket: str, ref: ModelRef) -> Admission: ...
 
-    def leave(self, ticket: str, passage: Passage) -> None:
-        """Follows every `enter`, even a cancelled one. It cannot wait: a paid reply is not yet logged."""
+    def leave(self, ticket: str, passage: Passage) -> asyncio.Future[int]:
+        """Follows every `enter`, even a cancelled one. It cannot wait: a paid reply is not yet logged.
+
+        The result counts our own other requests, if they seem to have slowed this one at its server.
+        """
 
 
 @dataclass
@@ -100,6 +107,7 @@ class Gate:
         self._outage_faults = outages
         self._lanes: dict[tuple[str, str], _Lane] = {}
         self._outages: dict[ModelRef, Admission] = {}
+        self._crowding: defaultdict[ModelRef, Crowding] = defaultdict(Crowding)
 
     @property
     def cap_reached(self) -> str | None:
@@ -124,15 +132,23 @@ class Gate:
         turn = lane.waiting[ticket] = asyncio.Event()
         lane.admit()
         await turn.wait()
-        return self.refusal(ref) or Admission(requests_ahead=len(lane.in_flight) - 1)
+        refusal = self.refusal(ref)
+        if not refusal and ticket in lane.in_flight:
+            self._crowding[ref].sent(ticket, others=len(lane.in_flight) - 1)
+        return refusal or Admission()
 
-    def leave(self, ticket: str, passage: Passage) -> None:
+    def leave(self, ticket: str, passage: Passage) -> asyncio.Future[int]:
+        others = 0
         self.cost += passage.cost
         self.tokens += passage.tokens
         if ref := self.tickets.pop(ticket, None):
             if passage.fault in self._outage_faults:
                 self._outages.setdefault(ref, Admission(fault=passage.fault, reason=passage.reason))
             self._lane(ref).release(ticket, passage)
+            others = self._crowding[ref].ended(ticket, passage.seconds, passage.output_tokens)
+        queued_behind: asyncio.Future[int] = asyncio.Future()
+        queued_behind.set_result(others)
+        return queued_behind
 
     def _lane(self, ref: ModelRef) -> _Lane:
         if (server := server_of(ref)) not in self._lanes:

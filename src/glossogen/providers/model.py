@@ -6,7 +6,7 @@ from asyncio import sleep
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Generic, Self, TypeVar
 from uuid import uuid4
@@ -15,7 +15,6 @@ from glossogen.models.conversation import CONTEXT_FULL, Completion, Prompt
 from glossogen.models.values import MALFORMED_CALL, Bill, ModelRef, RunLimits
 from glossogen.providers.bills import bill_of, estimated_bill, reported_bill, usage_in
 from glossogen.providers.clients import client_for
-from glossogen.providers.crowding import Crowding
 from glossogen.providers.endpoints import Endpoint, find_endpoint
 from glossogen.providers.failures import CallFailed, Fault
 from glossogen.providers.gate import AnyGate, Gate, Passage
@@ -42,13 +41,12 @@ class FailedAttempt:
 
 @dataclass(frozen=True)
 class Answered(Generic[T]):
-    """`queued_behind` counts our own other requests, if they seem to have slowed this one at its server."""
-
     value: T
     completion: Completion
     bill: Bill
     latency: float
-    queued_behind: int
+    queued_behind: asyncio.Future[int]
+    """As `AnyGate.leave` gives it. It is to be awaited only once the reply is on disk."""
 
 
 class Watcher:
@@ -68,7 +66,7 @@ class Watcher:
 class _Attempt:
     bill: Bill
     passage: Passage
-    ticket: str
+    queued_behind: asyncio.Future[int] = field(init=False)
 
 
 class Model:
@@ -81,7 +79,6 @@ class Model:
         self.on_trial = asyncio.Lock()
         self.judges_with: set[str] = set()
         """The settings, as JSON, with which it has passed a trial as a judge."""
-        self._crowding = Crowding()
 
     async def call(
         self, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits, watcher: Watcher
@@ -97,7 +94,9 @@ class Model:
             async with self._turn(watcher) as attempt:
                 started = monotonic()
                 try:
-                    return await self._try(attempt, prompt, read, limits)
+                    completion, latency = await self._try(attempt, prompt, limits)
+                    value = read(completion)
+                    break
                 except asyncio.CancelledError:
                     attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
                     cancelled = CallFailed(Fault.CANCELLED, "the request was cancelled, and may be charged")
@@ -121,6 +120,7 @@ class Model:
                 )
             await watcher.back_off(delay)
             time_lost += delay
+        return Answered(value, completion, attempt.bill, latency, attempt.queued_behind)
 
     async def close(self) -> None:
         await self._client.close()
@@ -128,23 +128,20 @@ class Model:
     @asynccontextmanager
     async def _turn(self, watcher: Watcher) -> AsyncIterator[_Attempt]:
         ticket = uuid4().hex
-        attempt = _Attempt(Bill(model=self.ref.model, provider=self.ref.provider), Passage(), ticket)
+        attempt = _Attempt(Bill(model=self.ref.model, provider=self.ref.provider), Passage())
         try:
             admission = await self._gate.enter(ticket, self.ref)
             watcher.before_attempt()
             if admission.fault:
                 raise CallFailed(admission.fault, admission.reason)
-            with self._crowding.in_flight(ticket, admission.requests_ahead):
-                yield attempt
+            yield attempt
         finally:
             attempt.passage.cost = attempt.bill.best_known_cost or 0.0
             attempt.passage.tokens = attempt.bill.best_known_usage.total
-            self._gate.leave(ticket, attempt.passage)
+            attempt.queued_behind = self._gate.leave(ticket, attempt.passage)
 
-    async def _try(
-        self, attempt: _Attempt, prompt: Prompt, read: Callable[[Completion], T], limits: RunLimits
-    ) -> Answered[T]:
-        """Whether it returns or raises `CallFailed`, `attempt` then has its bill."""
+    async def _try(self, attempt: _Attempt, prompt: Prompt, limits: RunLimits) -> tuple[Completion, float]:
+        """The reply and its latency. Whether it returns or raises `CallFailed`, `attempt` has its bill."""
         seconds_allowed = prompt.settings.timeout or limits.request_timeout
         timeout = asyncio.timeout(seconds_allowed)
         with self._clock.stopwatch() as seconds, bodies_received() as bodies:
@@ -176,11 +173,10 @@ class Model:
             raise CallFailed(Fault.CONTENT_FILTER, refusal or "the reply was withheld", lasting=lasting)
         if completion.stop_reason == CONTEXT_FULL:
             raise CallFailed(Fault.CONTEXT_LENGTH, "the reply ran into the end of the context window")
-        others = self._crowding.slowed_by(
-            attempt.ticket, latency, attempt.bill.best_known_usage.output_tokens
-        )
-        queued_behind = others if self._endpoint.provider.is_own_server else 0
-        return Answered(read(completion), completion, attempt.bill, latency, queued_behind)
+        if self._endpoint.provider.is_own_server:
+            attempt.passage.seconds = latency
+            attempt.passage.output_tokens = attempt.bill.best_known_usage.output_tokens
+        return completion, latency
 
     def _explain(self, failure: CallFailed, prompt: Prompt, limits: RunLimits) -> str:
         ref, tries = self.ref, TRIES_FOR_A_USABLE_REPLY

@@ -105,7 +105,7 @@ class Driver:
         self._log_input(event)
         self._apply(event)
 
-    async def _feed_answer(self, event: Input) -> None:
+    async def _feed_answer(self, event: Input, call: PendingCall | None) -> None:
         try:
             await self._feeding.acquire()
         except asyncio.CancelledError:
@@ -115,6 +115,8 @@ class Driver:
             self._log_input(event)
             if _was_paid_for(event):
                 await self._log.sync()
+            if call:
+                await call.note_any_queue()
             self._apply(event)
         finally:
             self._feeding.release()
@@ -254,7 +256,7 @@ class Driver:
 
     async def _call(self, number: int | None, ask: Callable[[], Awaitable[Input]]) -> None:
         try:
-            await self._feed_answer(await ask())
+            await self._feed_answer(await ask(), self._pending.get(number))
         except (Unwanted, SeatTaken):
             pass
         except CallFailed as failure:

@@ -1,5 +1,6 @@
 """One request that a run has open with a model: its failures, and whether it holds the other seats."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from glossogen.authoring.requests import TurnRequest
@@ -32,6 +33,7 @@ class PendingCall(Host):
         self._is_at_gate = True
         self._is_late = False
         self._requests_before_attempt = 0
+        self._requests_ahead: asyncio.Future[int] | None = None
 
     @property
     def is_wanted(self) -> bool:
@@ -52,7 +54,12 @@ class PendingCall(Host):
     def hold_others(self) -> None:
         self._is_late = True
 
-    def on_queued(self, requests_ahead: int) -> None:
+    def on_queued(self, requests_ahead: asyncio.Future[int]) -> None:
+        self._requests_ahead = requests_ahead
+
+    async def note_any_queue(self) -> None:
+        """Call it between logging the reply and applying it: the gate may be in another process."""
+        requests_ahead = await self._requests_ahead if self._requests_ahead else 0
         if requests_ahead >= len(self._driver.game.players):  # Then some of them were other runs'.
             self._driver.disturbances.add("server_queue", self._round_number)
 

@@ -1,5 +1,6 @@
 """One cap over all that a server starts. Its runs play in processes of their own, so the count is a file."""
 
+import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,10 +59,11 @@ class _GateUnderTotal:
             return Admission(fault=Fault.CAP, reason=reason)
         return admission
 
-    def leave(self, ticket: str, passage: Passage) -> None:
-        self.own.leave(ticket, passage)
+    def leave(self, ticket: str, passage: Passage) -> asyncio.Future[int]:
+        queued_behind = self.own.leave(ticket, passage)
         if passage.cost:
             self.total.charge(passage.cost)
+        return queued_behind
 
 
 def under_total(gate: AnyGate, total: TotalCap | None) -> AnyGate:

@@ -8,10 +8,11 @@ from uuid import uuid4
 
 from distributed import Client
 
+from glossogen.experiments.sweep.cluster_plugin import CoordinatorPlugin
+from glossogen.experiments.sweep.cluster_worker import play_on_worker
+from glossogen.experiments.sweep.coordinator import Coordinator
 from glossogen.experiments.sweep.executors import Executor
 from glossogen.experiments.sweep.jobs import Job, Obstacle
-from glossogen.experiments.sweep.scheduler_gate import SchedulerGate
-from glossogen.experiments.sweep.worker import play_on_worker
 from glossogen.providers.gate import Gate
 from glossogen.support.errors import InputError
 
@@ -21,14 +22,14 @@ _CONNECT_SECONDS = 10
 @dataclass
 class _Cluster:
     client: Client
-    gate_name: str
+    plugin_name: str
     last_spent: float
 
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None:
-        key = f"{self.gate_name}-{job.place.key}"
+        key = f"{self.plugin_name}-{job.place.key}"
         try:
             obstacle: Obstacle | None = await self.client.submit(
-                play_on_worker, self.gate_name, job, folder, key=key
+                play_on_worker, self.plugin_name, job, folder, key=key
             )
         except Exception as error:
             return Obstacle(f"The cluster lost this run: {type(error).__name__}: {error}", may_pass=True)
@@ -37,9 +38,7 @@ class _Cluster:
     async def spent(self) -> float:
         with suppress(OSError):
             if self.client.status == "running":
-                self.last_spent = await getattr(self.client.scheduler, self.gate_name)(
-                    action="spent", arguments=[]
-                )
+                self.last_spent = await getattr(self.client.scheduler, f"{self.plugin_name}_spent")()
         return self.last_spent
 
 
@@ -52,9 +51,9 @@ async def cluster(address: str, gate: Gate) -> AsyncIterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from error
     async with client:
-        gate_name = f"glossogen_{uuid4().hex}"
+        plugin_name = f"glossogen_{uuid4().hex}"
         try:
-            await client.register_plugin(SchedulerGate(gate_name, client.id, gate))
+            await client.register_plugin(CoordinatorPlugin(plugin_name, client.id, Coordinator(gate)))
         except ImportError as error:
             raise InputError(f"--scheduler: install this version of glossogen there too: {error}") from error
-        yield _Cluster(client, gate_name, gate.cost)
+        yield _Cluster(client, plugin_name, gate.cost)

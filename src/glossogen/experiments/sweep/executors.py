@@ -1,6 +1,6 @@
 """Where a sweep's runs are played."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Protocol
 
 from glossogen.experiments.sweep.jobs import Job, Obstacle, play_job
 from glossogen.models.values import ModelRef
+from glossogen.providers.endpoints import read_environment
 from glossogen.providers.gate import Gate
 from glossogen.providers.model import Models
 
@@ -36,6 +37,6 @@ class _ThisProcess:
 
 
 @asynccontextmanager
-async def this_process(gate: Gate, environment: Mapping[str, str]) -> AsyncIterator[Executor]:
-    async with Models(environment, gate) as models:
+async def this_process(gate: Gate) -> AsyncIterator[Executor]:
+    async with Models(read_environment(), gate) as models:
         yield _ThisProcess(gate, models)

@@ -21,6 +21,11 @@ def lock_of(runs_dir: Path, name: str) -> Path:
     return runs_dir / SWEEPS_FOLDER / f".{name}.lock"
 
 
+def workers_lock_of(runs_dir: Path, name: str) -> Path:
+    """Held by the sweep's worker processes, which outlive a killed sweep until their last replies are in."""
+    return runs_dir / SWEEPS_FOLDER / f".{name}.lock.workers"
+
+
 def write_outline(runs_dir: Path, name: str, outline: Outline) -> None:
     write_atomically(_path(runs_dir, name), outline.model_dump_json(indent=1))
 

@@ -14,15 +14,17 @@ from glossogen.experiments.analysis.index import load_index
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_superseded
+from glossogen.experiments.sweep.capacity import processes_for, queue_of, runs_that_fit
 from glossogen.experiments.sweep.executors import Executor, this_process
 from glossogen.experiments.sweep.files import keep_sweep_files
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.matching import Match, Matcher
 from glossogen.experiments.sweep.outdated import disturbed_notes, outdated_notes, why_not_go_on
-from glossogen.experiments.sweep.outline import Outline, lock_of, write_outline
+from glossogen.experiments.sweep.outline import Outline, lock_of, workers_lock_of, write_outline
 from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
-from glossogen.providers.endpoints import read_environment
-from glossogen.providers.gate import Gate, server_of
+from glossogen.experiments.sweep.processes import worker_processes
+from glossogen.journal.locks import is_held
+from glossogen.providers.gate import Gate
 from glossogen.support.errors import InputError, missing_extra
 
 _DEFAULT_IN_FLIGHT = 16
@@ -40,7 +42,7 @@ class Progress:
     obstacles: list[tuple[str, Obstacle]] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False)  # Python 3.11 would print every run to a string as it closes the event loop.
 class SweepOutcome:
     """`runs` has one for each planned run; those that never began have the status `not_started`."""
 
@@ -79,8 +81,10 @@ async def run_sweep(
         spent, in_flight = [run.spend for run in own], plan.spec.requests_in_flight
         gate = Gate(plan.limits, spent, in_flight=in_flight, default_in_flight=_DEFAULT_IN_FLIGHT)
         progress = Progress(len(plan.runs), len(plan.runs) - len(jobs), gate.cost)
-        async with _executor(scheduler, gate) as executor:
-            await _play_all(jobs, matches, executor, plan.spec.concurrency, progress, on_progress)
+        processes = processes_for(plan, jobs)
+        room = runs_that_fit(plan, processes) if scheduler is None else len(jobs)
+        async with _executor(scheduler, gate, processes, workers_lock_of(runs_dir, name)) as executor:
+            await _play_all(jobs, matches, executor, plan.spec.concurrency, room, progress, on_progress)
         own = matcher.own_runs(load_index(runs_dir).runs)
     # A run that is new is known by its key. Any other is the one that was matched.
     by_id = {run.run_id: run for run in own}
@@ -89,11 +93,14 @@ async def run_sweep(
     }
     latest |= {key: by_id[match.run.run_id] for key, match in matches.items() if match.run.run_id in by_id}
     runs = [latest.get(each.job.place.key, each.placeholder) for each in plan.runs]
+    notes = [*superseded_note(own, name), *outdated_notes(matches), *disturbed_notes(runs)]
+    if room < min(plan.spec.concurrency, len(jobs)):
+        notes.append(f"The limit on open files (ulimit -n) allowed only {room:,} runs at once.")
     return SweepOutcome(
         runs=runs,
         obstacles=progress.obstacles,
         spent=sum(run.spend.counted_cost(plan.limits.prices) for run in own),
-        notes=[*superseded_note(own, name), *outdated_notes(matches), *disturbed_notes(runs)],
+        notes=notes,
     )
 
 
@@ -102,15 +109,17 @@ async def _play_all(
     matches: Mapping[str, Match],
     executor: Executor,
     concurrency: int,
+    room: int,
     progress: Progress,
     on_progress: Callable[[Progress], None],
 ) -> None:
-    # Runs wait only for runs that call the same providers.
+    """`concurrency` limits the runs in play in each queue, and `room` those in all."""
+    places_in_all = asyncio.Semaphore(room)
     places: defaultdict[object, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(concurrency))
 
     async def play(job: Job) -> None:
         match = matches.get(job.place.key)
-        async with places[frozenset(map(server_of, job.models))]:
+        async with places[queue_of(job)], places_in_all:
             progress.playing += 1
             obstacle = await executor.play(job, match.run.folder.resolve() if match else None)
             progress.playing -= 1
@@ -141,9 +150,11 @@ def _what_is_left(job: Job, match: Match | None) -> Job | None:
     return replace(job, models=(), is_played=True)
 
 
-def _executor(scheduler: str | None, gate: Gate) -> AbstractAsyncContextManager[Executor]:
+def _executor(
+    scheduler: str | None, gate: Gate, processes: int, workers_lock: Path
+) -> AbstractAsyncContextManager[Executor]:
     if scheduler is None:
-        return this_process(gate, read_environment())
+        return worker_processes(gate, processes, workers_lock) if processes > 1 else this_process(gate)
     if not scheduler.strip():  # Dask would start a cluster of its own.
         raise InputError("--scheduler is empty: expected an address, such as tcp://127.0.0.1:8786.")
     if not find_spec("distributed"):
@@ -165,6 +176,11 @@ def _only_one_at_a_time(runs_dir: Path, name: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"{runs_dir}: cannot be written to: {error.strerror}.") from error
     try:
+        if is_held(workers_lock_of(runs_dir, name)):
+            raise InputError(
+                f"the sweep {name} in {runs_dir} was killed, and its workers are still logging the replies "
+                "that were in flight. Try again in a moment."
+            )
         yield
     finally:
         lock.release()

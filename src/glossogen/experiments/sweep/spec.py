@@ -49,6 +49,7 @@ class SweepSpec(KnobGroup):
     probe_replicas: PositiveInt | None = None
     labels: list[str] = []
     concurrency: PositiveInt = 32
+    processes: PositiveInt | None = None
     requests_in_flight: dict[str, PositiveInt] = {}
     max_agent_turns: PositiveInt | None = None
     patience: float | None = Field(default=None, ge=0)
