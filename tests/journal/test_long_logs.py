@@ -16,7 +16,11 @@ NOISY = "run", "veyru", "--config", "knobs_default", "channel_noise_level=0.1"
 
 @pytest.fixture
 def make_logs_long(monkeypatch):
-    return lambda: monkeypatch.setattr("glossogen.models.event_log._KEPT_AS_OBJECTS", 1)
+    def make():
+        monkeypatch.setattr("glossogen.journal.reader._MOST_BYTES_AS_OBJECTS", 0)
+        monkeypatch.setattr("glossogen.models.event_log._KEPT_AS_OBJECTS", 1)
+
+    return make
 
 
 @pytest.fixture

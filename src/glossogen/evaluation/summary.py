@@ -79,7 +79,7 @@ class RunSummary(BaseModel):
 
 
 def summarise(run: Recording) -> RunSummary:
-    started, spend = run.started, Spend.of(run.events)
+    started, spend = run.started, Spend.of_run(run)
     forked_at = max((fork.round_start for fork in run.of_type(RunForked)), default=None)
     if started.format_version == LEGACY_FORMAT:
         doubts = [*legacy_warnings(run)]
@@ -158,8 +158,12 @@ def _flags(run: Recording) -> Iterator[str]:
         yield f"{what}: round{'s' * (len(numbers) > 1)} {listed}."
 
 
+def _is_odd(reply: LlmResponseReceived) -> bool:
+    return reply.stop_reason in ("max_tokens", MALFORMED_CALL) or not reply.tool_calls
+
+
 def _odd_replies(run: Recording) -> Iterator[str]:
-    replies = run.of_type(LlmResponseReceived)
+    replies = [reply for reply in run.each(LlmResponseReceived) if _is_odd(reply)]
     if cut := sum(reply.stop_reason == "max_tokens" for reply in replies):
         is_set = any(seat.model_settings and seat.model_settings.max_tokens for seat in run.seats.values())
         limit = "max_tokens in the model settings" if is_set else "agent_max_tokens"

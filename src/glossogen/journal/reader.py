@@ -17,6 +17,7 @@ from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
 
 _NOT_AN_EVENT = "this line is not an event"
+_MOST_BYTES_AS_OBJECTS = 32_000_000  # Objects are quicker to go through, and these take about 170 MB.
 
 _Line = tuple[int, Fields, bytes | None]
 """Its number, its fields, and its text unless that is in an older format."""
@@ -24,14 +25,18 @@ _Line = tuple[int, Fields, bytes | None]
 
 def read_run(run_dir: Path) -> Recording:
     """A last line with no end is a write that was cut short or is under way, and is ignored."""
-    path, events = find_log(run_dir), EventLog()
+    path = find_log(run_dir)
     try:
         with path.open("rb", buffering=2**20) as file:
-            for seq, (number, fields, line) in enumerate(_in_this_format(_decode(file, path), path)):
+            lines = enumerate(_in_this_format(_decode(file, path), path))
+            if path.stat().st_size <= _MOST_BYTES_AS_OBJECTS:
+                return Recording([_parse(fields, seq, path, number) for seq, (number, fields, _) in lines])
+            events = EventLog()
+            for seq, (number, fields, line) in lines:
                 events.append(_parse(fields, seq, path, number), line)
+            return Recording(events)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    return Recording(events if events.is_long else list(events))
 
 
 def _decode(file: Iterable[bytes], path: Path) -> Iterator[_Line]:

@@ -40,10 +40,6 @@ class EventLog(Sequence[EventBase]):
         self.round_numbers.append(event.round_number)
         self._held.append(line if line and len(self._held) >= _KEPT_AS_OBJECTS else event)
 
-    @property
-    def is_long(self) -> bool:
-        return len(self._held) > _KEPT_AS_OBJECTS
-
     def __len__(self) -> int:
         return len(self._held)
 

@@ -126,5 +126,5 @@ def aftermath(run: Recording, message_id: str) -> Aftermath:
         reason=own.reason if own else "",
         later_rounds=len(later),
         later_successes=sum(each.success for each in later),
-        cost_usd=Spend.of(run.events).cost,
+        cost_usd=Spend.of_run(run).cost,
     )

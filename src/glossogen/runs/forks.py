@@ -36,7 +36,7 @@ from glossogen.runs.fork_copies import (
     copy_to_round,
     with_settings_before_the_edit,
 )
-from glossogen.runs.opening import OpenRun, require_replayable, restore
+from glossogen.runs.opening import OpenRun, require_replayable, restore, scratch_copy
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
 from glossogen.runs.resume_changes import differences, require_playable, with_defaults
@@ -99,9 +99,10 @@ def check_fork(
 
 
 def _restore_to_fork(copied: Recording, forked: RunForked) -> tuple[RunState, list[EventBase]]:
+    restored = restore(copied)
     if forked.scenario_config["round_count"] > copied.settings.scenario_config["round_count"]:
-        require_playable(restore(copied)[0], forked)
-    return restore(copied)
+        require_playable(scratch_copy(copied), forked)
+    return restored
 
 
 @contextmanager

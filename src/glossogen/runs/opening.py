@@ -121,7 +121,7 @@ def resumed_run(run_dir: Path, options: RunOptions, environment: Mapping[str, st
         game, unlogged = restore(recorded)
         if changes:
             if changes.scenario_config != with_defaults(scenario_class, recorded.settings.scenario_config):
-                require_playable(restore(recorded)[0], changes)
+                require_playable(scratch_copy(recorded), changes)
             changes.round_number = game.engine.scenario.round_number
         yield OpenRun(log, game, recorded, unlogged, changes)
 
@@ -143,6 +143,14 @@ def require_replayable(recorded: Recording) -> None:
         raise InputError(
             f"{started.run_id} is a fork that was cut off while being copied. Fork the source again."
         )
+
+
+def scratch_copy(recorded: Recording) -> RunState:
+    """A state to try a change on. Only its engine has caught up, and the log must be known to replay."""
+    game = RunState(load_scenario(recorded.started.scenario_name), recorded.started)
+    for event in recorded.each(Input):
+        game.step(event)
+    return game
 
 
 def restore(recorded: Recording) -> tuple[RunState, list[EventBase]]:

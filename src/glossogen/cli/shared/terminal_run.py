@@ -20,7 +20,13 @@ from glossogen.cli.shared.spending import print_estimate
 from glossogen.cli.shared.summary import heading, print_summary
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.journal.reader import read_run
-from glossogen.models.event import AgentRegistered, InjectionDelivered, RunForked, SimulationStarted
+from glossogen.models.event import (
+    AgentRegistered,
+    InjectionDelivered,
+    Reconfigured,
+    RunForked,
+    SimulationStarted,
+)
 from glossogen.models.recording import Recording
 from glossogen.models.values import EXTERNAL, PERSON
 from glossogen.providers.endpoints import read_environment
@@ -93,7 +99,9 @@ def _how_to_resume(folder: Path) -> str:
 async def _shown(run: OpenRun, *, as_json: bool) -> AsyncIterator[Observer]:
     """Show the run as it plays, and offer its external seats."""
     view = LiveView(run.recorded.events, discreet=bool(run.external_seats or run.people))
-    so_far = Recording([*run.recorded.events, *filter(None, [run.first_input])])
+    so_far = Recording(
+        [*run.recorded.each(SimulationStarted, Reconfigured), *filter(None, [run.first_input])]
+    )
     for line in (*heading(so_far), f"Logging to {run.folder}"):
         say(line, stderr=True)
     if run.is_complete:

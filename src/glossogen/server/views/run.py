@@ -150,7 +150,7 @@ class RunView:
     def higher_caps(self) -> dict[str, float]:
         """For each cap that it has reached, one that would let it go on: twice what it has spent."""
         limits = self.run.settings.limits
-        gate = Gate(limits, [Spend.of(self.run.events)])
+        gate = Gate(limits, [Spend.of_run(self.run)])
         spent = {"max_cost": gate.cost, "max_tokens": gate.tokens}
         reached = (name for name, used in spent.items() if used >= (getattr(limits, name) or inf))
         return {
