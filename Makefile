@@ -6,7 +6,7 @@ RUN := $(UV) run --frozen --quiet
 # Without cached bytecode, each command that a test or a benchmark starts would compile its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-seeds test-install test-live lint lint-server bench
+.PHONY: demo test test-quick test-slow test-seeds test-install test-live lint lint-server bench
 
 demo: $(UV)
 	$(RUN) glossogen run veyru --config knobs_default round_count=3
@@ -15,6 +15,10 @@ demo: $(UV)
 
 test: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet -m "not slow"
+
+# For use while editing. Add what you are working on, as in `make test-quick ALSO=tests/gym`.
+test-quick: $(UV)
+	$(RUN) pytest --numprocesses auto --quiet -m "not slow" $(addprefix tests/,engine authoring journal environment cli) $(ALSO)
 
 test-slow: $(UV)
 	$(RUN) pytest --numprocesses auto --quiet -m slow

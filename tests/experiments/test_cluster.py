@@ -49,6 +49,7 @@ def cluster(server):
                 worker.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_keeps_the_cap_and_the_limit_and_outlives_a_worker(sweep, server, cluster):
     local, workers = cluster
     lock, seen = threading.Lock(), {"now": 0, "most": 0}

@@ -127,6 +127,7 @@ def test_one_bad_cell_starts_nothing(sweep, settings, message):
     assert message in outcome.err
 
 
+@pytest.mark.slow
 def test_the_examples_run_with_no_key_and_forks_count_only_their_own_rounds(cli):
     for name in ("budget", "noise", "newcomer"):
         outcome = cli("sweep", EXAMPLES / f"{name}.yaml", "--json")

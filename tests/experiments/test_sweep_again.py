@@ -114,6 +114,7 @@ def change_the_version(package, monkeypatch):
 
 
 @pytest.mark.parametrize("change", [change_the_preset, change_a_prompt, change_the_version])
+@pytest.mark.slow
 def test_runs_from_before_and_after_an_upgrade_are_not_pooled_unasked(change, sweep, installed, monkeypatch):
     forks = {
         "name": "forks",

@@ -97,6 +97,7 @@ def test_a_context_overflow_pauses_until_compaction_is_turned_on(provider, run_w
     assert resumed.events("context_compacted")
 
 
+@pytest.mark.slow
 def test_a_server_that_cuts_prompts_is_flagged_once(provider, run_with_model):
     def cutting(request):
         return Reply(cooperator(request).calls, usage=(min(len(request.text) // 4, 600), 20))

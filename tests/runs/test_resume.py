@@ -59,6 +59,7 @@ def stateless(request):
     ],
     ids=["no judge", "rules judge", "model judge", "models"],
 )
+@pytest.mark.slow
 def test_a_log_cut_at_any_byte_resumes_to_the_same_run(arguments, cli, server):
     server.brain = stateless
     run = cli("run", *arguments, "--config", "knobs_default", "round_count=3")
@@ -85,6 +86,7 @@ def test_a_log_cut_at_any_byte_resumes_to_the_same_run(arguments, cli, server):
 @pytest.mark.parametrize(
     ("how", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGHUP, 130)]
 )
+@pytest.mark.slow
 def test_a_process_stopped_in_mid_request_resumes(how, code, cli, server, run_with_model):
     expected = story(run_with_model(cooperator, "virtual_clock=true", rounds=3).folder)
     reached_round_two = threading.Event()

@@ -131,6 +131,7 @@ def drawn_value(schema, usual, rng):
 
 
 @every_scenario
+@pytest.mark.slow
 def test_any_knobs_play_or_are_refused_before_the_run(name):
     scenario, rng = load_scenario(name), Random(name)
     properties = scenario.knobs_class().model_json_schema()["properties"]

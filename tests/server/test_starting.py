@@ -109,6 +109,7 @@ def test_a_run_of_the_command_line_is_not_ours_to_stop(runs, web):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no process groups to signal.")
+@pytest.mark.slow
 def test_a_run_outlives_the_server_that_started_it(server, web):
     server_is_gone = threading.Event()
     server.brain = lambda request: server_is_gone.wait(120) and brisk_cooperator(request)

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from glossogen.authoring.layout import Seat
 from glossogen.authoring.requests import VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.environment.planning import plan_environment
@@ -115,7 +114,7 @@ class Environment:
             for result in _feed(state, event):
                 results.append(result)
                 for seat in seats:
-                    if seat.id in rewards and _is_for(result, seat):
+                    if seat.id in rewards and seat.status == "playing" and result.is_for(seat.id, seat.team):
                         rewards[seat.id] += engine.scenario.reward(seat, result)
         observations = {
             seat_id: Observation(state.conversations[seat_id].prompt(0), state.players[seat_id])
@@ -146,12 +145,6 @@ def _feed(state: RunState, event: Input) -> list[RoundResultRecorded]:
     for output in outputs:
         state.observe(output)
     return [output for output in outputs if isinstance(output, RoundResultRecorded)]
-
-
-def _is_for(result: RoundResultRecorded, seat: Seat) -> bool:
-    if result.agent_ids:
-        return seat.id in result.agent_ids
-    return seat.status == "playing" and seat.team == result.team_id
 
 
 def _verdict_of(judge: JudgeFunction, request: VerdictRequest) -> JudgeVerdictReceived:

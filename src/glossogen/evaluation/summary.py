@@ -119,8 +119,7 @@ def score_of_seat(run: Recording, seat_id: str) -> Score | None:
     results = [
         each
         for each in run.of_type(RoundResultRecorded)
-        if each.round_number >= first_round
-        and (seat_id in each.agent_ids if each.agent_ids else each.team_id == team)
+        if each.round_number >= first_round and each.is_for(seat_id, team)
     ]
     return Score.of(results) if results else None
 

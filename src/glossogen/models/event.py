@@ -269,6 +269,9 @@ class RoundResultRecorded(EventBase):
     agent_ids: list[str] = []
     """Set if the result is for these seats alone, and not for their whole team."""
 
+    def is_for(self, seat_id: str, team_id: str | None) -> bool:
+        return seat_id in self.agent_ids if self.agent_ids else team_id == self.team_id
+
 
 class PostmortemStarted(EventBase):
     event_type: Literal["postmortem_started"] = "postmortem_started"
