@@ -27,6 +27,14 @@ def method(source):
     return ("append", "scenario.py", f"\n    def {source}\n")
 
 
+def meanings(yielded):
+    source = f"\n    @classmethod\n    def meanings(cls, played): yield {yielded}\n"
+    return [
+        ("replace", "scenario.py", "Channel, Refused", "Channel, Meaning, Refused"),
+        ("append", "scenario.py", source),
+    ]
+
+
 def event(name, body):
     return ("append", "events.py", f"\n\nclass {name}(EventBase):\n    {body}\n")
 
@@ -102,6 +110,24 @@ MISTAKES = {
         "scenario.py:56: seats() returns ['analyst']. (knobs_default)\n  Return a list of Seat.",
     ),
     "budget() returns a number": ([method("budget(self): return 9")], "scenario.py:56: budget() returns 9."),
+    "meanings() reads an event that is not there": (
+        meanings("Meaning('analyst', {'lever': played.events[999]})"),
+        "scenario.py:57: IndexError: list index out of range. (knobs_default, round 1)",
+    ),
+    "meanings() yields a bare dict": (meanings("{'lever': 3}"), "yields something other than a Meaning"),
+    "meanings() misnames a seat": (
+        meanings("Meaning('analist', {'lever': 3})"),
+        "yields a meaning for an unknown seat 'analist'. (knobs_default, round 1)\n  Did you mean 'analyst'?",
+    ),
+    "a meaning holds a set": (
+        meanings("Meaning('analyst', {'levers': {1, 2}})"),
+        "the attribute 'levers' with a value that cannot be read",
+    ),
+    "a meaning uses a name twice": (
+        meanings("Meaning('analyst', {'lever': 1, 'panels': [{'lever': 2}, {'lever': 3}]})"),
+        "yields two attributes called 'lever'",
+    ),
+    "signalled() raises": ([method("signalled(self, played): 1 / 0")], "scenario.py:56: ZeroDivisionError"),
     "a program misnames a tool": (
         [("replace", "reference.py", '"pull_lever"', '"pul_lever"')],
         "first in round 1, where operator's pul_lever was refused",
@@ -223,6 +249,11 @@ WARNINGS = {
     "a key reaches a seat whose branch does not show it": (
         [("replace", "scenario.py", "**told}", '"safe_lever": self.round.safe_lever, **told}')],
         "view() gives operator the key 'safe_lever'",
+    ),
+    "boards() raises": ([method("boards(self, played): yield 1 / 0")], "scenario.py:56: ZeroDivisionError"),
+    "seat_boards() yields text": (
+        [method("seat_boards(self, played, seat_id): yield seat_id")],
+        "scenario.py:56: it yields something other than a Board.",
     ),
     "glossogen would come from an index": (
         [("replace", "pyproject.toml", "dependencies = []", 'dependencies = ["glossogen[testing]>=1"]')],

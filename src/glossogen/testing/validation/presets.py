@@ -23,6 +23,7 @@ from glossogen.testing.validation.findings import Finding, place_of, place_of_de
 from glossogen.testing.validation.hooks import with_checked_hooks
 from glossogen.testing.validation.layout import check_judges, check_layout
 from glossogen.testing.validation.probes import check_probes
+from glossogen.testing.validation.recorded_rounds import check_recorded_rounds
 from glossogen.testing.validation.watching import PromptWatch
 
 
@@ -122,9 +123,10 @@ class _Trial:
         self.prompts.preset, self._refusals = preset, {}
         scenario = self.prompts.watched(knobs)
         results: list[RoundResultRecorded] = []
+        lines = []
         try:
             for event in rehearse(scenario, team) if team else rehearse_chatter(scenario):
-                event.model_dump_json()  # As the log will.
+                lines.append(event.model_dump_json())
                 if isinstance(event, ToolResultReceived) and event.is_error:
                     self._refusals.setdefault(event.round_number, event)
                 elif isinstance(event, RoundResultRecorded):
@@ -135,6 +137,8 @@ class _Trial:
             players = f", {team} team" if team else ""
             yield crash_finding(error, f"{preset}, round {scenario.round_number}{players}")
             return []
+        if team != "silent":  # Its game may have been broken off in the middle of a round.
+            yield from check_recorded_rounds(scenario, lines, preset)
         return results
 
 
