@@ -201,9 +201,10 @@ def test_doing_nothing_wins_an_easy_round():
 
 def test_shedding_48_unasked_suits_every_default_flood():
     events = play(NAME, "silent", archetype_weights=[0, 1, 1, 1], easy_round_numbers=[], round_count=30)
-    resolved = of_type(events, "spillway_round_resolved")
-    assert {(each.release_total, each.dam_ok) for each in resolved} == {(48, True)}
-    assert {each.details["archetype"] for each in results(events) if not each.success} == {"evacuate"}
+    releases = [(each.release_total, each.dam_ok) for each in of_type(events, "spillway_round_resolved")]
+    # The silent team has learnt that the presets open with two calm days, which these knobs take away.
+    assert releases == [(0, False)] * 2 + [(48, True)] * 28
+    assert {each.details["archetype"] for each in results(events)[2:] if not each.success} == {"evacuate"}
 
 
 @pytest.mark.parametrize(
