@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from glossogen.evaluation.metrics.choices import Choices
 from glossogen.scenarios.veyru.cases import FACES, HOLDS, INTENSITIES, MOTIFS
 from glossogen.scenarios.veyru.meanings import in_words
 from tests.runs.test_forks import snapshot
@@ -160,3 +161,11 @@ def test_an_outsider_is_scored_by_how_many_rounds_it_has_read(veyru, server, cli
     assert measured[""]["per_agent"][0]["value"] < 0.3
     assert len(server.requests) == 25
     assert not any("SAGWE392" in each.text or "Lattice Drift" in each.text for each in server.requests)
+
+
+@pytest.mark.parametrize(
+    ("answer", "value"), [(None, None), ("None", "none"), (12.0, "12"), (12, "12"), (True, "yes"), (13, None)]
+)
+def test_an_answer_names_its_option_in_any_json_form_and_a_missing_one_names_none(answer, value):
+    choices = Choices({"plan": {each: each for each in ("none", "12", "yes")}})
+    assert choices.value_of("plan", answer) == value

@@ -6,8 +6,10 @@ import pytest
 from glossogen.authoring import JudgeKnobs
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.labelled_pairs import read_pairs
-from tests.evaluation.logs import JUDGE, shown
+from glossogen.scenarios.satellite_contact_window.judge import by_rules
+from tests.evaluation.logs import JUDGE, answer, shown
 from tests.support.brains import verdict
+from tests.support.game import build
 from tests.support.wire import Reply
 
 JUDGED = [
@@ -68,6 +70,23 @@ def test_kappa_discounts_what_chance_would_agree_on(cli, server, played):
     assert cli("rejudge", played.folder, *JUDGE, "--json").json["kappa"] == 0
 
 
+def test_kappa_ignores_how_a_judge_words_the_violations_that_it_agrees_on(cli, server):
+    knobs = "round_count=8", "channel_noise_level=0.1"
+    played = cli("run", "satellite_contact_window", "--config", "knobs_default", *knobs)
+    assert {bool(each.verdict["violations"]) for each in played.events("judge_verdict_received")} == {
+        True,
+        False,
+    }
+
+    def in_its_own_words(request):
+        agreed = by_rules(**shown(request)).model_dump()
+        return answer(**agreed | {"violations": [each.upper() for each in agreed["violations"]]})
+
+    server.brain = in_its_own_words
+    compared = cli("rejudge", played.folder, *JUDGE, "--json").json
+    assert (compared["agreement"], compared["kappa"]) == (1, 1)
+
+
 PAIRS = [("Hum, twice.", f"{'Hum' if n < 5 else 'Sing'} {n}", n in (0, 1, 2, 3, 5, 6)) for n in range(10)]
 
 
@@ -91,7 +110,7 @@ def test_labelled_pairs_give_agreement_kappa_and_both_kinds_of_error(cli, server
     assert (found["right_rejected"], found["right"], found["wrong_accepted"], found["wrong"]) == (2, 6, 1, 4)
     assert [each["pair"] for each in found["disagreements"]] == [5, 6, 7]
     assert all(shown(request).keys() == {"expected", "action"} for request in server.requests)
-    assert "goes without saying" in server.requests[0].system
+    assert server.requests[0].system.startswith(build("veyru").render("judge_v2.jinja"))
     assert "7 of 10 pairs (70.0%). Cohen's kappa is 0.40." in cli(*asking).out
     assert len(server.requests) == len(PAIRS)
 

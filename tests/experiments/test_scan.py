@@ -73,6 +73,17 @@ def test_a_yes_whose_quotation_is_not_in_the_message_does_not_count(run, server,
     assert len(server.requests) == 6
 
 
+def test_checked_labels_are_kept_when_asking_again_for_the_others_fails(run, server, cli):
+    first = judge(says_yes=lambda text: True)
+    server.brain = lambda request: (
+        Reply(text="Hmm.")
+        if any("An earlier answer" in each.text for each in request.entries)
+        else first(request)
+    )
+    scanned = cli("scan", *ASKS, "--json").json
+    assert (scanned["yes"], scanned["no"], scanned["unlabelled"]) == (2, 0, 4)
+
+
 def test_a_second_judge_and_the_users_labels_give_agreement(run, server, cli):
     first, second = judge(), judge(says_yes=lambda text: False)
     server.brain = lambda request: (second if request.model == "other-model" else first)(request)

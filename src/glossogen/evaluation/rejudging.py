@@ -27,7 +27,10 @@ _PROSE = (str, list[str])
 
 @dataclass(frozen=True)
 class Comparison:
-    """`again` is None if the new judge gave no verdict. `differs_on` leaves out fields of free text."""
+    """A recorded verdict beside a new one, `again`, which is None if the new judge gave none.
+
+    `compared_on` names the verdict's fields other than free text, and `differs_on` those that changed.
+    """
 
     round_number: int
     agent_id: str
@@ -35,6 +38,7 @@ class Comparison:
     recorded_by: str
     recorded: dict[str, Any]
     again: dict[str, Any] | None
+    compared_on: list[str]
     differs_on: list[str]
 
 
@@ -63,6 +67,7 @@ async def rejudge(run: Recording, calls: Calls, instructions: str | None = None)
             recorded_by=recorded.model,
             recorded=recorded.verdict,
             again=verdict.model_dump(mode="json") if verdict else None,
+            compared_on=_compared_fields(judges[question.judge].verdict),
             differs_on=list(_differences(recorded.verdict, verdict)) if verdict else [],
         )
         for (question, recorded), verdict in zip(judged, verdicts, strict=True)
@@ -91,25 +96,30 @@ async def _ask(
 
 
 def kappa_of(comparisons: Sequence[Comparison]) -> float | None:
-    """Two verdicts are of one category if they differ only in their free text."""
+    """Cohen's kappa of the two judges. Verdicts that differ only in free text fall in one category."""
 
-    def category(verdict: Mapping[str, Any]) -> str:
-        return repr(sorted((name, _in_any_order(each)) for name, each in verdict.items() if name in decisive))
+    def category(verdict: Mapping[str, Any], fields: Sequence[str]) -> str:
+        return repr([_in_any_order(verdict.get(name)) for name in fields])
 
-    judged = [(each.recorded, each.again) for each in comparisons if each.again is not None]
-    decisive = {name for each, _ in judged for name, value in each.items() if not _is_prose(value)}
-    return cohens_kappa([(category(recorded), category(again)) for recorded, again in judged])
+    return cohens_kappa(
+        [
+            (category(each.recorded, each.compared_on), category(each.again, each.compared_on))
+            for each in comparisons
+            if each.again is not None
+        ]
+    )
 
 
-def _is_prose(value: object) -> bool:
-    return isinstance(value, str) or (isinstance(value, list) and any(map(_is_prose, value)))
+def _compared_fields(verdict: type[BaseModel]) -> list[str]:
+    fields = verdict.model_fields
+    return [name for name, field in fields.items() if field.annotation not in _PROSE] or list(fields)
 
 
 def _differences(recorded: dict[str, Any], verdict: BaseModel) -> Iterator[str]:
     again = verdict.model_dump(mode="json")
-    fields = type(verdict).model_fields
-    decisive = [name for name, field in fields.items() if field.annotation not in _PROSE] or list(fields)
-    return (name for name in decisive if _in_any_order(recorded.get(name)) != _in_any_order(again[name]))
+    for name in _compared_fields(type(verdict)):
+        if _in_any_order(recorded.get(name)) != _in_any_order(again[name]):
+            yield name
 
 
 def _in_any_order(value: object) -> object:

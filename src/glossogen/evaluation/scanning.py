@@ -16,6 +16,7 @@ from glossogen.models.event import AgentSwappedMidRun, MessageSent, RunForked, T
 from glossogen.models.recording import Recording
 from glossogen.models.tool_names import READS, SEND
 from glossogen.models.values import ModelRef
+from glossogen.providers.failures import CallFailed, Fault
 from glossogen.support.storage import read_rows, write_atomically
 from glossogen.support.text import counted, to_json
 
@@ -145,7 +146,12 @@ async def _label_round(calls: Calls, scan: Scan, scanned: ScannedRound, game: st
     accepted: dict[str, _Given] = {}
     for again in ({}, {"note": "An earlier answer left these out, or quoted words that are not there."}):
         if wanted := [unit_id for unit_id in scanned.units if unit_id not in accepted]:
-            verdict = await calls.judge(instructions, evidence | {"to_label": wanted} | again, _Labels)
+            try:
+                verdict = await calls.judge(instructions, evidence | {"to_label": wanted} | again, _Labels)
+            except CallFailed as failure:
+                if accepted and failure.fault == Fault.UNUSABLE_REPLY:
+                    break  # The labels of the first answer still stand.
+                raise
             accepted |= {
                 each.id: each
                 for each in verdict.labels

@@ -92,10 +92,10 @@ def attributes_of(messages: Sequence[Said]) -> dict[str, str]:
 
 
 def _thing(attributes: Mapping[str, object]) -> Thing:
-    return {str(name): _readable(value) for name, value in attributes.items() if value is not None}
+    return {str(name): readable(value) for name, value in attributes.items() if value is not None}
 
 
-def _readable(value: object) -> str:
+def readable(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -7,7 +7,7 @@ from random import Random
 
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.context import MetricContext
-from glossogen.evaluation.language.corpus import Said, attributes_of
+from glossogen.evaluation.language.corpus import Said, attributes_of, readable
 from glossogen.evaluation.language.language import Language
 
 _LONG_OPTION = 40
@@ -52,16 +52,19 @@ class Choices:
         return {attribute: list(self.words[attribute].values()) for attribute in attributes}
 
     def value_of(self, attribute: str, answer: object) -> str | None:
-        """The option that an answer names. A long one may be copied with a slip."""
-        by_words = {_plain(words): value for value, words in self.words[attribute].items()}
-        given = _plain(answer)
+        """The value whose option an answer names, if any. A long option may be copied with a slip."""
+        if answer is None:
+            return None
+        options = self.words[attribute]
+        by_words = {_plain(words): value for value, words in options.items()}
+        given = _plain(str(answer))
+        if given not in by_words:
+            given = _plain(readable(answer))
         if given not in by_words and len(given) >= _LONG_OPTION:
             given = next(iter(get_close_matches(given, by_words, 1, _NEARLY_THE_SAME)), given)
-        exact = (value for value, words in self.words[attribute].items() if words == answer)
+        exact = (value for value, words in options.items() if words == answer)
         return next(exact, by_words.get(given))
 
 
-def _plain(answer: object) -> str:
-    if isinstance(answer, bool):
-        return "yes" if answer else "no"
-    return " ".join(str(answer).casefold().split())
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
