@@ -170,6 +170,24 @@ def test_a_limit_reached_during_a_request_that_then_fails_is_flagged(run_with_mo
     assert [flag.flag for flag in run.events("run_flagged")] == ["slow_failure"]
 
 
+def test_a_pause_between_a_slow_failure_and_the_limit_keeps_the_flag(run_with_model, server, cli):
+    b_has_played_on, is_down = threading.Event(), True
+
+    def brain(request):
+        if "You are Player A" in request.system:
+            return b_has_played_on.wait(60) and error(401, "no such key") if is_down else Reply([WAIT])
+        if is_down and len(request.calls) == 6:
+            b_has_played_on.set()
+            return error(401, "no such key")
+        return Reply([tireless(len(request.entries))])
+
+    paused = run_with_model(brain, "--max-agent-turns", 10)
+    assert (paused.code, paused.events("run_flagged")) == (3, [])
+    is_down = False
+    resumed = cli("run", "--resume", paused.folder)
+    assert [flag.flag for flag in resumed.events("run_flagged")] == ["slow_failure"]
+
+
 @pytest.mark.parametrize("answer", [error(400, "maximum context length"), error(401, "no such key")])
 def test_the_failure_of_a_replaced_player_costs_nothing_more(answer, run_with_model, server):
     a_asked_again, newcomer_asked = threading.Event(), threading.Event()

@@ -382,6 +382,13 @@ class RunFlagged(Note):
     detail: str
 
 
+class RoundDisturbed(Note):
+    """Something that held a seat up. The round is flagged for it only if a phase then ends on a limit."""
+
+    event_type: Literal["round_disturbed"] = "round_disturbed"
+    cause: str
+
+
 class RunPaused(Note):
     event_type: Literal["run_paused"] = "run_paused"
     cause: str

@@ -1,17 +1,20 @@
 """Flagging a phase that hit a limit, or a round that was lost, through something other than the agents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from glossogen.models.event import (
     LIMIT_TRIGGERS,
     LlmResponseReceived,
+    Note,
     PostmortemEnded,
+    RoundDisturbed,
     RoundEnded,
     RoundResultRecorded,
     RunFlagged,
 )
 from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
 from glossogen.models.values import MALFORMED_CALL
 
 Disturbance = Literal["server_queue", "slow_failure"]
@@ -26,24 +29,33 @@ _LIMITS = (*LIMIT_TRIGGERS, "postmortem_timeout")
 
 
 class Disturbances:
-    def __init__(self) -> None:
-        self._seen: set[tuple[str, int]] = set()
+    """It starts from the log, so that a pause in mid-round loses no flag."""
+
+    def __init__(self, earlier: Recording, note: Callable[[Note], None]) -> None:
+        self._note = note
+        self._seen = {(each.cause, each.round_number) for each in earlier.each(RoundDisturbed)}
         self._unreadable: dict[str, int] = {}
         """The round of each seat's latest reply, if its server could not parse that."""
+        for reply in earlier.each(LlmResponseReceived, round_number=max(earlier.round_numbers, default=0)):
+            self._take_reply(reply)
 
-    def add(self, disturbance: Disturbance, round_number: int) -> None:
-        self._seen.add((disturbance, round_number))
+    def add(self, cause: Disturbance, round_number: int) -> None:
+        if (cause, round_number) not in self._seen:
+            self._seen.add((cause, round_number))
+            self._note(RoundDisturbed(round_number=round_number, cause=cause))
 
     def flags(self, events: Iterable[EventBase]) -> Iterator[RunFlagged]:
         """`events` are an input and its outputs."""
         for event in events:
             if isinstance(event, LlmResponseReceived):
-                is_unreadable = event.stop_reason == MALFORMED_CALL
-                self._unreadable[event.agent_id] = event.round_number if is_unreadable else 0
+                self._take_reply(event)
             elif isinstance(event, RoundResultRecorded) and not event.success:
                 yield from self._unreadable_loss(event.round_number)
             elif isinstance(event, _ENDINGS) and event.trigger in _LIMITS:
                 yield from self._disturbed_ending(event.round_number, event.trigger)
+
+    def _take_reply(self, reply: LlmResponseReceived) -> None:
+        self._unreadable[reply.agent_id] = reply.round_number if reply.stop_reason == MALFORMED_CALL else 0
 
     def _disturbed_ending(self, round_number: int, trigger: str) -> Iterator[RunFlagged]:
         for flag, detail in DISTURBANCES.items():

@@ -52,7 +52,7 @@ class Stopped(NoVerdictError):
 class Driver:
     def __init__(self, run: OpenRun, models: Models, observer: Observer) -> None:
         self.game = run.game
-        self.disturbances = Disturbances()
+        self.disturbances = Disturbances(run.recorded, self.note)
         self.requests_started = 0
         self._run = run
         self._log = run.log
@@ -166,6 +166,8 @@ class Driver:
         run = self._run
         self._log.continue_after(len(run.recorded.events))
         self._record(run.unlogged)
+        for flag in self.disturbances.flags(run.unlogged):
+            self.note(flag)
         if run.recorded.events and not isinstance(run.first_input, RunForked):
             self.note(RunResumed(package_version=version("glossogen"), package_commit=build_commit()))
         if run.first_input:
