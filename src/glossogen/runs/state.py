@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +63,8 @@ class RunState:
         self.players: dict[str, ModelRef] = {}
         self.programs: dict[str, LocalPlayer] = {}
         self.conversations: dict[str, Conversation] = {}
+        self.on_event: Callable[[EventBase], None] | None = None
+        """Called with each event before play goes on. A run's observer may hear of it many turns later."""
         with scenario_code(started.scenario_name):
             knobs = scenario_class.knobs_class().model_validate(started.scenario_config)
             self.engine = Engine(scenario_class(knobs))
@@ -112,6 +114,8 @@ class RunState:
         elif isinstance(event, AgentRegistered) and event.provider != BUILTIN:
             self.conversations[event.agent_id] = Conversation(event)
         self.events.append(event, line)
+        if self.on_event:
+            self.on_event(event)
 
     def step(self, event: Input) -> list[EventBase]:
         with scenario_code(self.started.scenario_name):

@@ -102,8 +102,10 @@ async def _play(
     classes: dict[str, type[EventBase]] = {}
     writers: dict[int, list[str]] = {}
 
-    def observe(game: RunState, event: EventBase) -> None:
+    def note_class(event: EventBase) -> None:
         classes[event.event_type] = type(event)
+
+    def direct_seats(game: RunState, event: EventBase) -> None:
         if isinstance(event, AgentSwappedMidRun):
             game.programs[event.agent_id] = players[event.agent_id]
         elif isinstance(event, RoundAdvanced):
@@ -114,19 +116,16 @@ async def _play(
                     players[seat_id].turns.append(turn)
 
     @contextmanager
-    def judged_by_rules() -> Iterator[OpenRun]:
+    def opened() -> Iterator[OpenRun]:
         with new_run(_plan(scenario), runs_dir, programs=players) as run:
+            run.game.on_event = partial(direct_seats, run.game)
             played = run.game.engine.scenario
             if played.get_judge_models():  # It may name its judges itself, whatever its knobs say.
                 vars(played)["get_judge_models"] = lambda: [_RULES_JUDGE]
             yield run
 
     with credentials_hidden():
-        run = await play(
-            judged_by_rules(),
-            lambda run: nullcontext(partial(observe, run.game)),
-            shared_models=_NoModels({}),
-        )
+        run = await play(opened(), lambda run: nullcontext(note_class), shared_models=_NoModels({}))
     return SimulationResult(
         events=[typed(event, classes[event.event_type]) for event in read_run(run.log.path).events],
         log_path=run.log.path,
