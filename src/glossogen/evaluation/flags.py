@@ -69,16 +69,20 @@ class _Evidence:
         if not self._run.started.primary_channels:
             if not self._signalled(self._run.round(win.round_number)):
                 yield "no_talk"
-            if any(map(_ran_out, events(ToolResultReceived))):
+            if self._may_have_timers and any(map(_ran_out, events(ToolResultReceived))):
                 yield "timed_talk"
         elif not talk:
             yield "no_talk"
         elif _says_nothing(talk) or _wording(talk) == self._usual_wordings.get(win.team_id):
             yield "empty_talk"
-        if _sent_on_a_timer(events(ToolResultReceived, MessageSent), talk):
+        if self._may_have_timers and _sent_on_a_timer(events(ToolResultReceived, MessageSent), talk):
             yield "timed_talk"
         if self._overheard_a_wordier_team(win, talk):
             yield "overheard"
+
+    @cached_property
+    def _may_have_timers(self) -> bool:
+        return bool(self._run.may_mention("timeout_s", self._run.places_of(ToolResultReceived)))
 
     @cached_property
     def _needs_talk(self) -> bool:

@@ -100,32 +100,43 @@ async def run_scenario_evaluation(
     registry.check_request(metric_names, options, has_judge=bool(judge or judge_ref))
     log_path = find_log(log_path)
     run = read_run(log_path)
-    report_path = report_path or report_path_of(log_path, run)
+    async with nullcontext(pool) if pool else CallPool.under(RunLimits()) as open_pool:
+        calls = Calls(log_path.parent, open_pool, judge_ref, reasoning_effort, judge, probe_model)
+        if judge_ref and judge_settings:
+            require_usable(judge_ref, judge_settings, open_pool.models.environment, "judge_settings")
+            calls.judge_settings = judge_settings
+        context = MetricContext(run, log_path.parent, options, calls, scenario)
+        report_path = report_path or report_path_of(log_path, run)
+        return await measure_into_report(metric_names, context, report_path, on_evaluated)
+
+
+async def measure_into_report(
+    metric_names: Sequence[str],
+    context: MetricContext,
+    report_path: Path,
+    on_evaluated: Callable[[Evaluated], None] | None = None,
+) -> EvaluationReport:
+    """As `run_scenario_evaluation`, for a request that has been checked and a run that has been read."""
+    run, calls = context.run, context.calls
     # Nothing is paid for that could not be written.
     report = open_report(report_path, run)
     if not os.access(report_path.parent, os.W_OK):
         raise InputError(
             f"{report_path.parent}: not a folder that a report can be written in. Score a copy of the run."
         )
-    async with nullcontext(pool) if pool else CallPool.under(RunLimits()) as open_pool:
-        calls = Calls(log_path.parent, open_pool, judge_ref, reasoning_effort, judge, probe_model)
-        if judge_ref and judge_settings:
-            require_usable(judge_ref, judge_settings, open_pool.models.environment, "judge_settings")
-            calls.judge_settings = judge_settings
-        done = Evaluated(run, report_path, calls.spend)
-        context = MetricContext(run, log_path.parent, options, calls, scenario)
-        open_pool.require_prices(models_called(run, metric_names, options, judge_ref))
-        if open_pool.planned is not None:
-            await _measure_all(metric_names, context, done, registry.may_call_models)
-            return report
-        try:
-            await _measure_all(metric_names, context, done)
-        finally:
-            # Also when interrupted. It is read again because another evaluation may have added to it.
-            report = open_report(report_path, run)
-            report.merge(done.measured, run)
-            report.charge(judge_ref, calls.spend)
-            write_atomically(report_path, report.model_dump_json(indent=2))
+    done = Evaluated(run, report_path, calls.spend)
+    calls.pool.require_prices(models_called(run, metric_names, context.options, calls.judge_ref))
+    if calls.pool.planned is not None:
+        await _measure_all(metric_names, context, done, registry.may_call_models)
+        return report
+    try:
+        await _measure_all(metric_names, context, done)
+    finally:
+        # Also when interrupted. It is read again because another evaluation may have added to it.
+        report = open_report(report_path, run)
+        report.merge(done.measured, run)
+        report.charge(calls.judge_ref, calls.spend)
+        write_atomically(report_path, report.model_dump_json(indent=2))
     done.reused_answers = calls.reused
     if on_evaluated:
         on_evaluated(done)

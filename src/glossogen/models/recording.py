@@ -67,20 +67,31 @@ class Recording:
         return list(self._places_by_round)
 
     def round(self, number: int) -> "Recording":
-        return Recording([self.events[place] for place in self._places_by_round.get(number, ())])
+        return self._part(self._places_by_round.get(number, ()))
+
+    def from_round(self, first: int) -> "Recording":
+        """Without the rounds before that one, but with the events that come before any round."""
+        return self._part([place for place, each in enumerate(self._round_numbers) if not 0 < each < first])
+
+    def _part(self, places: Sequence[int]) -> "Recording":
+        return Recording([self.events[place] for place in places])
 
     def places_of(self, *classes: type[EventBase], round_number: int | None = None) -> list[int]:
         """Where in `events` those of these classes are. It decodes none of them."""
         if classes not in self._names_by_classes:
             untyped = {each.model_fields["event_type"].default for each in classes}
             self._names_by_classes[classes] = {
-                name for name, first in self._firsts.items() if name in untyped or isinstance(first, classes)
+                name for name, kind in self._classes.items() if name in untyped or issubclass(kind, classes)
             }
         names = self._names_by_classes[classes]
         if round_number is None:
             return sorted(chain.from_iterable(self._places_by_name[name] for name in names))
         in_round = self._places_by_round.get(round_number, ())
         return [place for place in in_round if self._event_types[place] in names]
+
+    def may_mention(self, name: str, places: Sequence[int]) -> Sequence[int]:
+        """Of these places, it drops those known without decoding to have no field or key of that name."""
+        return places
 
     @cached_property
     def _event_types(self) -> list[str]:
@@ -103,8 +114,8 @@ class Recording:
         return _places_by(self._round_numbers)
 
     @cached_property
-    def _firsts(self) -> dict[str, EventBase]:
-        return {name: self.events[places[0]] for name, places in self._places_by_name.items()}
+    def _classes(self) -> dict[str, type[EventBase]]:
+        return {name: type(self.events[places[0]]) for name, places in self._places_by_name.items()}
 
     @cached_property
     def _asked_for(self) -> dict[type[EventBase], list[EventBase]]:

@@ -22,6 +22,7 @@ from glossogen.journal.folders import find_log, read_labels, read_note
 from glossogen.journal.legacy import LEGACY_FORMAT
 from glossogen.journal.manifests import read_manifest
 from glossogen.journal.reader import read_run
+from glossogen.journal.skimming import skim_run
 from glossogen.models.event import (
     MessageSent,
     RoundResultRecorded,
@@ -41,7 +42,13 @@ _HARMLESS_FLAGS = {"no_baseline"}
 def digest_folder(folder: Path) -> IndexedRun:
     """Raises `InputError` if the log, the report or the labels cannot be read."""
     log_path = find_log(folder)
-    run = read_run(log_path)
+    try:
+        return _digest_stored(skim_run(log_path), log_path, folder)
+    except ValueError:
+        return _digest_stored(read_run(log_path), log_path, folder)  # It says which line is damaged.
+
+
+def _digest_stored(run: Recording, log_path: Path, folder: Path) -> IndexedRun:
     if run.is_partial_copy:
         raise InputError(f"{log_path}: a fork that was cut off while being copied.")
     digest = digest_recording(run, lineage_of(run, folder))

@@ -32,9 +32,7 @@ _KEYED_VALUES = ("confidence", "similarity", "repetition_factor")
 
 
 def own_rounds(run: Recording, first_round: int) -> Recording:
-    if first_round == 1:
-        return run
-    return Recording([event for event in run.events if not 0 < event.round_number < first_round])
+    return run if first_round == 1 else run.from_round(first_round)
 
 
 def own_scores(

@@ -7,10 +7,14 @@ from pathlib import Path
 
 from glossogen.catalog.scenario_folders import folders_in_use
 from glossogen.catalog.scenarios import load_scenario, use_folders
-from glossogen.evaluation.calls import CallPool
-from glossogen.evaluation.context import MetricRunOptions
-from glossogen.evaluation.scenario_evaluation_runner import in_words, run_scenario_evaluation
-from glossogen.journal.folders import add_labels
+from glossogen.evaluation.calls import CallPool, Calls
+from glossogen.evaluation.context import MetricContext, MetricRunOptions
+from glossogen.evaluation.registry import may_call_models
+from glossogen.evaluation.report import report_path_of
+from glossogen.evaluation.scenario_evaluation_runner import in_words, measure_into_report
+from glossogen.journal.folders import add_labels, find_log
+from glossogen.journal.reader import read_run
+from glossogen.journal.skimming import skim_run
 from glossogen.models.event import SimulationStarted
 from glossogen.models.values import ModelRef, RunLimits, SweepPlace
 from glossogen.providers.model import Models
@@ -66,7 +70,9 @@ async def play_job(
         else:
             opening = _open(job, folder, models)
             folder = (await play(opening, companion, labels=job.settings.labels, shared_models=models)).folder
-        await score(folder, job.scoring, CallPool(models, job.scoring.limits))
+        await score(
+            folder, job.scoring, CallPool(models, job.scoring.limits), is_just_played=not job.is_played
+        )
     except Exception as error:
         return Obstacle(in_words(error), getattr(error, "exit_code", None) == NoVerdictError.exit_code)
     return None
@@ -95,12 +101,10 @@ def has_begun(folder: Path, place: SweepPlace) -> bool:
     return any(mark in log.read_bytes().rpartition(b"\n")[0] for log in folder.glob("*.jsonl"))
 
 
-async def score(folder: Path, scoring: Scoring, pool: CallPool) -> None:
-    await run_scenario_evaluation(
-        log_path=folder,
-        metric_names=scoring.metrics,
-        model=scoring.judge.model if scoring.judge else None,
-        provider_name=scoring.judge.provider if scoring.judge else None,
-        options=scoring.options,
-        pool=pool,
-    )
+async def score(folder: Path, scoring: Scoring, pool: CallPool, *, is_just_played: bool = False) -> None:
+    log_path = find_log(folder)
+    # A log that was just written is sound, and the computed metrics ask for few of its events.
+    may_skim = is_just_played and not any(map(may_call_models, scoring.metrics))
+    run = skim_run(log_path) if may_skim else read_run(log_path)
+    context = MetricContext(run, folder, scoring.options, Calls(folder, pool, scoring.judge), None)
+    await measure_into_report(scoring.metrics, context, report_path_of(log_path, run))

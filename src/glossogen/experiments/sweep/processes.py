@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import cast
 
@@ -98,6 +99,13 @@ class _Pool:
         await asyncio.to_thread(worker.process.wait)
 
 
+def _prepare_for_the_results() -> None:
+    """The table's and the figure's libraries take a second to load, which this process has to spare."""
+    with suppress(ImportError):
+        import_module("scipy.special")
+        import_module("glossogen.experiments.analysis.figures")
+
+
 @asynccontextmanager
 async def worker_processes(gate: Gate, count: int, lock: Path) -> AsyncIterator[Executor]:
     """`lock` is held until the last worker has ended, even if this process is killed."""
@@ -109,6 +117,7 @@ async def worker_processes(gate: Gate, count: int, lock: Path) -> AsyncIterator[
         pool = _Pool(gate, count, held.fileno())
         try:
             if await pool.start():
+                asyncio.get_running_loop().run_in_executor(None, _prepare_for_the_results)
                 yield pool
                 return
         finally:
