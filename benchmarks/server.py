@@ -7,7 +7,6 @@ page then holds its charts and its first 10 rounds; the lexicon follows.
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,8 +15,9 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.command import GLOSSOGEN
+
 RUNS, ROUNDS, REPEATS = 5000, 500, 7
-GLOSSOGEN = [sys.executable, "-m", "glossogen"]
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",

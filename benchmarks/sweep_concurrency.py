@@ -1,6 +1,7 @@
 """The whole `glossogen sweep` command, for one run and for many, against a model that takes 1 s a reply.
 
 Usage: python -m benchmarks.sweep_concurrency [RUNS] [ROUNDS]
+Without RUNS it plays 200, and with all calls in one reply also 1,000.
 """
 
 import asyncio

@@ -31,6 +31,7 @@ from tests.support.server import error
 
 MODEL = {"provider": "self-hosted", "model": "local-model"}
 SETTINGS = MODEL | {"seeds": [1, 2, 3, 4], "processes": 2}
+WIDE = MODEL | {"replicas": 200, "concurrency": 200, "requests_in_flight": {"self-hosted": 400}}
 SEATS = 8
 REF = ModelRef(**MODEL)
 
@@ -99,8 +100,9 @@ async def test_a_dead_worker_frees_its_places_and_its_costs_stay(connect):
         ({"seeds": list(range(20)), "knobs": {"round_count": 100}}, 3),
         ({"knobs": {"round_count": 2000}}, 1),
         (MODEL | {"replicas": 200}, 1),
-        (MODEL | {"replicas": 200, "concurrency": 200}, 4),
-        (MODEL | {"replicas": 200, "concurrency": 200, "processes": 1}, 1),
+        (MODEL | {"replicas": 200, "concurrency": 200}, 1),
+        (WIDE, 4),
+        (WIDE | {"processes": 1}, 1),
     ],
 )
 def test_only_a_large_sweep_starts_workers(settings, processes, server, monkeypatch):

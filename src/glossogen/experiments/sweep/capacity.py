@@ -11,6 +11,8 @@ from glossogen.providers.gate import server_of
 from glossogen.support.machine import allow_many_open_files, usable_cores
 from glossogen.support.workers import can_start_workers
 
+DEFAULT_IN_FLIGHT = 16
+
 # A worker takes most of a second to start, and some memory. These amounts of work repay that.
 _MODEL_RUNS_A_PROCESS = 32
 _PROGRAM_ROUNDS_A_PROCESS = 600
@@ -19,7 +21,7 @@ _FILES_BESIDES_RUNS = 64
 _FILES_A_RUN = 3  # Its log, its lock and its judge's connection. Each seat has a connection too.
 
 
-def queue_of(job: Job) -> object:
+def queue_of(job: Job) -> frozenset[tuple[str, str]]:
     """Runs wait only for runs that call the same providers."""
     return frozenset(map(server_of, job.models))
 
@@ -35,7 +37,11 @@ def processes_for(plan: SweepPlan, jobs: Sequence[Job]) -> int:
     rounds = {each.job.place.key: each.placeholder.knobs["round_count"] for each in plan.runs}
     by_programs = [rounds[job.place.key] for job in jobs if not (job.models or job.is_played)]
     queues = Counter(queue_of(job) for job in jobs if job.models)
-    by_models = sum(min(runs, spec.concurrency) for runs in queues.values())
+    servers = {server for queue in queues for server in queue}
+    by_models = min(
+        sum(min(runs, spec.concurrency) for runs in queues.values()),
+        sum(spec.requests_in_flight.get(provider, DEFAULT_IN_FLIGHT) for provider, _ in servers),
+    )
     wanted = max(
         by_models // _MODEL_RUNS_A_PROCESS,
         min(sum(by_programs) // _PROGRAM_ROUNDS_A_PROCESS, len(by_programs), spec.concurrency),

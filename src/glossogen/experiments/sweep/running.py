@@ -14,7 +14,7 @@ from glossogen.experiments.analysis.index import load_index
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_superseded
-from glossogen.experiments.sweep.capacity import processes_for, queue_of, runs_that_fit
+from glossogen.experiments.sweep.capacity import DEFAULT_IN_FLIGHT, processes_for, queue_of, runs_that_fit
 from glossogen.experiments.sweep.executors import Executor, this_process
 from glossogen.experiments.sweep.files import keep_sweep_files
 from glossogen.experiments.sweep.jobs import Job, Obstacle
@@ -27,7 +27,6 @@ from glossogen.journal.locks import is_held
 from glossogen.providers.gate import Gate
 from glossogen.support.errors import InputError, missing_extra
 
-_DEFAULT_IN_FLIGHT = 16
 _SECONDS_BETWEEN_REPORTS = 1.0
 
 
@@ -79,7 +78,7 @@ async def run_sweep(
             job for each in plan.runs if (job := _what_is_left(each.job, matches.get(each.job.place.key)))
         ]
         spent, in_flight = [run.spend for run in own], plan.spec.requests_in_flight
-        gate = Gate(plan.limits, spent, in_flight=in_flight, default_in_flight=_DEFAULT_IN_FLIGHT)
+        gate = Gate(plan.limits, spent, in_flight=in_flight, default_in_flight=DEFAULT_IN_FLIGHT)
         progress = Progress(len(plan.runs), len(plan.runs) - len(jobs), gate.cost)
         processes = processes_for(plan, jobs)
         room = runs_that_fit(plan, processes) if scheduler is None else len(jobs)
