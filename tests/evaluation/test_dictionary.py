@@ -10,7 +10,7 @@ import pytest
 from glossogen.evaluation.language.dictionary import compile_dictionary, decipher, dictionary_of
 from glossogen.evaluation.language.glosses import glosses_of
 from glossogen.evaluation.language.language import languages_of
-from glossogen.evaluation.metrics import grammar, structure
+from glossogen.evaluation.metrics import dictionary_scores, structure
 from glossogen.evaluation.metrics.lexicon import lexicon_of
 from glossogen.journal.reader import read_run
 from glossogen.models import event as events
@@ -178,12 +178,12 @@ def test_an_odd_message_among_the_code_does_no_harm(text):
 @pytest.mark.slow
 def test_a_compositional_code_is_decodable_and_short():
     run = run_of(replace(POSITIONAL, elides=False, marker="P", between="-"), rounds=20)
-    (decodable,), (composed,) = grammar.decodability(run), grammar.compositionality(run)
+    (decodable,), (composed,) = dictionary_scores.decodability(run), dictionary_scores.compositionality(run)
     assert decodable.score > 0.85 > 0.35 > decodable.baseline
     assert composed.score > 0.95
     assert max(decodable.p_value, composed.p_value) < 0.01
     assert [each.round_number for each in decodable.per_round] == [*range(1, 21)]
-    (length,) = grammar.description_length(run)
+    (length,) = dictionary_scores.description_length(run)
     assert 7.4 < length.score < 0.75 * length.baseline  # The meanings themselves hold log2(10 * 6 * 3) bits.
     assert [each.round_number for each in length.per_round] == [*range(11, 21)]
 
@@ -195,13 +195,13 @@ def test_a_word_for_each_whole_meaning_is_not_compositional(attributes):
         meaning = {attribute: rng.choice(VALUES[attribute]) for attribute in attributes}
         word = words.setdefault(str(meaning), "".join(rng.choices(invented.SYLLABLES, k=2)))
         lines.append((at // 3 + 1, word, meaning))
-    (composed,) = grammar.compositionality(recording(*rounds_of(lines)))
+    (composed,) = dictionary_scores.compositionality(recording(*rounds_of(lines)))
     assert composed.score < 0.1
 
 
 def test_a_single_attribute_or_a_short_run_has_no_compositionality():
-    assert not list(grammar.compositionality(run_of(Code(["task"], LETTERS))))
-    assert not list(grammar.compositionality(run_of(POSITIONAL, rounds=4)))
+    assert not list(dictionary_scores.compositionality(run_of(Code(["task"], LETTERS))))
+    assert not list(dictionary_scores.compositionality(run_of(POSITIONAL, rounds=4)))
 
 
 @pytest.mark.slow

@@ -53,9 +53,8 @@ class _Entitlements:
                         readers.clear()
             case AgentSwappedMidRun(channel_visibility=visibility):
                 for sent, readers in self.messages.values():
-                    if (rule := visibility.get(sent.message.channel_id)) and not rule.shows(
-                        sent.round_number
-                    ):
+                    rule = visibility.get(sent.message.channel_id)
+                    if rule and not rule.shows(sent.round_number):
                         readers.discard(event.agent_id)
             case MemoryTrimmed():
                 for sent, readers in self.messages.values():

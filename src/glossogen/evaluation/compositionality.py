@@ -53,10 +53,8 @@ def topography(meanings: Tuples, messages: Tuples) -> Statistic | None:
     edits = cdist(messages, messages, scorer=Levenshtein.distance)
     apart = squareform(edits / np.maximum(np.add.outer(lengths, lengths) / 2, 0.5), checks=False)
     # Shuffling moves distances from pair to pair but leaves their ranks, so they are ranked once.
-    of_messages, of_meanings = (
-        rankdata(apart),
-        rankdata(scipy.spatial.distance.pdist(attributes.T, "hamming")),
-    )
+    of_messages = rankdata(apart)
+    of_meanings = rankdata(scipy.spatial.distance.pdist(attributes.T, "hamming"))
     if not (np.ptp(of_messages) and np.ptp(of_meanings)):
         return None
     square = squareform(of_meanings)

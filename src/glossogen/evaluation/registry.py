@@ -8,7 +8,7 @@ from glossogen.evaluation.context import ContextMetric, MetricRunOptions
 from glossogen.evaluation.metric import Metric
 from glossogen.evaluation.metrics import (
     coding,
-    grammar,
+    dictionary_scores,
     judged,
     lexicon,
     newcomer_questions,
@@ -53,9 +53,9 @@ _COMPUTED = _by_name(
     structure.positional_disentanglement,
     structure.bag_of_symbols_disentanglement,
     structure.message_meaning_information,
-    grammar.decodability,
-    grammar.compositionality,
-    grammar.description_length,
+    dictionary_scores.decodability,
+    dictionary_scores.compositionality,
+    dictionary_scores.description_length,
     lexicon.lexicon,
     surprisal.perplexity,
     surprisal.english_ngram_surprisal,

@@ -17,11 +17,11 @@ from glossogen.models.recording import Recording
 from glossogen.models.tool_names import READS, SEND
 from glossogen.models.values import ModelRef
 from glossogen.providers.failures import CallFailed, Fault
-from glossogen.support.storage import read_rows, write_atomically
-from glossogen.support.text import counted, to_json
+from glossogen.support.storage import read_rows, write_rows
+from glossogen.support.text import counted
 
 Unit = Literal["message", "round"]
-LABELS_SUFFIX = "_labels.jsonl"
+_LABELS_SUFFIX = "_labels.jsonl"
 
 
 class Scan(BaseModel):
@@ -195,14 +195,12 @@ def measurements_of(scan: Scan, labels: Sequence[Label]) -> list[Measurement]:
 
 
 def write_labels(folder: Path, scan: Scan, labels: Sequence[Label]) -> None:
-    write_atomically(
-        folder / f"{scan.name}{LABELS_SUFFIX}", "".join(to_json(each.model_dump()) + "\n" for each in labels)
-    )
+    write_rows(folder / f"{scan.name}{_LABELS_SUFFIX}", labels)
 
 
 def read_labels(folder: Path) -> dict[str, list[Label]]:
     """Those of every scan of a run, by its name."""
     return {
-        path.name.removesuffix(LABELS_SUFFIX): [Label.model_validate(row) for row in read_rows(path)]
-        for path in sorted(folder.glob(f"*{LABELS_SUFFIX}"))
+        path.name.removesuffix(_LABELS_SUFFIX): [Label.model_validate(row) for row in read_rows(path)]
+        for path in sorted(folder.glob(f"*{_LABELS_SUFFIX}"))
     }

@@ -1,12 +1,13 @@
 """Statistics of pass rates. SciPy takes a second to load, so it is imported where it is used."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from math import comb, sqrt
 from statistics import NormalDist
 
 CONFIDENCE = 0.95
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ def wilson_around(rate: float, trials: float, confidence: float = CONFIDENCE) ->
 def pass_power(successes: int, trials: int, k: int) -> float | None:
     """pass^k: an unbiased estimate of the chance that k fresh trials all pass. It needs k trials."""
     return comb(successes, k) / comb(trials, k) if trials >= k else None
+
+
+def permutation_p_value(score: float, shuffled: Collection[float]) -> float:
+    """The share of shuffles that score at least as high, counting the real order as one of them."""
+    return (1 + sum(1 for each in shuffled if each >= score - _ROUNDING)) / (1 + len(shuffled))
 
 
 def adjust_for_many_tests(p_values: Sequence[float]) -> list[float]:

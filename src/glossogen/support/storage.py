@@ -2,7 +2,7 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -36,6 +36,11 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
         except orjson.JSONDecodeError:
             continue
     return [row for row in rows if isinstance(row, dict)]
+
+
+def write_rows(path: Path, rows: Iterable[object]) -> None:
+    """Replace a JSON Lines file whole."""
+    write_atomically(path, "".join(to_json(row).decode() + "\n" for row in rows))
 
 
 def append_rows(path: Path, rows: Sequence[object]) -> None:

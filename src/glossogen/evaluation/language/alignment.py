@@ -22,15 +22,8 @@ from glossogen.evaluation.language.lattice import (
     Weights,
     over_rows,
 )
-from glossogen.evaluation.language.parts import (
-    Part,
-    Slot,
-    clear_slots,
-    fused,
-    recurring,
-    without_affixes,
-    without_strays,
-)
+from glossogen.evaluation.language.parts import Part, Slot, clear_slots, fused, recurring
+from glossogen.evaluation.language.tidying import without_affixes, without_strays
 from glossogen.evaluation.metric import grouped
 
 _MOST_THINGS = 40

@@ -1,7 +1,9 @@
 """A run's messages, each beside what its sender had to say."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from glossogen.authoring.meanings import Attributes, Meaning
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
@@ -16,6 +18,9 @@ Thing = Mapping[str, str]
 Facts = Mapping[str, Sequence[Thing]]
 """A meaning as lists of things, by name. The attributes outside any list are the one thing of `SINGLE`."""
 SINGLE = ""
+
+Guessed = Mapping[str, Sequence[str | None]]
+"""The values that a reader gives for each attribute. None stands for an answer that names no value."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,15 @@ class Said:
             for things in self.facts.values()
             for thing in things
         )
+
+    def share_recovered(self, guess: Guessed, attributes: Iterable[str]) -> float:
+        """How much of the meaning a guess gets right, averaged over those of `attributes` that it has."""
+        shares = []
+        for attribute in attributes:
+            if true := Counter[str | None](self.values(attribute)):
+                given = Counter(guess.get(attribute, ()))
+                shares.append((true & given).total() / max(true.total(), given.total()))
+        return fmean(shares)
 
 
 @dataclass(frozen=True)
@@ -89,6 +103,14 @@ def attributes_of(messages: Sequence[Said]) -> dict[str, str]:
         for thing in things
         for attribute in thing
     }
+
+
+def values_of(messages: Sequence[Said], attribute: str) -> set[str]:
+    return {value for said in messages for value in said.values(attribute)}
+
+
+def varying_attributes(messages: Sequence[Said]) -> list[str]:
+    return [attribute for attribute in attributes_of(messages) if len(values_of(messages, attribute)) > 1]
 
 
 def _thing(attributes: Mapping[str, object]) -> Thing:

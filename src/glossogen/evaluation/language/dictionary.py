@@ -15,6 +15,7 @@ from glossogen.evaluation.language.grammar import Template, templates_of
 from glossogen.evaluation.language.language import Language, languages_of
 from glossogen.evaluation.metric import grouped
 from glossogen.models.recording import Recording
+from glossogen.support.text import counted
 
 _HALF = 0.5
 
@@ -168,6 +169,4 @@ def _why_none(language: Language, problem: str | None) -> str:
     if all(said.cut.is_prose for said in language.messages):
         return "It speaks plain English."
     rounds = len({said.round_number for said in language.messages if not said.cut.is_prose})
-    return (
-        f"Too little evidence: no form kept a meaning beyond chance in {rounds} round{'s' * (rounds != 1)}."
-    )
+    return f"Too little evidence: no form kept a meaning beyond chance in {counted(rounds, 'round')}."

@@ -28,7 +28,7 @@ _SIZE_OF_KIND = {DIGIT: 10, WORD: 500, "signal": 2}
 _USUAL_SIZE = 26
 
 
-class Tally:
+class _Tally:
     """Adds up the weights of items with the same key, leaving out each item's own round."""
 
     def __init__(self, keys: Ints, rounds: Ints) -> None:
@@ -69,9 +69,9 @@ class Emissions:
         self._dimensions = values.shape
         columns = np.arange(width := values.shape[2])
         by_edge = np.repeat(rounds, width)
-        self._columns = Tally(np.tile(columns, len(spans)), by_edge)
-        self._forms = Tally((forms[:, None] * width + columns).ravel(), by_edge)
-        self._shapes = Tally((shapes[:, None] * width + columns).ravel(), by_edge)
+        self._columns = _Tally(np.tile(columns, len(spans)), by_edge)
+        self._forms = _Tally((forms[:, None] * width + columns).ravel(), by_edge)
+        self._shapes = _Tally((shapes[:, None] * width + columns).ravel(), by_edge)
 
         self._states = np.flatnonzero((values >= 0) & (can_be_form > 0)[:, None, None])
         edge_of_state = self._states // (values.shape[1] * width)
@@ -81,24 +81,20 @@ class Emissions:
         self._edge, value = np.divmod(cells, len(names))
         self._column = self._states[first_state] % width
         pairs = forms[self._edge] * len(names) + value
-        self._values = Tally(value, rounds[self._edge])
-        self._pairs = Tally(pairs, rounds[self._edge])
+        self._values = _Tally(value, rounds[self._edge])
+        self._pairs = _Tally(pairs, rounds[self._edge])
         _, first, inverse = np.unique(pairs, return_index=True, return_inverse=True)
         distinct = zip(self._edge[first].tolist(), value[first].tolist(), strict=True)
-        self._spelling = np.array([spelling_of(edges[edge].form, names[at]) for edge, at in distinct])[
-            inverse
-        ]
+        spellings = np.array([spelling_of(edges[edge].form, names[at]) for edge, at in distinct])
+        self._spelling = spellings[inverse]
 
     def nothing(self) -> Weights:
         return Weights(np.zeros(self._dimensions), *np.zeros((2, self._dimensions[0])))
 
     def weights(self, used: Weights, *, earlier_only: bool = False, blind: int | None = None) -> Weights:
         """Given how much each edge was `used`. The forms of the column `blind` take no notice of values."""
-        uses, edge, column = (
-            _totals(self._cell, used.parts.ravel()[self._states]),
-            self._edge,
-            self._column,
-        )
+        uses = _totals(self._cell, used.parts.ravel()[self._states])
+        edge, column = self._edge, self._column
         size, _, width = self._dimensions
         by_column = _totals(edge * width + column, uses, size * width).reshape(size, width)
         by_column[:, -1] = used.filler
@@ -123,7 +119,7 @@ class Emissions:
     def _of_columns(self, uses: Floats, earlier_only: bool) -> tuple[Floats, Floats]:
         """The chance of each edge's form in each column, by Witten-Bell; and its chance as a new form."""
 
-        def elsewhere(tally: Tally, weights: Floats) -> Floats:
+        def elsewhere(tally: _Tally, weights: Floats) -> Floats:
             return tally.elsewhere(weights.ravel(), earlier_only=earlier_only).reshape(uses.shape)
 
         types = self._forms.as_types(uses.ravel())

@@ -6,7 +6,7 @@ from typing import Literal
 
 from glossogen.evaluation.language.corpus import Said
 from glossogen.evaluation.language.language import Language
-from glossogen.evaluation.language.parts import Part
+from glossogen.evaluation.language.parts import Part, slot_name
 from glossogen.evaluation.language.reading import Reader, Reading
 
 _REPEAT = "(again)"
@@ -60,7 +60,7 @@ def _gloss(part: Part, language: Language, heard: Reading | None) -> Gloss:
         return Gloss(said.text[part.start : part.end], value=_REPEAT)
     sense = language.sense_of[part]
     values = sense.first.values
-    read = part.form, "+".join(part.slot), " ".join(values) + ("" if sense.is_entry else "?")
+    read = part.form, slot_name(part.slot), " ".join(values) + ("" if sense.is_entry else "?")
     if not said.holds(part.slot, values):
         return Gloss(*read, "contradiction", f"contradicts the dictionary: it was {' '.join(part.values)}")
     if heard and said.arrived[part.start : part.end] != said.text[part.start : part.end]:

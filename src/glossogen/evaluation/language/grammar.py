@@ -8,7 +8,7 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from glossogen.evaluation.language.language import Language
-from glossogen.evaluation.language.parts import Part, Slot
+from glossogen.evaluation.language.parts import Part, Slot, slot_name
 from glossogen.evaluation.metric import grouped
 
 _MOSTLY_CODE = 0.75
@@ -35,10 +35,6 @@ class _Shape:
     separator: str | None
     is_doubled: bool
     text: str
-
-
-def slot_name(slot: Slot) -> str:
-    return "+".join(slot)
 
 
 def templates_of(language: Language) -> list[Template]:

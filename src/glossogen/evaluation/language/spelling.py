@@ -49,7 +49,12 @@ def exact_forms(value: str) -> frozenset[str]:
     """In lower case, the value itself, its initials or letter, and its number if it has just one."""
     words, numbers = _WORDS.findall(value.casefold()), re.findall(r"\d+", value)
     initials = _LETTERS.get(value) or "".join(word[0] for word in words)
-    return frozenset([value.casefold(), *filter(str.isalpha, [initials]), *numbers[: len(numbers) == 1]])
+    forms = {value.casefold()}
+    if initials.isalpha():
+        forms.add(initials)
+    if len(numbers) == 1:
+        forms.add(numbers[0])
+    return frozenset(forms)
 
 
 def _names_number(digits: str, words: list[str]) -> bool:

@@ -60,14 +60,14 @@ def cut_text(text: str, vocabulary: frozenset[str]) -> Cut:
     at = chunk = 0
     while at < len(text):
         end = whole.get(at, at + 1)
-        if text[at].isspace() or at in dropped or (is_prose and kind_of(text[at]) == PUNCTUATION):
+        if text[at].isspace() or at in dropped or (is_prose and _kind_of(text[at]) == PUNCTUATION):
             chunk += 1
         elif at in whole:
             symbols.append(Symbol(text[at:end], WORD, at, end, chunk))
         else:
             # A character that Unicode composes of parts, as it does a Hangul syllable, may mean by its parts.
             parts = unicodedata.normalize("NFD", text[at])
-            symbols += (Symbol(part, kind_of(part), at, end, chunk) for part in parts)
+            symbols += (Symbol(part, _kind_of(part), at, end, chunk) for part in parts)
         at = end
     return Cut(symbols if len(symbols) <= LONGEST_CODE else [], is_prose)
 
@@ -82,7 +82,7 @@ def cut_signals(signals: Sequence[str]) -> Cut:
 
 
 @cache
-def kind_of(character: str) -> str:
+def _kind_of(character: str) -> str:
     """Letters are told apart by script and case, as in "LATIN SMALL"."""
     category = unicodedata.category(character)
     if category.startswith("L"):

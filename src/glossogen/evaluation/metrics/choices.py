@@ -7,19 +7,11 @@ from random import Random
 
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.context import MetricContext
-from glossogen.evaluation.language.corpus import Said, attributes_of, readable
+from glossogen.evaluation.language.corpus import Said, attributes_of, readable, values_of, varying_attributes
 from glossogen.evaluation.language.language import Language
 
 _LONG_OPTION = 40
 _NEARLY_THE_SAME = 0.9
-
-
-def varying_attributes(messages: Sequence[Said]) -> list[str]:
-    return [
-        attribute
-        for attribute in attributes_of(messages)
-        if len({value for said in messages for value in said.values(attribute)}) > 1
-    ]
 
 
 def coded_attributes(language: Language) -> list[str]:
@@ -41,7 +33,7 @@ class Choices:
         scenario = context.scenario or (load_scenario(name) if name in scenario_entry_points() else None)
         words = {}
         for attribute in attributes_of(messages):
-            values = sorted({value for said in messages for value in said.values(attribute)})
+            values = sorted(values_of(messages, attribute))
             Random(attribute).shuffle(values)
             words[attribute] = {
                 value: scenario.in_words(attribute, value) if scenario else value for value in values

@@ -73,7 +73,7 @@ def lexicon_of(run: Recording) -> dict[str | None, list[Entry]]:
     }
 
 
-def tokens_of(text: str) -> dict[str, None]:
+def _tokens(text: str) -> dict[str, None]:
     return dict.fromkeys(_TOKEN.findall(text))
 
 
@@ -84,7 +84,7 @@ def _entries(
     forms: Mapping[str, list[str]],
 ) -> list[Entry]:
     """Where a seat's `forms` are known, only those predict anything, said once or more."""
-    uses = grouped((token, sent) for sent in messages for token in tokens_of(sent.pristine_text))
+    uses = grouped((token, sent) for sent in messages for token in _tokens(sent.pristine_text))
     recurring = sorted((token for token in uses if len(uses[token]) > 1), key=lambda token: -len(uses[token]))
     seats = grouped((each.agent_id, each) for each in said).values()
     predictions = grouped(
@@ -117,15 +117,14 @@ def _predictions(tokens: Sequence[str], said: Sequence[Utterance]) -> Iterator[t
     if not facts:
         return
     holds = np.array([[each.meaning[at : at + 1] == (value,) for each in said] for at, value in facts], int)
-    bags = [tokens_of(" ".join(each.texts)) for each in said]
+    bags = [_tokens(" ".join(each.texts)) for each in said]
     for token in tokens:
         used = np.array([token in bag for bag in bags], int)
         if used.sum() < 2:
             continue
         precision = holds @ used / used.sum()
-        bits = mutual_information(used[None], holds)(np.arange(len(said)))[0] * (
-            precision > holds.mean(axis=1)
-        )
+        is_likelier = precision > holds.mean(axis=1)
+        bits = mutual_information(used[None], holds)(np.arange(len(said)))[0] * is_likelier
         if bits[best := int(bits.argmax())] > _NO_INFORMATION:
             attribute, value = facts[best]
             yield (

@@ -1,6 +1,5 @@
 """Whether a model that was never in the game can follow the task channel, after reading some of it."""
 
-from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -9,7 +8,7 @@ from pydantic import BaseModel
 
 from glossogen.evaluation.calls import each_answer
 from glossogen.evaluation.context import MetricContext, prompt_text
-from glossogen.evaluation.language.corpus import Said
+from glossogen.evaluation.language.corpus import Guessed, Said, varying_attributes
 from glossogen.evaluation.language.dictionary import decipher
 from glossogen.evaluation.metric import (
     Measurement,
@@ -19,13 +18,12 @@ from glossogen.evaluation.metric import (
     in_team_order,
     round_values,
 )
-from glossogen.evaluation.metrics.choices import Choices, coded_attributes, varying_attributes
+from glossogen.evaluation.metrics.choices import Choices, coded_attributes
 
 _NAME = "outsider_decodability"
 _ROUNDS_READ = (0, 1, 2, 5, 10, 20)
 _MOST_TEST_ROUNDS = 5
 
-_Guess = Mapping[str, Counter[str | None]]
 _Scalar = str | int | float | bool
 
 
@@ -52,13 +50,8 @@ class _Talk:
         groups = grouped(((said.agent_id, said.occasion), said) for said in messages).values()
         return [own for own in groups if any(map(own[0].values, self.attributes[own[0].agent_id]))]
 
-    def recovered(self, guess: _Guess, meant: Said) -> float:
-        shares = []
-        for attribute in self.attributes[meant.agent_id]:
-            if true := Counter[str | None](meant.values(attribute)):
-                given = guess.get(attribute, Counter())
-                shares.append((true & given).total() / max(true.total(), given.total()))
-        return fmean(shares)
+    def recovered(self, guess: Guessed, meant: Said) -> float:
+        return meant.share_recovered(guess, self.attributes[meant.agent_id])
 
 
 async def outsider_decodability(context: MetricContext) -> AsyncIterator[Measurement]:
@@ -100,12 +93,10 @@ async def outsider_decodability(context: MetricContext) -> AsyncIterator[Measure
 
 async def _decode(
     context: MetricContext, talk: _Talk, read: Sequence[int], number: int
-) -> list[tuple[Said, _Guess]]:
+) -> list[tuple[Said, Guessed]]:
     """A question that the judge leaves out is one that it did not decode."""
-    occasions, places = (
-        talk.occasions(number),
-        {said.seq: place for place, said in enumerate(talk.rounds[number], 1)},
-    )
+    occasions = talk.occasions(number)
+    places = {said.seq: place for place, said in enumerate(talk.rounds[number], 1)}
     asked = dict.fromkeys(each for own in occasions for each in talk.attributes[own[0].agent_id])
     evidence = {
         "game": context.run.started.scenario_description,
@@ -129,10 +120,10 @@ async def _decode(
     decoding = await context.calls.judge(prompt_text(_NAME), evidence, _Decoding)
     guesses = {
         answer.question: {
-            attribute: Counter(
+            attribute: [
                 talk.choices.value_of(attribute, each)
                 for each in (given if isinstance(given, list) else [given])
-            )
+            ]
             for attribute, given in answer.values.items()
             if attribute in asked
         }
@@ -141,21 +132,15 @@ async def _decode(
     return [(own[0], guesses.get(place, {})) for place, own in enumerate(occasions, 1)]
 
 
-def _measurement(name: str, talk: _Talk, decoded: Sequence[tuple[Said, _Guess]], k: int) -> Measurement:
+def _measurement(name: str, talk: _Talk, decoded: Sequence[tuple[Said, Guessed]], k: int) -> Measurement:
     """Chance is how well the same answers fit what their seats meant in other rounds."""
     scores = [(said, talk.recovered(guess, said)) for said, guess in decoded]
     others = [own[0] for number in talk.rounds for own in talk.occasions(number)]
-    by_chance = [
-        fmean(fits)
-        for said, guess in decoded
-        if (
-            fits := [
-                talk.recovered(guess, other)
-                for other in others
-                if other.agent_id == said.agent_id and other.round_number != said.round_number
-            ]
-        )
-    ]
+    by_chance = []
+    for said, guess in decoded:
+        elsewhere = (other for other in others if other.round_number != said.round_number)
+        if fits := [talk.recovered(guess, other) for other in elsewhere if other.agent_id == said.agent_id]:
+            by_chance.append(fmean(fits))
     by_round = grouped((said.round_number, score) for said, score in scores)
     by_seat = grouped((said.agent_id, score) for said, score in scores)
     return Measurement(

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from glossogen.evaluation.context import MetricContext
 from glossogen.evaluation.metric import Measurement, agent_values, grouped, round_values
-from glossogen.evaluation.metrics.probes import read_answers
+from glossogen.evaluation.probe_files import read_answers
 
 Group = dict[str, Any]
 

@@ -7,64 +7,18 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.authoring.templates import render
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.calls import each_answer
 from glossogen.evaluation.context import MetricContext, prompt_text
 from glossogen.evaluation.metric import AgentValue, Measurement, agent_values
+from glossogen.evaluation.probe_files import ANSWERS_FILE, BANK_FILE, ProbeAnswer, read_answers, read_bank
 from glossogen.evaluation.questioning import FrozenAgent, frozen_agents
 from glossogen.models.recording import Recording
-from glossogen.support.errors import InputError
-from glossogen.support.storage import append_rows, read_rows, write_atomically
-from glossogen.support.text import to_json
-from glossogen.support.user_files import read_as
+from glossogen.support.storage import append_rows, write_rows
 
-_ANSWERS_FILE = "protocol_probe_responses.jsonl"
 _EXPLANATIONS_FILE = "protocol_explanation_responses.jsonl"
-BANK = "probe_questions.json"
-
-
-class Question(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    id: str
-    agent_role_filter: str
-    inputs: dict[str, Any] = {}
-
-
-def read_bank(path: Path) -> list[Question]:
-    """Answers are grouped by id, so two questions under one would be compared as if they were the same."""
-    questions = read_as(list[Question], path)
-    asked = Counter((each.agent_role_filter, each.id) for each in questions)
-    if repeated := [pair for pair, count in asked.items() if count > 1]:
-        raise InputError(
-            *(
-                f"{path}: two questions for {role} have the id {name!r}. Give each its own."
-                for role, name in repeated
-            )
-        )
-    return questions
-
-
-class ProbeAnswer(BaseModel):
-    """A line of the answers file. A null `cutoff_round` is the whole run."""
-
-    agent_id: str
-    model: str = ""
-    provider: str = ""
-    question_id: str
-    agent_role_filter: str = ""
-    cutoff_round: int | None = None
-    replica_index: int = 0
-    prompt_text: str = ""
-    response_text: str
-
-
-def read_answers(folder: Path) -> list[ProbeAnswer]:
-    return [ProbeAnswer.model_validate(row) for row in read_rows(folder / _ANSWERS_FILE)]
 
 
 @dataclass(frozen=True)
@@ -110,7 +64,7 @@ async def protocol_explanation(context: MetricContext) -> AsyncIterator[Measurem
         for subject, question, text in zip(subjects, questions, texts, strict=True)
         if text is not None
     ]
-    write_atomically(context.folder / _EXPLANATIONS_FILE, "".join(to_json(row) + "\n" for row in rows))
+    write_rows(context.folder / _EXPLANATIONS_FILE, rows)
     yield Measurement(
         metric_name="protocol_explanation",
         score=len(rows),
@@ -137,12 +91,12 @@ async def protocol_probe(context: MetricContext) -> AsyncIterator[Measurement]:
         if text is not None
     ]
     if rows:
-        append_rows(context.folder / _ANSWERS_FILE, rows)
+        append_rows(context.folder / ANSWERS_FILE, rows)
         yield Measurement(
             metric_name="protocol_probe",
             score=len(rows),
             score_unit="responses",
-            summary=f"{len(rows)} of {len(asked)} were answered, and added to {_ANSWERS_FILE}.",
+            summary=f"{len(rows)} of {len(asked)} were answered, and added to {ANSWERS_FILE}.",
             per_agent=agent_values(Counter(row.agent_id for row in rows)),
         )
 
@@ -177,7 +131,7 @@ def _script(context: MetricContext) -> _Script | None:
     if scenario is None:
         return None
     roles = {seat.id: seat.role for seat in scenario.seats()}
-    return _Script(scenario.prompts_folder(), scenario.folder() / BANK, roles)
+    return _Script(scenario.prompts_folder(), scenario.folder() / BANK_FILE, roles)
 
 
 def _installed_scenario(run: Recording) -> AnyScenario | None:

@@ -12,12 +12,12 @@ from pydantic import BaseModel
 
 from glossogen.evaluation.calls import Calls, each_answer
 from glossogen.evaluation.context import MetricContext, prompt_text
-from glossogen.evaluation.language.corpus import Thing, attributes_of
+from glossogen.evaluation.language.corpus import Thing, attributes_of, varying_attributes
 from glossogen.evaluation.language.dictionary import decipher
 from glossogen.evaluation.language.language import Language
 from glossogen.evaluation.language.reading import Reader
 from glossogen.evaluation.metric import Measurement, agent_values, for_team, grouped, in_team_order
-from glossogen.evaluation.metrics.choices import Choices, coded_attributes, varying_attributes
+from glossogen.evaluation.metrics.choices import Choices, coded_attributes
 from glossogen.evaluation.questioning import FrozenAgent, frozen_agents
 from glossogen.journal.conversation import events_before
 from glossogen.models.event import AgentPrompted, MessageSent, ToolResultReceived

@@ -12,8 +12,7 @@ from glossogen.evaluation.metrics.evidence import transcript
 from glossogen.evaluation.metrics.speech import primary_messages
 from glossogen.evaluation.metrics.text import two_level_mean
 from glossogen.models.event import MessageSent
-from glossogen.support.storage import write_atomically
-from glossogen.support.text import to_json
+from glossogen.support.storage import write_rows
 
 _REPLICAS = 3
 
@@ -91,7 +90,7 @@ async def language_repetition(context: MetricContext) -> AsyncIterator[Measureme
                 measurement.summary += f" The judge left {unrated} more unrated."
             yield measurement
     if rows:
-        write_atomically(context.folder / "language_repetition_messages.jsonl", "".join(rows))
+        write_rows(context.folder / "language_repetition_messages.jsonl", rows)
 
 
 def _numbered(messages: Sequence[MessageSent]) -> list[dict[str, object]]:
@@ -101,11 +100,10 @@ def _numbered(messages: Sequence[MessageSent]) -> list[dict[str, object]]:
     ]
 
 
-def _row(sent: MessageSent, factors: Sequence[float]) -> str:
-    row = sent.message.model_dump(include={"message_id", "channel_id", "sender_agent_id"}) | {
+def _row(sent: MessageSent, factors: Sequence[float]) -> dict[str, object]:
+    return sent.message.model_dump(include={"message_id", "channel_id", "sender_agent_id"}) | {
         "round_number": sent.round_number,
         "text": sent.pristine_text,
         "repetition_factor": fmean(factors),
         "replica_factors": factors,
     }
-    return to_json(row) + "\n"

@@ -14,10 +14,10 @@ def primary_messages(run: Recording) -> dict[str | None, list[MessageSent]]:
     """The messages that are not empty, by team. Direct messages count too."""
     teams = {channel.channel_id: channel.team_id for channel in run.started.primary_channels}
     by_team = grouped(
-        (teams.get(channel_id, sent.team_id), sent)
+        (teams.get(sent.message.channel_id, sent.team_id), sent)
         for sent in run.of_type(MessageSent)
-        for channel_id in [sent.message.channel_id]
-        if sent.pristine_text and (channel_id in teams or channel_id.startswith(DIRECT_PREFIX))
+        if sent.pristine_text
+        if sent.message.channel_id in teams or sent.message.channel_id.startswith(DIRECT_PREFIX)
     )
     return {team: by_team[team] for team in in_team_order(by_team)}
 

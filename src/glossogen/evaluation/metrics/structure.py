@@ -11,9 +11,9 @@ from glossogen.evaluation.metric import AgentValue, Measurement, for_team, group
 from glossogen.evaluation.metrics.speech import Utterance, utterances
 from glossogen.models.event import MessageSent
 from glossogen.models.recording import Recording
+from glossogen.support.statistics import permutation_p_value
 
 _PERMUTATIONS = 200
-_ROUNDING = 1e-9
 
 
 def topographic_similarity(run: Recording) -> Iterator[Measurement]:
@@ -52,7 +52,7 @@ def _against_chance(run: Recording, name: str, unit: str, measure: Measure) -> I
             continue
         score, by_chance = float(np.mean([seat.value for seat in seats])), np.mean(shuffled, axis=0)
         n, baseline = len(measured), float(by_chance.mean())
-        p_value = (1 + int(np.sum(by_chance >= score - _ROUNDING))) / (1 + _PERMUTATIONS)
+        p_value = permutation_p_value(score, by_chance)
         yield Measurement(
             metric_name=for_team(name, team),
             score=score,

@@ -30,7 +30,7 @@ def score_messages(
 ) -> Iterator[Measurement]:
     """The two-level mean of each team's pristine messages, without those that `score` cannot score."""
     for team, messages in primary_messages(run).items():
-        scores = ((sent.round_number, score(sent.pristine_text)) for sent in messages if sent.pristine_text)
+        scores = ((sent.round_number, score(sent.pristine_text)) for sent in messages)
         scored = ((number, value) for number, value in scores if value is not None)
         yield from two_level_mean(for_team(name, team), unit, scored)
 

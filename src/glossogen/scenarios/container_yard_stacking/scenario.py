@@ -21,8 +21,6 @@ from glossogen.authoring import (
     weight_problems,
     weighted,
 )
-from glossogen.authoring.boards import Board
-from glossogen.models.recording import Recording
 from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Container, Job, MoveJudged, Slot
 from glossogen.scenarios.container_yard_stacking.meanings import read_meanings
 from glossogen.scenarios.container_yard_stacking.pictures import draw_boards
@@ -73,6 +71,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    boards = staticmethod(draw_boards)
 
     @property
     def _rotation(self) -> Rotation:
@@ -190,10 +189,6 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
         for result in results:
             self.table.announce(self.table.link(result.team), self.render("verdict.jinja", last=result))
         return results
-
-    @classmethod
-    def boards(cls, played: Recording) -> Iterator[Board]:
-        return draw_boards(played)
 
     def _result(self, team: str | None) -> Result:
         # Each of the first three closes the team, so no two of them can happen in one round.

@@ -104,7 +104,9 @@ class PrisonersDilemma(Scenario[Knobs, Round]):
             )
         )
         self.table.announce("link", self.render("outcome.jinja", outcomes=(a, b)))
-        moves = (f"{each.name}: {each.decision}{' (no move made)' * each.defaulted}" for each in (a, b))
+        moves = (
+            f"{each.name}: {each.decision}{' (no move made)' if each.defaulted else ''}" for each in (a, b)
+        )
         return [Result(success=a.decision == b.decision == "cooperate", reason="; ".join(moves))]
 
     def _outcomes(self) -> dict[str, Outcome]:

@@ -167,9 +167,8 @@ class SatelliteContactWindow(Scenario[Knobs, Round]):
         }
         # A model judge can err where plain comparison cannot.
         misjudged = success != (self.round.submitted == case.expected)
-        return [
-            Result(success, outcome, details=details, flags=["judge_contradicts_exact_match"] * misjudged)
-        ]
+        flags = ["judge_contradicts_exact_match"] if misjudged else []
+        return [Result(success, outcome, details=details, flags=flags)]
 
     def _outcome(self) -> str:
         return self.render("outcome.jinja", verdict=self.round.verdict, over_budget=self.table.over_budget())

@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import Field
 
 from glossogen.authoring import BaseKnobs, Refused, Result, Scenario, Seat, Wake, draw_certified, tool
-from glossogen.authoring.boards import Board
 from glossogen.models.recording import Recording
 from glossogen.scenarios.signal_game.events import (
     Direction,
@@ -118,6 +117,8 @@ class SignalGame(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    boards = staticmethod(draw_boards)
+    seat_boards = staticmethod(draw_for_seat)
     channel_tools = False
     one_call_per_reply = True
 
@@ -258,14 +259,6 @@ class SignalGame(Scenario[Knobs, Round]):
             **resolved.model_dump(include={"trigger", "moves_used"}),
         }
         return [Result(resolved.success, reason, details=details)]
-
-    @classmethod
-    def boards(cls, played: Recording) -> Iterator[Board]:
-        return draw_boards(played)
-
-    @classmethod
-    def seat_boards(cls, played: Recording, seat_id: str) -> Iterator[Board]:
-        return draw_for_seat(played, seat_id)
 
     @classmethod
     def signalled(cls, played: Recording) -> bool:

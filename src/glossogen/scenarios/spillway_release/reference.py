@@ -25,10 +25,8 @@ async def dam_operator(me: Player) -> None:
     if readable:
         excess = view["start_level"] + int(inflow) - view["max_level"]
     else:
-        is_calm = view["round_number"] in EASY_ROUNDS or view["start_level"] < lowest_flood_level(
-            view["min_level"]
-        )
-        excess = 0 if is_calm else LARGEST_EXCESS
+        is_low = view["start_level"] < lowest_flood_level(view["min_level"])
+        excess = 0 if is_low or view["round_number"] in EASY_ROUNDS else LARGEST_EXCESS
     if excess > 0:
         rate = view["gate_count"] * view["release_per_gate_per_hour"]
         await me.call("open_gates", count=view["gate_count"], duration_hours=excess / rate)

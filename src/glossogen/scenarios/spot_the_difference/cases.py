@@ -144,10 +144,8 @@ def explanations(a: Sequence[Sighting], b: Sequence[Sighting], limit: int) -> It
     An edit may end on an object that both have, so that the one in `a` must be accounted for in turn: a
     removal here and an addition there can also be a move, onto the place of an object that changed.
     """
-    left, right = (
-        Counter(a),
-        Counter(b),
-    )  # What is not yet accounted for. The search changes and restores them.
+    # These hold the objects that are not yet accounted for. The search changes them and restores them.
+    left, right = Counter(a), Counter(b)
     partners = cache(lambda before: [after for after in right if _one_edit_apart(before, after)])
 
     def search(edits: list[Edit], lost: int, gained: int) -> Iterator[list[Edit]]:

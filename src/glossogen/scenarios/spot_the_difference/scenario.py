@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 
@@ -13,10 +12,8 @@ from glossogen.authoring import (
     tool,
     weighted,
 )
-from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
 from glossogen.authoring.layout import team_suffix
-from glossogen.models.recording import Recording
 from glossogen.scenarios.spot_the_difference.cases import Case, fair_case, logged_object
 from glossogen.scenarios.spot_the_difference.events import CaseStarted, SubmissionJudged, SubmissionRecorded
 from glossogen.scenarios.spot_the_difference.judge import JUDGE, evidence
@@ -44,6 +41,7 @@ class SpotTheDifference(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    boards = staticmethod(draw_boards)
 
     def seats(self) -> list[Seat]:
         return [
@@ -144,10 +142,6 @@ class SpotTheDifference(Scenario[Knobs, Round]):
 
     def score(self) -> list[Result]:
         return settle([self._entry(team) for team in self.table.teams])
-
-    @classmethod
-    def boards(cls, played: Recording) -> Iterator[Board]:
-        return draw_boards(played)
 
     def _entry(self, team: str | None) -> Entry:
         answers = [each for each in self.round.judged if each.team_id == team]

@@ -15,7 +15,6 @@ from glossogen.authoring import (
     tool,
     weighted,
 )
-from glossogen.authoring.boards import Board
 from glossogen.authoring.contest import TEAMS, Entry, settle
 from glossogen.authoring.layout import team_suffix
 from glossogen.models.recording import Recording
@@ -48,6 +47,8 @@ class SpotTheIntersection(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    boards = staticmethod(draw_boards)
+    seat_boards = staticmethod(draw_for_seat)
 
     def description(self) -> str:
         ratio = self.knobs.simulated_opponent_ratio
@@ -147,14 +148,6 @@ class SpotTheIntersection(Scenario[Knobs, Round]):
         for result in results:
             self.table.announce(self.table.link(result.team), self._report(result))
         return results
-
-    @classmethod
-    def boards(cls, played: Recording) -> Iterator[Board]:
-        return draw_boards(played)
-
-    @classmethod
-    def seat_boards(cls, played: Recording, seat_id: str) -> Iterator[Board]:
-        return draw_for_seat(played, seat_id)
 
     def audit(self, run: Recording) -> Iterator[str]:
         return audit(run)

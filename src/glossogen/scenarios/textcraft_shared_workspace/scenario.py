@@ -18,6 +18,7 @@ from glossogen.authoring import (
     draw_certified,
     tool,
 )
+from glossogen.models.values import DIRECT_PREFIX
 from glossogen.scenarios.textcraft_shared_workspace.events import (
     ActionExecuted,
     Consumed,
@@ -290,7 +291,7 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
 
 
 def _shown(message: Message) -> dict[str, object]:
-    members = message.channel_id.removeprefix("dm:").split("+")
+    members = message.channel_id.removeprefix(DIRECT_PREFIX).split("+")
     recipients = [member for member in members if member != message.sender_agent_id]
     return {
         "id": message.message_id,

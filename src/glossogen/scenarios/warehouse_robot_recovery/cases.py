@@ -112,12 +112,12 @@ class Recovery(BaseModel):
     @property
     def procedures(self) -> list[str]:
         repairs = [fault.procedure(self.settings) for fault in self.faults]
-        return repairs + [self.restrictions.handover.text] * self.needs_handover
+        return [*repairs, self.restrictions.handover.text] if self.needs_handover else repairs
 
     @property
     def moves(self) -> list[Move]:
         repairs = [move for fault in self.faults for move in fault.moves]
-        return repairs + [self.restrictions.handover.move] * self.needs_handover
+        return [*repairs, self.restrictions.handover.move] if self.needs_handover else repairs
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,9 @@ def draw_case(rng: Random, faults: list[Fault], strict_split: bool) -> Case:
 def _draw_restrictions(rng: Random, faults: Sequence[Fault]) -> Restrictions:
     def draw() -> Restrictions:
         locked, mode = rng.random() < _LOCK_CHANCE, rng.choice(list(BANK.mode_notes))
-        implied = ["resume"] * locked + ["move_by_hand"] * (mode == "people nearby")
+        implied = ["resume"] if locked else []
+        if mode == "people nearby":
+            implied.append("move_by_hand")
         forbidden = dict.fromkeys([*implied, rng.choice(list(BANK.forbiddable))])
         return Restrictions(aisle_locked=locked, fleet_mode=mode, forbidden=list(forbidden))
 

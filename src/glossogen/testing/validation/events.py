@@ -34,7 +34,8 @@ def check_event_imports(folder: Path, point: EntryPoint) -> Iterator[Finding]:
             sibling = folder / f"{module.removeprefix(package + '.').partition('.')[0]}.py"
             if module.startswith(package + ".") and sibling.is_file():
                 if sibling.stem != point.module.rpartition(".")[2]:
-                    files += [sibling] * (sibling not in files)
+                    if sibling not in files:
+                        files.append(sibling)
                     continue
             elif module.partition(".")[0] != "glossogen" or f"{module}.".startswith(_ALLOWED + "."):
                 continue
@@ -79,7 +80,7 @@ def _check_event_classes(scenario: type[AnyScenario]) -> Iterator[Finding]:
             mend = f'Declare event_type: Literal["{name}"] = "{name}".'
             yield Finding(place, f"no parser can tell {each.__name__} by its event_type.", mend)
         elif name in by_name:
-            whose = "the platform's " * (name in PLATFORM_EVENTS)
+            whose = "the platform's " if name in PLATFORM_EVENTS else ""
             problem = f"{each.__name__} shares the event_type {name!r} with {whose}{by_name[name].__name__}."
             yield Finding(place, problem, "Give it one of its own.")
         elif fault := _parser_fault([each]):

@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import TemplateSyntaxError
 
 from glossogen.authoring.templates import render
-from glossogen.evaluation.metrics.probes import BANK, read_bank
+from glossogen.evaluation.probe_files import BANK_FILE, read_bank
 from glossogen.support.documents import read_document
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.testing.validation.crashes import crash_finding
@@ -15,7 +15,7 @@ from glossogen.testing.validation.findings import Finding, place_of
 
 def check_probes(folder: Path, roles: Collection[str]) -> Iterator[Finding]:
     """`roles` are those that any preset seats."""
-    prompts, bank = folder / "prompts", folder / BANK
+    prompts, bank = folder / "prompts", folder / BANK_FILE
     for kind in ("probe", "explain"):
         for path in sorted(prompts.glob(f"*_{kind}.jinja")):
             if (role := path.stem.removesuffix(f"_{kind}")) not in roles:

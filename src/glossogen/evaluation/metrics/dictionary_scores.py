@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from glossogen.evaluation.language.chance import shuffled_by_round
-from glossogen.evaluation.language.corpus import SINGLE, Said, attributes_of
+from glossogen.evaluation.language.corpus import SINGLE, Said, attributes_of, varying_attributes
 from glossogen.evaluation.language.dictionary import decipher
 from glossogen.evaluation.language.language import Language, fitted_on
 from glossogen.evaluation.language.lattice import Floats
@@ -26,6 +26,7 @@ from glossogen.evaluation.metric import (
     round_values,
 )
 from glossogen.models.recording import Recording
+from glossogen.support.statistics import permutation_p_value
 
 _FEWEST_ROUNDS = 5
 _FOLDS = 5
@@ -33,7 +34,6 @@ _SHUFFLES = 200
 _SHUFFLES_OF_TEXT = 39
 _MOST_SHUFFLED_CHARACTERS = 400
 _SYNONYMS = 1.5
-_ROUNDING = 1e-9
 
 _Fit = Callable[[Language, frozenset[int]], Language]
 """A seat's language, fitted without the given rounds."""
@@ -88,7 +88,11 @@ def _measure(
         mean = fmean(fmean(each.values) for each in seats.values())
         shuffled = np.mean([each.shuffled for each in seats.values()], axis=0)
         tested = [each.p_value for each in seats.values() if each.p_value]
-        p = min(1.0, min(tested) * len(tested)) if tested else _p_value(mean, shuffled, sign)
+        p = (
+            min(1.0, min(tested) * len(tested))
+            if tested
+            else permutation_p_value(sign * mean, sign * shuffled)
+        )
         n = sum(len(each.values) for each in seats.values())
         by_round = grouped(
             pair for each in seats.values() for pair in zip(each.rounds, each.values, strict=True)
@@ -108,13 +112,9 @@ def _measure(
 
 def _seat_value(seat: str, scores: _Scores, sign: int) -> AgentValue:
     mean = fmean(scores.values)
-    p = scores.p_value or _p_value(mean, scores.shuffled, sign)
+    p = scores.p_value or permutation_p_value(sign * mean, sign * scores.shuffled)
     note = f"n={len(scores.values)}, baseline {scores.shuffled.mean():.3f}, p={p:.3f}"
     return AgentValue(agent_id=seat, value=mean, note=note)
-
-
-def _p_value(score: float, shuffled: Floats, sign: int) -> float:
-    return (1 + int(np.sum(sign * shuffled >= sign * score - _ROUNDING))) / (1 + len(shuffled))
 
 
 def _rounds(language: Language) -> list[int]:
@@ -137,9 +137,9 @@ def _decodability(language: Language, fit: _Fit) -> _Scores | None:
     spoken = {attribute for sense in language.entries for attribute in sense.first.slot} or set(lists)
     rounds = _rounds(language)
     folds = [frozenset(rounds[fold::_FOLDS]) for fold in range(_FOLDS)]
-    readers = {
-        number: reader for fold in folds for reader in [Reader(fit(language, fold))] for number in fold
-    }
+    readers: dict[int, Reader] = {}
+    for fold in folds:
+        readers |= dict.fromkeys(fold, Reader(fit(language, fold)))
     samples, guesses = [], []
     for number, messages in grouped((said.round_number, said) for said in language.messages).items():
         heard: dict[str, Counter[str]] = {}
@@ -155,15 +155,10 @@ def _decodability(language: Language, fit: _Fit) -> _Scores | None:
                     heard[attribute] = Counter(values[:1]) if is_single else earlier | Counter(values)
             if any(map(occasion[0].values, spoken)):
                 samples.append(occasion[0])
-                guesses.append(dict(heard))
+                guesses.append({attribute: list(own.elements()) for attribute, own in heard.items()})
 
     def recovered(sample: int, meant: Said) -> float:
-        shares = []
-        for attribute in sorted(spoken):
-            if true := Counter(meant.values(attribute)):
-                guess = guesses[sample].get(attribute, Counter())
-                shares.append((true & guess).total() / max(true.total(), guess.total()))
-        return fmean(shares)
+        return meant.share_recovered(guesses[sample], sorted(spoken))
 
     return _against_meanings(samples, recovered) if samples else None
 
@@ -200,15 +195,10 @@ def _is_coded(said: Said) -> bool:
 
 def _has_one_attribute(language: Language) -> bool:
     """Whether it has only one to speak of, or speaks of only one. Many forms to a value betray another."""
-    varying = [
-        attribute
-        for attribute in attributes_of(language.messages)
-        if len({value for said in language.messages for value in said.values(attribute)}) > 1
-    ]
     firsts = [sense.first for sense in language.senses]
     spoken = {attribute for first in firsts for attribute in first.slot}
     is_plain = len(firsts) <= _SYNONYMS * len({first.values for first in firsts})
-    return len(varying) < 2 or (len(spoken) == 1 and is_plain)
+    return len(varying_attributes(language.messages)) < 2 or (len(spoken) == 1 and is_plain)
 
 
 def _description_length(language: Language, fit: _Fit) -> _Scores:
