@@ -1,4 +1,4 @@
-"""What `import glossogen` offers. Every function blocks, and also works inside a running event loop."""
+"""The public functions of `import glossogen`. They all block, and also work inside a running event loop."""
 
 import asyncio
 import warnings
@@ -44,7 +44,11 @@ def run(
     prices: Sequence[str] = (),
     runs_dir: Location = "runs",
 ) -> RunSummary:
-    """Play one run. If it pauses, the `NoVerdictError` gives the command that resumes it."""
+    """Play one run, as `glossogen run` does, and return its summary.
+
+    `config` is a preset's name or a knob file, and `knobs` overrides its values. Bad input raises
+    `InputError`. If the run pauses, this raises `NoVerdictError`, which gives the command that resumes it.
+    """
     options = RunOptions(
         scenario,
         str(config),
@@ -83,7 +87,10 @@ def sweep(
     if_changed: IfChanged = "stop",
     runs_dir: Location = "runs",
 ) -> SweepResult:
-    """Play and score whatever a sweep lacks. `spec` is a sweep file, or its settings."""
+    """Play and score the runs of a sweep that are not yet done, as `glossogen sweep` does.
+
+    `spec` is the path of a sweep file, or a mapping of the same settings.
+    """
     request = SweepRequest(
         spec if isinstance(spec, Mapping) else Path(spec),
         Path(runs_dir),
@@ -109,7 +116,10 @@ def load_table(
     run_ids: Sequence[str] = (),
     runs_dir: Location = "runs",
 ) -> "DataFrame":
-    """One of the tables of `glossogen export`, with every text exactly as it was written."""
+    """Return one of the tables of `glossogen export` as a data frame, for the runs that match the filters.
+
+    Every text in it is exactly as it was written.
+    """
     index = load_index(Path(runs_dir))
     for problem in index.unreadable.values():
         warnings.warn(f"skipped: {problem}", stacklevel=2)
@@ -133,7 +143,7 @@ def _listed(texts: Sequence[str]) -> tuple[str, ...]:
 
 
 def _to_completion(work: Coroutine[Any, Any, T]) -> T:
-    """On a loop and thread of its own. An interrupt cancels it, so that nothing goes on spending unseen."""
+    """Run a coroutine on its own thread and event loop. Ctrl-C cancels it, so that it stops spending."""
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
 

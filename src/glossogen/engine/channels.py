@@ -1,4 +1,4 @@
-"""Who is on which channel, what was said there, and what noise does to it."""
+"""Each channel's members and history, and the noise that corrupts its messages."""
 
 from dataclasses import dataclass, field
 from random import Random
@@ -21,7 +21,7 @@ class ChannelState:
     sent_this_round: int = 0
 
     def lay_out(self, channel: Channel) -> None:
-        """Newcomers start at the end of the history."""
+        """Set who is on the channel. A seat that joins cannot read the messages sent before it joined."""
         self.channel = channel
         self.first_visible = {
             seat_id: self.first_visible.get(seat_id, len(self.history)) for seat_id in channel.audience
@@ -37,7 +37,7 @@ class ChannelState:
             self.first_visible[seat_id] = max(self.first_visible[seat_id], hidden)
 
     def latest(self, seat_id: str, count: int) -> list[Message]:
-        # A sender rereads its own words: seeing their damage would be feedback that it did not pay for.
+        # A sender sees its own messages as written. Seeing the noise would tell it, for free, what arrived.
         visible = [
             sent
             for sent in self.history[self.first_visible[seat_id] :]
@@ -52,14 +52,15 @@ class ChannelState:
 
 
 def outside_alphabet(text: str, knobs: BaseKnobs) -> list[str]:
-    """The distinct characters of a text that task channels do not carry."""
+    """The distinct characters of the text that `message_alphabet` does not allow."""
     if knobs.message_alphabet == "any":
         return []
     return [character for character in dict.fromkeys(text) if character not in PRINTABLE_ASCII]
 
 
 def corrupt(text: str, knobs: BaseKnobs, rng: Random) -> str:
-    # Noise that makes only letters leaves every digit or mark that arrives certain to be right.
+    # If noise produces only letters, a receiver can trust every digit and punctuation mark that arrives.
+    # So when the alphabet is restricted, noise draws from all of it.
     replacements = ascii_letters if knobs.message_alphabet == "any" else PRINTABLE_ASCII
     level, masks = knobs.channel_noise_level, knobs.noise_replacement_mode == "mask"
 
@@ -70,7 +71,7 @@ def corrupt(text: str, knobs: BaseKnobs, rng: Random) -> str:
 
 
 def listed(message: Message, knobs: BaseKnobs) -> dict[str, object]:
-    """A message as an agent is shown it."""
+    """The fields of a message that an agent is shown."""
     stamp = {"elapsed_seconds": message.elapsed_seconds} if knobs.time_stamps else {}
     return {
         "channel_id": message.channel_id,

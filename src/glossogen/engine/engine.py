@@ -29,10 +29,10 @@ from glossogen.models.event_base import EventBase
 
 
 class Engine:
-    """After each step, `turn_requests` and `verdict_request` say which inputs it is waiting for.
+    """Plays a game. After each step, `turn_requests` and `verdict_request` say which inputs it needs next.
 
-    With `verdicts_only`, briefings have no text and a scenario's own events are dropped. That suits a team of
-    programs that is played only for its results, since a program reads the data of a briefing.
+    `verdicts_only` saves work when programs play only to get their results. Briefings are then not rendered,
+    since a program reads a briefing's data and not its text, and the scenario's own events are dropped.
     """
 
     def __init__(self, scenario: AnyScenario, *, verdicts_only: bool = False) -> None:
@@ -50,12 +50,12 @@ class Engine:
 
     @property
     def turn_requests(self) -> Mapping[str, TurnRequest]:
-        """By seat, oldest first."""
+        """The requests that await a reply, by seat id, oldest first."""
         return self._schedule.in_flight
 
     @property
     def finished(self) -> bool:
-        """The last round is over. Replies still in flight may be fed in, but no more need be asked for."""
+        """Whether the last round is over. Replies that are still in flight are accepted, but not needed."""
         return (
             self._world.phase.kind == "between"
             and self.scenario.round_number >= self._world.knobs.round_count
@@ -66,7 +66,7 @@ class Engine:
         return self._world.message_count
 
     def undelivered(self, seat_id: str) -> list[dict[str, object]]:
-        """What is left in a seat's inbox. After the last round, no model is paid to read it."""
+        """The unread items in a seat's inbox. After the last round, no model is called just to read them."""
         return [shown(item, self._world.knobs) for item in self._world.states[seat_id].inbox]
 
     def outlook(self, request: TurnRequest) -> Outlook:
@@ -78,7 +78,7 @@ class Engine:
         return self.verdict_request is not None if isinstance(event, JudgeVerdictReceived) else True
 
     def _is_from_predecessor(self, reply: LlmResponseReceived) -> bool:
-        """Such a reply is logged and billed, and does nothing."""
+        """Whether the reply's player has been swapped out. Such a reply is logged and billed, but not run."""
         state = self._world.states.get(reply.agent_id)
         return state is not None and reply.round_number < state.occupant_since
 
@@ -111,7 +111,7 @@ class Engine:
         return outputs
 
     def _advance(self) -> bool:
-        """Do the one next thing. False when that needs an input."""
+        """Take the next step of the game. Returns False if nothing can happen until another input arrives."""
         world, schedule = self._world, self._schedule
         if world.phase.trigger:
             self._close_phase(world.phase.trigger)
@@ -144,7 +144,7 @@ class Engine:
         world.end_round(f"{world.phase.kind}_timeout")
 
     def _ask_ready_seats(self) -> bool:
-        """True if any seat was asked, or was parked in place of being asked."""
+        """Request a reply from each ready seat. Returns True if any was asked, or parked for repeating."""
         world, asked = self._world, False
         if self.finished:
             return False
@@ -163,7 +163,7 @@ class Engine:
         return asked
 
     def _park_if_repeating(self, state: SeatState) -> bool:
-        """It is told first."""
+        """Warn a seat that repeats its calls, and park it if it continues. Returns True if it is parked."""
         world, repetition = self._world, state.repetition
         if not repetition.is_watched:
             return False

@@ -1,4 +1,4 @@
-"""What interventions and noise make of a message on its way. Nobody in the game is told."""
+"""Applies interventions and noise to a message between its sender and its receivers. No player is told."""
 
 from random import Random
 
@@ -11,9 +11,10 @@ from glossogen.models.values import InterventionName
 def in_transit(
     scenario: AnyScenario, state: ChannelState, sender_id: str, text: str
 ) -> tuple[InterventionName | None, str]:
-    """The first intervention that covers a message, if any, and the text that arrives.
+    """Returns the intervention that was applied, if any, and the text that the receivers get.
 
-    Noise comes afterwards, or a clean message on a noisy channel would give the intervention away.
+    Only the first intervention that covers the message applies. Noise is added after it, because a clean
+    message on a noisy channel would reveal the intervention.
     """
     knobs, round_number, channel = scenario.knobs, scenario.round_number, state.channel
     done, place = None, f"{channel.id}/{state.sent_this_round}"
@@ -31,7 +32,7 @@ def in_transit(
 def _intervene(
     rule: Intervention, text: str, sender_id: str, round_number: int, channel: ChannelState, rng: Random
 ) -> tuple[InterventionName, str]:
-    """What was done, and the text that goes on the channel."""
+    """Returns the action taken and the resulting text. With no old message to resend, `stale` drops it."""
     if rule.action == "scramble":
         return "scramble", _scrambled(text, rng)
     if rule.action == "replace":
@@ -42,7 +43,7 @@ def _intervene(
 
 
 def _scrambled(text: str, rng: Random) -> str:
-    """A short text would often be shuffled into itself, so it is shuffled until it differs."""
+    """Shuffle the characters until the text differs, since one shuffle often leaves short text unchanged."""
     characters = list(text)
     while len(set(text)) > 1 and "".join(characters) == text:
         rng.shuffle(characters)
@@ -50,10 +51,10 @@ def _scrambled(text: str, rng: Random) -> str:
 
 
 def _stale(text: str, sender_id: str, round_number: int, channel: ChannelState, rng: Random) -> str | None:
-    """One of the sender's messages of earlier rounds, and never one that is hidden from a receiver.
+    """Choose one of the sender's messages from an earlier round, but never one hidden from a receiver.
 
-    It is a different one if there is any, and from the same place in its round if there is any, so that a
-    question stands in for a question.
+    It prefers a message that differs from this one. Among those, it prefers one that had the same position in
+    its round, so that a question is replaced by a question.
     """
     receivers = (first for seat_id, first in channel.first_visible.items() if seat_id != sender_id)
     by_round: dict[int, list[str]] = {}

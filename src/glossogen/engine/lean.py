@@ -1,4 +1,4 @@
-"""Lean results, for model seats under `lean_results`. Every later request pays for each result again."""
+"""Shortens tool results for models under `lean_results`, since every later request resends each result."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,7 +26,7 @@ def lean_wake(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def lean_messages(result: dict[str, Any], field: str) -> dict[str, Any]:
-    """A message is known by its sender, and names its round only if that is an earlier one."""
+    """Drop each message's `type`, which its `sender` implies, and its `round` if that is the current one."""
     obvious = (("type", "message"), ("round", result["current_round"]))
     if field not in result:
         return result
@@ -36,7 +36,7 @@ def lean_messages(result: dict[str, Any], field: str) -> dict[str, Any]:
 
 
 def without_repeats(pending: Sequence[Pending]) -> list[Pending]:
-    """Leaves out each notice that a briefing beside it says word for word."""
+    """Drop each notice whose exact text is in a briefing that is delivered with it."""
     briefings = [item.text for item in pending if isinstance(item, Briefing)]
     return [
         item
@@ -46,7 +46,7 @@ def without_repeats(pending: Sequence[Pending]) -> list[Pending]:
 
 
 def quiet_own_notices(state: SeatState, inbox_before: Sequence[Pending], result: str) -> None:
-    """A notice that a seat's own call caused does not wake it. One that the result quotes is dropped."""
+    """Stop the notices that a seat's own call caused from waking it. Drop any that the result quotes."""
     earlier = set(map(id, inbox_before))
     inbox: list[Pending] = []
     for item in state.inbox:
@@ -58,7 +58,7 @@ def quiet_own_notices(state: SeatState, inbox_before: Sequence[Pending], result:
 
 
 def wake_for_quiet_notices(state: SeatState) -> None:
-    """Before a phase ends idle, since such a notice may say what the result did not."""
+    """Let quiet notices wake the seat before a phase ends idle, since they may say more than the result."""
     state.inbox = [
         item._replace(is_quiet=False) if isinstance(item, Notice) else item for item in state.inbox
     ]

@@ -1,4 +1,4 @@
-"""What a seat that is being asked could do now. A person's page needs this; a model finds out by trying."""
+"""What a seat with an open request can do now. A person's page shows this; a model finds out by trying."""
 
 from dataclasses import dataclass
 
@@ -12,17 +12,17 @@ from glossogen.engine.world import World
 @dataclass(frozen=True)
 class Outlook:
     has_news: bool
-    """A wait would return at once."""
+    """Whether `read_notifications` would return at once."""
     may_act: bool
     is_postmortem: bool
     open_channels: list[str]
     budget: int | None
     characters_used: int
     seconds_left: float | None
-    """From the start of the request. Under the virtual clock, real time does not count."""
+    """Counted from the start of the request. It is None under the virtual clock, which ignores real time."""
     takes_turns: bool
     holds_others: bool
-    """Another seat's reply or timer cannot take effect until this one has answered."""
+    """Whether another seat's reply or timer is blocked until this seat replies."""
 
 
 def outlook_of(world: World, schedule: Schedule, request: TurnRequest) -> Outlook:

@@ -1,4 +1,4 @@
-"""The course of a run: rounds, each with its verdicts and perhaps a postmortem."""
+"""Starts and ends phases: deals each round, records its results, and opens its postmortem if it has one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -161,7 +161,7 @@ class Phases:
                 world.results[seat_id], world.last_judged[seat_id] = remembered, self._scenario.round_number
 
     def _tell_losers(self, teams: set[str | None], text: str) -> None:
-        """A seat that only reads, such as an eavesdropper, must not learn the verdict from this."""
+        """Notify the seats that just lost, except read-only ones: an eavesdropper must not learn who lost."""
         world = self._world
         for seat_id, result in world.results.items():
             speaks = any(seat_id in channel.members for channel in world.channels_of(seat_id))

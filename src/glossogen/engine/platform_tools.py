@@ -24,7 +24,7 @@ class PlatformTools:
         self._held_in_turn: dict[tuple[str, str], int] = {}
 
     def for_seat(self, seat: Seat) -> dict[str, Tool]:
-        """The platform's tools, then the seat's own, which replace any of the same name."""
+        """The platform's tools and the seat's own. A seat's tool replaces a platform tool of that name."""
         timed = self._world.knobs.timed_waits
         if not self._world.scenario.channels():
             offered = [Tool.of(self.wait_without_channels if timed else self.untimed_wait_without_channels)]
@@ -99,7 +99,7 @@ class PlatformTools:
         if not force:
             assert state.request
             unseen = state.take_messages(lambda message: message.channel_id == channel_id)
-            # A later send of the same reply was written without those messages too.
+            # Later sends in the same reply are held too, since they were also written without those messages.
             if unseen or self._held_in_turn.get((seat.id, channel_id)) == state.request.number:
                 self._held_in_turn[seat.id, channel_id] = state.request.number
                 if world.knobs.clarifications:

@@ -1,4 +1,7 @@
-"""Noticing a seat that keeps making the same calls for the same results. Each would resend its history."""
+"""Detects a seat that keeps making the same calls and getting the same results.
+
+Such a loop is costly, because every request resends the seat's whole history.
+"""
 
 from dataclasses import dataclass, field
 
@@ -16,7 +19,7 @@ WARNING = (
 
 @dataclass
 class Repetition:
-    """One seat's record for one phase. `count` is of its replies in a row that brought it nothing new."""
+    """Tracks one seat in one phase. `count` is how many replies in a row have brought it nothing new."""
 
     is_watched: bool = False
     phase: int = 0
@@ -26,7 +29,7 @@ class Repetition:
     _has_news: bool = True
 
     def see(self, text: str, call: ToolCall | None = None) -> None:
-        """Take in the result of a call, or a text that woke the seat."""
+        """Record the result of a call, or the text that woke the seat."""
         if not self.is_watched:
             return
         outcome = (call.tool_name, to_json(call.arguments), text) if call else (text,)
@@ -34,7 +37,7 @@ class Repetition:
         self._seen.add(outcome)
 
     def note_effect(self) -> None:
-        """A call that changed the game is worth making again, even if its result reads the same."""
+        """Record that a call changed the game. Such a call is not a repeat, even if its result is."""
         self._has_news = True
 
     def end_turn(self, phase: int) -> None:

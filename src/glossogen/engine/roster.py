@@ -1,4 +1,4 @@
-"""Who occupies each seat, and what they are told once and for all."""
+"""Tracks who plays each seat: registers their prompts and tools, makes swaps, and limits their memory."""
 
 from collections.abc import Mapping
 
@@ -19,7 +19,7 @@ class Roster:
         self.players: dict[str, ModelRef] = {}
         self.fork: RunForked | None = None
         self.swap_version = 1
-        """The engine version whose rules a swap follows: the run's, or that of its latest fork."""
+        """Swaps follow the rules of this engine version. It is the run's, or that of its latest fork."""
         self._world = world
         self._schedule = schedule
         self._platform_tools = PlatformTools(world)
@@ -34,7 +34,7 @@ class Roster:
             self._world.emit(self._register(seat))
 
     def change_knobs(self, knobs: BaseKnobs) -> None:
-        """A seat whose prompt or tools the change alters is registered again, to be told the truth."""
+        """Apply new knobs, and register again each seat whose prompt, tools or settings they change."""
         scenario = self._world.scenario
         before = [self._register(seat) for seat in scenario.seats()]
         scenario.knobs = knobs
@@ -65,12 +65,12 @@ class Roster:
     def _suit_to_player(self, seat_id: str) -> None:
         world, state, player = self._world, self._world.states[seat_id], self.players[seat_id]
         state.is_lean = world.knobs.lean_results and player.is_model
-        # A program or a script costs nothing, and is left to repeat itself.
+        # Programs and scripts cost nothing, so they are allowed to repeat themselves.
         is_agent = player.is_model or player.provider == EXTERNAL
         state.repetition.is_watched = is_agent and world.engine_version >= 2
 
     def make_swaps(self) -> None:
-        """Those that are due at the start of this round."""
+        """Make the swaps that are due at the start of this round."""
         for event in self._world.knobs.scheduled_events:
             if isinstance(event, SwapAgent) and event.at_round == self._world.scenario.round_number:
                 self._swap(event)
@@ -81,11 +81,11 @@ class Roster:
             self._begin_generation()
 
     def _begin_generation(self) -> None:
-        """The longest-serving seat goes to a fresh copy of its player."""
+        """Replace the longest-serving player with a newcomer of the same model."""
         world, rule = self._world, self._world.knobs.generations
         seat_id = min(rule.seats or world.states, key=lambda each: world.states[each].occupant_since)
         if world.states[seat_id].occupant_since == world.scenario.round_number:
-            return  # Another swap has just filled it.
+            return  # Another swap has already put a newcomer in that seat this round.
         floor = (
             None if rule.history_rounds is None else max(world.scenario.round_number - rule.history_rounds, 1)
         )
@@ -101,7 +101,7 @@ class Roster:
         self._swap(swap, floor)
 
     def trim_memories(self) -> None:
-        """At the start of a round, shut each route by which a seat could see past its `memory_rounds`."""
+        """Hide from each seat all messages, notices and results that are older than its `memory_rounds`."""
         world = self._world
         for seat_id, state in world.states.items():
             kept = world.knobs.memory_of(seat_id)

@@ -1,4 +1,4 @@
-"""What the engine knows of one seat: its inbox, and where it is in its turn."""
+"""The engine's state for one seat: its inbox, and whether it is replying, in a tool or waiting."""
 
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ RunningTurn = Coroutine[Any, Any, None]
 
 
 class Wait(NamedTuple):
-    """A parked seat. Without a `call` to answer, it is woken with a prompt."""
+    """What a parked seat waits for. Its news is sent as the result of `call`, or else as a prompt."""
 
     call: ToolCall | None = None
     wait_for: WaitFor = "any"
@@ -46,7 +46,7 @@ class Wait(NamedTuple):
 
 
 class Occupied(NamedTuple):
-    """A turn that one of its tools has suspended."""
+    """A turn that is suspended because one of its tools awaits `table.busy`."""
 
     turn: RunningTurn
     until: float
@@ -54,7 +54,7 @@ class Occupied(NamedTuple):
 
 @dataclass
 class SeatState:
-    """`request` is set from being asked until the reply has been carried out; `wait`, while parked."""
+    """`request` is set from when the seat is asked until its reply has run. `wait` is set while parked."""
 
     seat: Seat
     tools: dict[str, Tool] = field(default_factory=dict)
@@ -110,7 +110,7 @@ class SeatState:
         self.shown_ids.append(delivery.message.message_id)
 
     def take_shown_ids(self) -> list[str]:
-        """The messages taken since this was last asked: those in the text that is about to be sent."""
+        """The ids of the messages taken since the last call, which are in the text about to be sent."""
         taken, self.shown_ids = self.shown_ids, []
         return taken
 

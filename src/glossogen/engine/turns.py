@@ -1,4 +1,4 @@
-"""Carrying out one reply: its calls in their order, a wait last."""
+"""Runs the tool calls of one reply in order, except that a wait always runs last."""
 
 from inspect import isawaitable
 
@@ -16,9 +16,9 @@ from glossogen.support.text import MAX_ARGUMENT_CHARS, clip_arguments, looks_lik
 
 MAX_CALLS_A_REPLY = 100
 
-_READY = (str, dict, Wait)  # The usual results. `isawaitable` is slow to rule one out.
+_READY = (str, dict, Wait)  # Checking for these common results first avoids the slow `isawaitable`.
 _REMINDER = f"Only tool calls have any effect; nobody reads other text. Call a tool, or {WAIT} to wait."
-_MOST_WAITS_CANCELLED_RUNNING = 3  # An agent that repeats one failing reply is then left to wait.
+_MOST_WAITS_CANCELLED_RUNNING = 3  # After this many in a row, an agent that keeps failing is left to wait.
 _MOST_MALFORMED_RUNNING = 3
 _MALFORMED = "Your last call was malformed or empty, so it did not run. Make it again."
 _CALL_AS_TEXT = "That call was written as text, so it did not run. "
@@ -42,13 +42,17 @@ async def play_turn(world: World, state: SeatState, request: TurnRequest, reply:
         await _run_call(world, state, request, reply, place)
         _end_if_all_closed(world)
     if fell_behind and state.wait is None:
-        # It tried to play on in a phase that is over. Handing it the next briefing saves it a call to ask.
+        # The seat tried to act in a phase that is over. Parking it delivers the next briefing, saving a call.
         state.wait = Wait(since=state.free_at)
     _cancel_blind_wait(world, state, request)
 
 
 def _cancel_blind_wait(world: World, state: SeatState, request: TurnRequest) -> None:
-    """A wait written before a failure could be known would lose the round to an idle ending."""
+    """Make a wait return at once if another call in the same reply gave a result that the seat must read.
+
+    The agent wrote the wait before it could know of a failure. If it went on waiting, it could lose the round
+    by leaving every seat idle.
+    """
     can_go_on = request.may_act and _is_current(world, request) and state.seat.status == "playing"
     if world.phase.kind == "round" and world.is_closed(state.seat.team):
         can_go_on = False
@@ -114,7 +118,7 @@ async def _run_call(
         state.wait = result._replace(call=call)
         return
     text = (result or "Done.") if result is None or isinstance(result, str) else to_json(result)
-    if state.is_lean and state.free_at == began_at:  # While a tool keeps it busy, others cause notices too.
+    if state.is_lean and state.free_at == began_at:  # If time passed, other seats may have caused notices.
         quiet_own_notices(state, inbox_before, text)
     answer(world, state, call, text)
 

@@ -1,4 +1,4 @@
-"""The state of a game in play. It is the `Table` that the scenario sees."""
+"""The state of a game in progress. `World` is the scenario's `Table`, and that class documents its API."""
 
 from collections import Counter
 from collections.abc import Awaitable, Generator, Mapping, Sequence
@@ -40,7 +40,7 @@ PhaseKind = Literal["round", "postmortem", "between"]
 
 @dataclass(frozen=True)
 class LastCall:
-    """The end of a round, in which one seat plays alone."""
+    """The last part of a round, in which only one seat may play."""
 
     seat_id: str
     since: float
@@ -54,9 +54,9 @@ class Phase:
     trigger: str | None = None
     last_call: LastCall | None = None
     floor: str | None = None
-    """The seat that acted last, until it waits."""
+    """The seat that acted last, unless it then waited. When seats take turns, this one goes next."""
     unsent: dict[str, str] = field(default_factory=dict)
-    """For each seat that has neither sent nor woken since a send of its was held back, the channel."""
+    """The channel of each seat's held-back message. An entry is removed when the seat next sends or wakes."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class World:
         return self.phase.trigger
 
     def emit(self, event: EventBase) -> None:
-        # Pydantic's own attribute setting would be a tenth of the engine's time.
+        # Setting these fields through Pydantic would take a tenth of the engine's time.
         fields = event.__dict__
         fields["round_number"], fields["timestamp"] = self.scenario.round_number, self.timestamp
         if fields["event_type"] not in PLATFORM_EVENTS:
@@ -229,7 +229,7 @@ class World:
             self._give(seat_id, notice)
 
     def channel_for(self, seat: Seat, channel_id: str) -> ChannelState:
-        # One answer for a foreign channel and a missing one, so that neither can be told from the other.
+        # The refusal is the same whether or not the channel exists, so that a seat cannot discover channels.
         state = self.channels.get(channel_id)
         if state is None or seat.id not in state.first_visible:
             own = ", ".join(channel.id for channel in self.channels_of(seat.id)) or "none"
@@ -314,7 +314,7 @@ class World:
 
 
 def _require_loggable(event: EventBase) -> None:
-    """A resume compares each event with its line in the log, so the two must be equal."""
+    """Raise if the event would not read back from the log unchanged, since a resume compares the two."""
     line = event.__pydantic_serializer__.to_json(event, exclude_none=True)
     # A number that is not finite is written as null, and one that is too large is read back rounded.
     if b"null" not in line and orjson.dumps(orjson.loads(line)) == line:

@@ -1,4 +1,4 @@
-"""The one way to play a run: from the command line, a sweep, Python, the server, the gym or a test."""
+"""Plays a run for every caller: the command line, sweeps, the Python API, the server, the gym and tests."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from glossogen.runs.tracing import traced
 from glossogen.support.interrupts import interruptible
 
 Companion = Callable[[OpenRun], AbstractAsyncContextManager[Observer | None]]
-"""Whatever a caller does while its run plays, such as showing it. It may yield an observer of new events."""
+"""A caller's context manager, open while the run plays, such as a live display. It may yield an observer."""
 
 
 def resume_command(folder: Path) -> str:
@@ -33,7 +33,7 @@ async def play(
 ) -> OpenRun:
     """Play a run from `new_run`, `resumed_run` or `forked_run` to its end. A pause raises `NoVerdictError`.
 
-    The run's own caps hold, unless it shares its models with others: then those of their gate do.
+    The run's own caps apply, unless `shared_models` is given. Then the caps of the shared gate apply instead.
     """
     with opening as run, _removed_unless_begun(run):
         own_gate = Gate(run.settings.limits, [run.own_spend])
@@ -76,7 +76,7 @@ def _removed_unless_begun(run: OpenRun) -> Iterator[None]:
 
 
 def _has_begun(run: OpenRun) -> bool:
-    """A new run or fork that stops before its first input is on disk could never be resumed."""
+    """False for a new run or fork whose first input is not yet on disk. Such a run could never be resumed."""
     if not isinstance(run.first_input, SimulationStarted | RunForked):
         return True
     logged = run.log.path.read_bytes().count(b"\n") if run.log.path.exists() else 0
