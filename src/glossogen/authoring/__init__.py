@@ -1,4 +1,4 @@
-"""Everything that a scenario is written with."""
+"""The classes and functions for writing a scenario: see docs/creating-a-scenario.md."""
 
 from glossogen.authoring.boards import Board, Square
 from glossogen.authoring.judging import Judge

@@ -1,4 +1,4 @@
-"""Boards: how a spatial scenario shows a round on the run page. They are data, never markup."""
+"""Grids that a scenario draws on the run page. A board is data, and the page turns it into markup."""
 
 from typing import Literal
 
@@ -10,9 +10,10 @@ _MOST_SQUARES_A_SIDE = 200
 
 
 class Square(BaseModel):
-    """What one square holds. Columns and rows count from 1, at the top left.
+    """One square of a board. Columns and rows count from 1, at the top left.
 
-    `fill` and `colour` are red, orange, yellow, green, blue, purple, white, grey or black; any other is grey.
+    `fill` is the colour of the square, and `colour` that of its `shape`. Each is red, orange, yellow, green,
+    blue, purple, white, grey or black. Any other name is drawn as grey.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -26,13 +27,13 @@ class Square(BaseModel):
     label: str = ""
     """One or two characters, written on the square."""
     note: str = ""
-    """Shown under the pointer, and read out by a screen reader."""
+    """Text that is shown under the pointer, and read out by a screen reader."""
     marked: bool = False
-    """Outlined, as an answer or a difference is."""
+    """Whether the square is outlined, for example because it is the answer."""
 
 
 class Board(BaseModel):
-    """A grid. Squares are drawn in order, so a later one can stand on an earlier one."""
+    """A grid of squares. They are drawn in order, so a later one can cover an earlier one."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -41,4 +42,4 @@ class Board(BaseModel):
     rows: int = Field(ge=1, le=_MOST_SQUARES_A_SIDE)
     squares: list[Square]
     lettered: bool = False
-    """Head the columns A, B, C, not 1, 2, 3."""
+    """Whether the columns are headed A, B, C instead of 1, 2, 3."""

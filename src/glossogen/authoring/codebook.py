@@ -1,4 +1,4 @@
-"""A fixed code for reference teams."""
+"""A fixed code for reference teams: a value is sent as one character, for its position in a list."""
 
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -8,16 +8,16 @@ from typing import TypeVar
 T = TypeVar("T")
 
 MOST_GUESSES = 5
-"""How often a silent team tries one stage, where it may retry. The presets allow no more."""
+"""How many times a silent team tries a stage that allows retries. No preset allows more attempts."""
 
 _SYMBOLS = digits + ascii_letters
 
 
 def encode(values: Iterable[T], codebook: Sequence[T]) -> str:
-    """One character for each value, from a codebook of at most 62."""
+    """Write one character for each value. The codebook lists the possible values, and has at most 62."""
     return "".join(_SYMBOLS[codebook.index(value)] for value in values)
 
 
 def decode(symbol: str, codebook: Sequence[T], rng: Random) -> T:
-    """The value that one character stands for, or a guess if it is missing or stands for none."""
+    """Return the value that a character stands for, or a random value if it stands for none."""
     return dict(zip(_SYMBOLS, codebook, strict=False)).get(symbol, rng.choice(codebook))

@@ -25,13 +25,18 @@ class ContestKnobs(BaseKnobs):
             yield "round_time_budget_seconds must be above 0, or -1 for no cap"
 
     def budget(self) -> Budget | None:
+        """The budget that these knobs set, or None if there is no cap."""
         limit = self.round_time_budget_seconds
         return None if limit == UNCAPPED else Budget(limit, limit_is_safe=False)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """How one team's round went. `failures` says of each way to fail whether it did, the gravest first."""
+    """How one team did in a round.
+
+    `failures` maps each reason for which a team can fail to whether it applies. List the gravest first: the
+    first that applies becomes the result's reason.
+    """
 
     team: str | None
     characters: int
@@ -44,9 +49,10 @@ class Entry:
 
 
 def settle(entries: Sequence[Entry]) -> list[Result]:
-    """The results of one team or two. Success is being correct; winning is among the details.
+    """Turn the entries of one team or two into their results.
 
-    A tie is a win for both. A lone team has no opponent, and its `won` is None.
+    A result's `success` says whether the team was correct, and `details["won"]` whether it beat its opponent.
+    A tie is a win for both. A lone team has no opponent, so its `won` is None.
     """
     if len(entries) == 1:
         return [_result(entries[0], None)]
@@ -67,6 +73,6 @@ def _result(own: Entry, opponent: Entry | None) -> Result:
             "opponent_correct": opponent and opponent.correct,
             "opponent_characters": opponent and opponent.characters,
         },
-        # Such a team was lucky, or listened to its opponent: either way it shows nothing about its own code.
+        # A team that wins in silence was lucky or overheard its opponent. Its win says nothing of its code.
         flags=["zero_character_win"] if won and not own.characters else [],
     )

@@ -57,7 +57,7 @@ _REPORTS = word_set("as said told agreed instructed described")
 
 
 def split_words(text: str) -> list[str]:
-    """Words, punctuation and numbers in digits."""
+    """Split a text into words, punctuation marks and numbers. Numbers come out in digits."""
     text = unicodedata.normalize("NFKC", text)
     for pattern, plain in _REWRITES:
         text = pattern.sub(plain, text)
@@ -74,6 +74,7 @@ def split_words(text: str) -> list[str]:
 
 
 def inflections(word: str) -> list[str]:
+    """The regular endings of a word, such as "-s", "-ed" and "-ing". Some results are not real words."""
     if len(word) < 3:
         return []
     stem = word.removesuffix("e")
@@ -84,11 +85,15 @@ def inflections(word: str) -> list[str]:
 
 
 def word_at(words: Sequence[str], index: int) -> str:
+    """The word at an index, or a full stop if the index is outside the text."""
     return words[index] if 0 <= index < len(words) else "."
 
 
 def concurrent_places(words: list[str]) -> set[int]:
-    """The places in a "while" clause, and in a sentence that opens with one or says "simultaneously"."""
+    """The indices of the words that tell of something done during something else.
+
+    Those are the words of a "while" clause, and of a sentence that opens with one or says "simultaneously".
+    """
     places: set[int] = set()
     for sentence in _spans(words, _SENTENCE_ENDS, range(len(words))):
         opens = "while" in (word_at(words, sentence.start), word_at(words, sentence.start + 1))
@@ -101,7 +106,10 @@ def concurrent_places(words: list[str]) -> set[int]:
 
 
 def last_backdating(words: list[str]) -> int:
-    """The last "earlier", or "first" that ends a sentence and is not followed up by "then"."""
+    """The index of the last word that moves an action back in time, or -1 if there is none.
+
+    Such a word is "earlier" or a synonym, or a "first" that ends a sentence with no "then" after it.
+    """
     for index in reversed(range(len(words))):
         closes = word_at(words, index + 1) in (".", "!", ")") and word_at(words, index + 2) != "then"
         reported = _REPORTS.intersection(words[max(index - 2, 0) : index])
@@ -119,7 +127,7 @@ def is_letter(tokens: list[str], index: int) -> bool:
 
 
 def listed_places(words: list[str], index: int, step: int, allowed: set[int]) -> list[int]:
-    """The places of a value and of any that are listed with it, as in "5, 8 or 10"."""
+    """The indices of a value and of the values listed with it, as in "5, 8 or 10"."""
     run = []
     while index in allowed:
         run.append(index)
@@ -130,7 +138,7 @@ def listed_places(words: list[str], index: int, step: int, allowed: set[int]) ->
 
 
 def _spans(words: list[str], ends: frozenset[str], within: range) -> Iterator[range]:
-    """Cut `within` before each of `ends`."""
+    """Split the range `within` into smaller ones, starting a new one at each word in `ends`."""
     start = within.start
     for index in within:
         if words[index] in ends and index > start:
@@ -140,7 +148,11 @@ def _spans(words: list[str], ends: frozenset[str], within: range) -> Iterator[ra
 
 
 def negations(words: list[str]) -> list[bool]:
-    """A negation runs to the end of its clause, or of the list that it opens. A passive one looks back."""
+    """For each word, whether it is negated.
+
+    A negation runs to the end of its clause, or of the list that it opens. A passive one, as in "the hatch is
+    not opened", also covers the words before it.
+    """
     negated = [False] * len(words)
     for sentence in _spans(words, _SENTENCE_ENDS, range(len(words))):
         last_or = max((index for index in sentence if words[index] in ("or", "nor")), default=-1)
@@ -168,7 +180,10 @@ def _is_passive_negation(words: list[str], index: int) -> bool:
 
 
 def order_of_events(words: list[str]) -> list[int]:
-    """The places of the words, with "B after A", "before B, A" and "B, but first A" turned round."""
+    """The indices of the words, in the order in which the things that they describe happen.
+
+    "B after A", "before B, A" and "B, but first A" all give A's words before B's.
+    """
     parts: list[range] = []
     for sentence in _spans(words, _SENTENCE_ENDS, range(len(words))):
         for part in _spans(words, word_set("after before but"), sentence):
@@ -185,7 +200,8 @@ def order_of_events(words: list[str]) -> list[int]:
             elif word == "before" and opens and comma:
                 parts += [range(comma, part.stop), range(part.start, comma)]
             elif len(part) == 1 and parts and parts[-1].stop == part.start:
-                # A lone full stop is no event, and must not be the one that the next part goes before.
+                # A lone full stop joins the part before it. Otherwise the next part could be moved ahead of
+                # the stop alone.
                 parts[-1] = range(parts[-1].start, part.stop)
             else:
                 parts.append(part)

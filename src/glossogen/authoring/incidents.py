@@ -1,4 +1,4 @@
-"""For games where a team answers a few incidents from a bank, most urgent first, with one judged action."""
+"""Helpers for games in which a team deals with a few incidents from a bank, in one judged action."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -19,7 +19,7 @@ IncidentCount = Annotated[int, Field(ge=1, le=100)]
 class Incident(Protocol):
     @property
     def priority(self) -> int:
-        """1 is the most urgent."""
+        """How urgent it is. 1 is the most urgent."""
 
 
 IncidentT = TypeVar("IncidentT", bound=Incident)
@@ -41,6 +41,7 @@ def count_problems(name: str, low: int, high: int) -> Iterator[str]:
 
 
 def count_warnings(name: str, low: int, high: int, bank_size: int) -> Iterator[str]:
+    """Warn if `<name>_max` is more incidents than a round can ever have."""
     most = possible_counts(low, high, bank_size)[-1]
     if high > most:
         limit = "the size of the bank" if most == bank_size else f"{name}_min + 2"
@@ -48,13 +49,17 @@ def count_warnings(name: str, low: int, high: int, bank_size: int) -> Iterator[s
 
 
 def possible_counts(low: int, high: int, bank_size: int) -> list[int]:
+    """The numbers of incidents that a round can have: `low` to at most `low + 2`, within the bank's size."""
     return [min(count, bank_size) for count in range(low, high + 1)[: len(_COUNT_WEIGHTS)]]
 
 
 def draw_incidents(
     rng: Random, bank: Sequence[IncidentT], low: int, high: int, round_number: int
 ) -> list[IncidentT]:
-    """Distinct incidents by ascending priority. Ties keep the bank's order, which a player can look up."""
+    """Draw a round's incidents, the most urgent first. An easy round has only one.
+
+    Incidents of equal priority keep the bank's order, so a player can look up which comes first.
+    """
     if round_number in EASY_ROUNDS:
         return [rng.choice([each for each in bank if each.priority <= _EASY_PRIORITY])]
     counts = possible_counts(low, high, len(bank))

@@ -1,4 +1,4 @@
-"""Judges: a model with instructions, and an offline function that answers the same question."""
+"""Judges. Each has instructions for a model, and an offline function that answers the same question."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,11 +13,15 @@ V_co = TypeVar("V_co", bound=BaseModel, covariant=True)
 
 @dataclass(frozen=True)
 class Judge(Generic[V_co]):
-    """`template` holds a model's instructions and has no variables: the evidence follows it as quoted JSON.
+    """A question that a scenario asks with `await self.judge(judge, shown, key)`.
 
-    `rules` is called with the entries of `shown` and `key` as keyword arguments, in their JSON form.
-    `revised` is a template that takes the place of the first under `judge_prompt_version=2`.
-    `unknown_words` is called like `rules`, and gives the words of a submission that `rules` cannot read.
+    `template` names the file with a model's instructions. It has no variables: the model gets `shown` after
+    it, as quoted JSON, and answers with a `verdict`. `revised` names a template that is used instead when
+    `judge_prompt_version` is 2.
+
+    `rules` gives the verdict offline. It is called with the entries of `shown` and `key` as keyword
+    arguments, in their JSON form. `unknown_words` is called in the same way, and returns the words of a
+    submission that `rules` cannot read.
     """
 
     template: str
@@ -27,5 +31,6 @@ class Judge(Generic[V_co]):
     unknown_words: Callable[..., Iterable[str]] | None = None
 
     def template_for(self, knobs: BaseKnobs) -> str:
+        """The name of the template that a model judge gets under these knobs."""
         is_revised = isinstance(knobs, JudgeKnobs) and knobs.judge_prompt_version == 2
         return self.revised if self.revised and is_revised else self.template

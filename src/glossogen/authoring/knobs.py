@@ -78,6 +78,7 @@ class Generations(KnobGroup):
     seats: list[str] = []
 
     def begins_one(self, round_number: int) -> bool:
+        """Whether a new generation begins in this round."""
         return bool(self.every_rounds and round_number > 1 and (round_number - 1) % self.every_rounds == 0)
 
 
@@ -205,11 +206,12 @@ class BaseKnobs(KnobGroup):
             yield "scheduled_events: two cases are injected into one round"
 
     def settings_of(self, seat_id: str) -> ModelSettings:
-        """A seat's own settings replace the shared ones whole."""
+        """The model settings of a seat. Its own settings, if it has any, replace all of the shared ones."""
         own = self.model_overrides.get(seat_id)
         return own.model_settings if own and own.model_settings is not None else self.agent_model_settings
 
     def memory_of(self, seat_id: str) -> int | None:
+        """How many earlier rounds a seat remembers, or None if there is no limit."""
         own = self.model_overrides.get(seat_id)
         return own.memory_rounds if own and own.memory_rounds is not None else self.memory_rounds
 

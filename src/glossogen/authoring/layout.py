@@ -1,4 +1,4 @@
-"""What a scenario is laid out with: seats, channels, a budget and results."""
+"""The values that describe a game: its seats, channels, budget and results."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,10 +7,13 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Seat:
-    """One agent's place. From round to round only `team` and `status` may change.
+    """One agent's place in a game. Only `team` and `status` may change from round to round.
 
-    `role` picks its templates and its program; `name` is what others see. Both default to forms of `id`.
-    A seat that is not `playing` gets no briefing and cannot act; one that is `away` is never even asked.
+    `role` selects the seat's templates and its program, and defaults to `id`. `name` is what other seats see,
+    and defaults to `id` in title case.
+
+    A seat that is not `playing` gets no briefing and cannot act. One that is `away` is never asked for a
+    reply.
     """
 
     id: str
@@ -27,9 +30,13 @@ class Seat:
 
 @dataclass(frozen=True)
 class Channel:
-    """`members` write and read; `readers` only read. Language metrics measure the `primary` channels.
+    """A channel on which `members` write and read, and `readers` only read.
 
-    A `postmortem` channel is free, clean and open only between rounds; the others are closed then.
+    Language metrics measure the `primary` channels. Messages count against the budget if the channel is
+    `metered`, and suffer noise if it is `noisy`.
+
+    A `postmortem` channel has no budget and no noise. It is open only between rounds, when the others are
+    closed.
     """
 
     id: str
@@ -43,15 +50,17 @@ class Channel:
 
     @property
     def audience(self) -> list[str]:
+        """The ids of the seats that can read it."""
         return [*self.members, *self.readers]
 
 
 @dataclass(frozen=True)
 class Budget:
-    """The characters that each team may send in a round.
+    """The number of characters that each team may send in a round.
 
-    With `limit_is_safe` a team overruns above the limit, otherwise on reaching it. A `fatal` overrun closes
-    the team. With `notices` it is told at three quarters, and on overrunning.
+    If `limit_is_safe`, a team may send exactly `limit` characters. Otherwise it overruns on reaching that
+    number. A `fatal` overrun ends the team's round. With `notices`, a team is told when it has used three
+    quarters, and when it overruns.
     """
 
     limit: int
@@ -60,15 +69,17 @@ class Budget:
     notices: bool = True
 
     def passed(self, characters: int, share: float = 1.0) -> bool:
+        """Whether this many characters overrun the given share of the limit."""
         mark = self.limit * share
         return characters > mark if self.limit_is_safe else characters >= mark
 
 
 @dataclass(frozen=True)
 class Result:
-    """One team's verdict on a round. `details` is logged as JSON; `flags` name reasons to distrust it.
+    """The outcome of a round for one team.
 
-    Where partners change, name the `seats` that it is for in place of a team. It then follows those seats.
+    `details` is logged as JSON, and `flags` names reasons to distrust the result. In a game where partners
+    change, leave `team` out and list the `seats` that the result is for.
     """
 
     success: bool
@@ -80,7 +91,7 @@ class Result:
 
 
 def team_suffix(team: str | None) -> str:
-    """`_a` for `team_a`; nothing for a lone team."""
+    """The suffix of a team's channels and seats: `_a` for `team_a`, and "" for a lone team."""
     return team.removeprefix("team") if team and team.startswith("team_") else ""
 
 

@@ -1,4 +1,4 @@
-"""Meanings: what each seat has to say, as data against which its messages are deciphered."""
+"""Meanings: what each seat has to say, as data. The dictionary deciphers messages against them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,10 +17,13 @@ Attributes = Mapping[str, Value | Sequence[Value] | Sequence[Mapping[str, Value]
 
 @dataclass(frozen=True)
 class Meaning:
-    """What a seat knows and might say, from the event `since` or else the round's start, until its next one.
+    """What a seat knows and might say.
 
-    An attribute holds a value, a list of values, or a list of things that have attributes of their own.
-    List first what the seat is likeliest to say: of two attributes that fit equally well, the first is taken.
+    It holds from the event `since`, or from the start of the round, until the seat's next meaning.
+
+    Each attribute is a value, a list of values, or a list of things with attributes of their own. List first
+    what the seat is likeliest to say: when two attributes fit a word equally well, the dictionary takes the
+    first.
     """
 
     seat_id: str
@@ -40,7 +43,11 @@ def speakers(played: Recording) -> dict[str, str | None]:
 def stages_reached(
     played: Recording, stages: Sequence[S], judged: type[EventBase], team: str | None = None
 ) -> Iterator[tuple[S, EventBase | None]]:
-    """Each stage that a team reached, with the event of class `judged` whose `judge_match` opened it."""
+    """Yield each stage that a team reached, with the event that cleared the stage before it.
+
+    `judged` is the class of the events that record verdicts in `judge_match`. The first stage comes with
+    None.
+    """
     # The events stay untyped, since those of GlossoGen 0.5 lack the stage and the team.
     teams, event_type = speakers(played), judged.model_fields["event_type"].default
     cleared = [

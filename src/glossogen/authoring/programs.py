@@ -1,4 +1,4 @@
-"""Programs that play a seat: the reference team, which also plays with redundancy or with no talk."""
+"""Programs that play a seat without a model. The reference, robust and silent teams all run them."""
 
 from collections.abc import Callable, Coroutine, Generator
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ from glossogen.models.tool_names import SEND, WAIT
 
 @dataclass(frozen=True)
 class Heard:
+    """A message that a program has received and has not yet read."""
+
     sender: Seat
     text: str
 
@@ -32,6 +34,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Call:
+    """A call to a tool. A program awaits it to get the `Answer`."""
+
     tool: str
     arguments: dict[str, Any]
 
@@ -41,10 +45,11 @@ class Call:
 
 @dataclass
 class Player:
-    """All that a program has: what its seat is told, and its seat's tools.
+    """A program's view of the game: what its seat is told, and its seat's tools.
 
-    `view` merges the seat's `standing()` and `view()`, and the `facts` of notices since. `memory` is the
-    program's own, and lasts from round to round until a newcomer takes the seat.
+    `view` merges the seat's `standing()` and `view()` with the `facts` of the notices that came later. `link`
+    is the id of its primary channel. `memory` is for the program's own use, and lasts from round to round
+    until a newcomer takes the seat.
     """
 
     seat: Seat
@@ -56,9 +61,11 @@ class Player:
     memory: dict[str, Any] = field(default_factory=dict)
 
     def call(self, tool: str, /, **arguments: Any) -> Call:
+        """Await it to call one of the seat's tools."""
         return Call(tool, arguments)
 
     def wait(self, wait_for: WaitFor = "any", timeout_s: float | None = None) -> Call:
+        """Await it to wait for news, as a model does with `read_notifications`."""
         timeout = {} if timeout_s is None else {"timeout_s": timeout_s}
         return self.call(WAIT, wait_for=wait_for, **timeout)
 
@@ -68,7 +75,10 @@ class Player:
             await self.call(SEND, channel_id=self.link, text=text, force=True)
 
     async def receive(self, sender: str | None = None) -> str:
-        """The next message from a role or seat id, or from anyone. The silent team gets "" at once."""
+        """Wait for the next message from a role or a seat id, or from anyone.
+
+        The silent team gets "" at once.
+        """
         while not self.silent:
             for heard in self.heard:
                 if sender in (None, heard.sender.role, heard.sender.id):
@@ -79,4 +89,7 @@ class Player:
 
 
 Program = Callable[[Player], Coroutine[Any, Any, None]]
-"""Started afresh on each round's briefing, and dropped when the round ends. It skips postmortems."""
+"""A program starts afresh at each round's briefing, and is dropped when the round ends.
+
+It takes no part in postmortems.
+"""

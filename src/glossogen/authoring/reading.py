@@ -61,9 +61,10 @@ _NEXT_STEP = re.compile(r";|\bthen\b")
 
 @dataclass(frozen=True)
 class Mention:
-    """One use of a meaning. `values` are the numbers bound to a unit, or what a label names.
+    """One place where a text uses a known word or phrase. `start` and `end` are indices of words.
 
-    A `concurrent` one is said to happen during something else.
+    `values` holds the numbers that go with a unit, or the numbers or letters that follow a label. A
+    `concurrent` mention is said to happen during something else.
     """
 
     meaning: str
@@ -76,11 +77,13 @@ class Mention:
 
 @dataclass(frozen=True)
 class Reading:
-    """`mentions` are in the order of events, so "B after A" gives A first.
+    """What a `Vocabulary` found in a text.
 
-    A `hedged` text offers alternatives, gives a bound for a value, asks, or takes itself back.
-    `gist` is its words with each known phrase replaced by its meanings, less "the" and all that is negated.
-    `backdated` is the place of the last word that says a thing came earlier than it is told, or -1.
+    `mentions` are in the order of events, so "B after A" gives A first. A text is `hedged` if it offers
+    alternatives, gives a bound instead of a value, asks a question, or takes something back.
+
+    `gist` is the text with each known phrase replaced by its meanings, and without "the" or any negated word.
+    `backdated` is the index of the last word, such as "earlier", that moves an action back in time, or -1.
     """
 
     mentions: Sequence[Mention]
@@ -89,35 +92,44 @@ class Reading:
     backdated: int = -1
 
     def says(self, meaning: str) -> bool:
-        """Whether it is mentioned outside a negation."""
+        """Whether the text mentions this meaning without negating it."""
         return bool(self.among([meaning]))
 
     def denies(self, meaning: str) -> bool:
+        """Whether the text negates this meaning anywhere."""
         return any(each.negated and each.meaning == meaning for each in self.mentions)
 
     def among(self, meanings: Iterable[str]) -> set[str]:
-        """Those that it says. Compare with a set of one, and a list of alternatives fails."""
+        """The subset of `meanings` that the text says.
+
+        Compare it with a set of one meaning, so that a text which lists every alternative does not pass.
+        """
         return {each.meaning for each in self.mentions if not each.negated}.intersection(meanings)
 
     def values(self, meaning: str) -> set[str]:
-        """All that it says for a unit or label: numbers in digits, letters in capitals."""
+        """Every value given for a unit or a label. Numbers are in digits, and letters in capitals."""
         said = (each for each in self.mentions if each.meaning == meaning and not each.negated)
         return {value for each in said for value in each.values}
 
     def in_order(self, meanings: Iterable[str]) -> bool:
-        """Whether it says them all in this order, whatever comes between."""
+        """Whether the text says all these meanings in this order. Others may come between them."""
         said = (each.meaning for each in self.mentions if not each.negated)
         return all(meaning in said for meaning in meanings)
 
 
 class Vocabulary:
-    """Meanings, each with its comma-separated phrases. Regular inflections come free.
+    """The words that a rules judge knows. `read(text)` finds them in a text.
 
-    The longest phrase wins, so listing "right away" under any meaning keeps it from being read as "right".
-    A number comes before one of the `units` ("10 s"); a number or letter follows one of the `labels`.
-    `choices` are words that `departures` allows only where they are expected, such as tools and directions.
-    `levels` are the meanings that lie on a scale, so that "above" or "half of" one is not that one.
-    `slips` are named patterns, over a reading's `gist`, for known words that are put together wrongly.
+    `words` maps each meaning to its phrases, separated by commas. Regular inflections are recognised too. The
+    longest phrase wins, so listing "right away" under any meaning keeps it from being read as "right".
+
+    `units`, `labels` and `choices` have the same form. A unit follows a number, as in "10 s". A label comes
+    before a number or a letter, as in "door 2". A choice, such as a tool or a direction, is a word that
+    `departures` allows only where the expected procedure has it.
+
+    `levels` lists the meanings that lie on a scale, so that "above maximum" or "half of maximum" is not read
+    as "maximum". `slips` maps names to regular expressions over a reading's `gist`, which catch known words
+    that are combined wrongly.
     """
 
     def __init__(
@@ -151,7 +163,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: Path, names: Iterable[str] = ()) -> Self:
-        """From a JSON object of the constructor's arguments. `names` are more choices, with no synonyms."""
+        """Read the constructor's arguments from a JSON file. `names` adds choices that have no synonyms."""
         groups = json.loads(path.read_bytes())
         return cls(**groups | {"choices": {name: name for name in names} | groups.get("choices", {})})
 
@@ -170,14 +182,15 @@ class Vocabulary:
         return Reading(in_order, hedged, _gist(words, negated, mentions), last_backdating(words))
 
     def slips(self, action: str, expected: str = "") -> list[str]:
-        """The names of the patterns that fit `action` and do not fit `expected`."""
+        """The names of the slips that are found in `action` and not in `expected`."""
         said, wanted = self.read(action).gist, self.read(expected).gist
         return [name for name, slip in self._slips.items() if slip.search(said) and not slip.search(wanted)]
 
     def departures(self, expected: str, action: str) -> Iterator[str]:
-        """Each way in which `action` is not the procedure `expected`, whose steps end at ";" or "then".
+        """Yield each way in which `action` differs from the procedure `expected`.
 
-        It must say each known word of a step, in any order, before it goes on to the next step.
+        The steps of `expected` end at ";" or "then". The action must say every known word of a step, in any
+        order, before it goes on to the next step.
         """
         wanted, said = self.read(expected), self.read(action)
         if said.hedged:
@@ -216,7 +229,7 @@ class Vocabulary:
             start = end
 
     def _is_inexact(self, words: list[str], mention: Mention) -> bool:
-        """As in "at least 10 seconds", "3 of the 6 bolts" and "half of maximum"."""
+        """Whether a value is only a bound or a share, as in "at least 10 s" and "half of maximum"."""
         if mention.meaning in self._units and mention.values:
             number = mention.start - (1 if word_at(words, mention.start - 1)[0].isdigit() else 2)
             return bool(_BEFORE_A_NUMBER.search(_leading_to(words, number)))
@@ -225,7 +238,7 @@ class Vocabulary:
         )
 
     def _with_values(self, mentions: list[Mention], tokens: list[str], words: list[str]) -> list[Mention]:
-        """A number belongs to the unit right after it, else to a label, else to a unit a word away."""
+        """Attach each number to the unit right after it, or to a label, or else to a unit a word away."""
         units = [each for each in mentions if each.meaning in self._units]
         measured = {each.start - 1 for each in units}
         numbers = {index for index, word in enumerate(words) if word[0].isdigit()}
@@ -263,7 +276,10 @@ def _gist(words: list[str], negated: list[bool], mentions: list[Mention]) -> str
 
 
 def _offers_a_choice(words: list[str], negated: list[bool], mentions: list[Mention]) -> bool:
-    """An "or" that opens a clause or stands near a known word. "Check for dust or dents" offers nothing."""
+    """Whether an "or" opens a clause or stands near a known word.
+
+    The "or" in "check for dust or dents" does neither, if those words are unknown.
+    """
     known = {index for each in mentions for index in range(each.start, each.end)}
     return any(
         word_at(words, index - 1) in CLAUSE_ENDS

@@ -22,9 +22,9 @@ class Briefing:
 
 
 class TurnRequest(NamedTuple):
-    """One reply, wanted from one seat.
+    """The engine's request for one reply from one seat.
 
-    A model is given its conversation instead. The last four fields are the same news as data, for programs.
+    The last four fields hold the seat's news as data, for programs. A model gets its conversation instead.
     """
 
     number: int
@@ -41,6 +41,11 @@ class TurnRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class VerdictRequest:
+    """The engine's request for one verdict.
+
+    A tool awaits it, and the engine resumes the tool with the answer.
+    """
+
     judge: Judge[BaseModel]
     question: JudgeAsked
 

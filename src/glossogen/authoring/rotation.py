@@ -51,7 +51,7 @@ class RotationKnobs(BaseKnobs):
 
 @dataclass(frozen=True)
 class Rotation:
-    """Who sits where in one round."""
+    """Works out which team each seat is on in one round, and whether it plays."""
 
     knobs: RotationKnobs
     round_number: int
@@ -63,14 +63,19 @@ class Rotation:
 
     @property
     def has_newcomer(self) -> bool:
+        """Whether the swap or the takeover has happened by this round."""
         return self.newcomer_round is not None and self.round_number >= self.newcomer_round
 
     @property
     def is_swap_round(self) -> bool:
+        """Whether this is the first round after the teams traded seats."""
         return self.knobs.two_teams and self.round_number == self.newcomer_round
 
     def seats(self, actor: Seat, others: Sequence[Seat]) -> list[Seat]:
-        """Lay out one team as the knobs ask. `actor` is the seat that is traded or taken over."""
+        """Given the seats of one team, return all the seats that the knobs ask for in this round.
+
+        `actor` is the seat that the teams trade, or that the intern takes over.
+        """
         if self.knobs.two_teams:
             return [
                 replace(
@@ -91,7 +96,7 @@ class Rotation:
         return [*others, actor, replace(intern, status="listening" if joined else "away")]
 
     def carry_out(self, table: Table, actor_name: str) -> None:
-        """Call it in `on_round_start`: wipes the links on a swap, and announces what is to be announced."""
+        """Call it in `on_round_start`. It clears the teams' channels on a swap, and announces any change."""
         for team in table.teams:
             link = table.link(team)
             if self.is_swap_round:

@@ -35,13 +35,19 @@ class Scenario(ABC, Generic[K, R]):
     version: ClassVar[str] = "1"
     """Raise it when a change alters prompts, cases or verdicts."""
     programs: ClassVar[Mapping[str, Program]] = {}
-    """The reference team, by role."""
+    """The programs of the reference team, by role."""
     programs_learn: ClassVar[bool] = False
-    """Whether the reference team must learn before it can win. `validate` then asks it only to end well."""
+    """Whether the reference team must learn before it can win.
+
+    `validate` then only requires it to win most rounds of the last quarter.
+    """
     channel_tools: ClassVar[bool] = True
-    """Whether seats get `send_message` and the tools for browsing channels. A seat's own tool of the same
-    name replaces the platform's."""
+    """Whether seats get `send_message` and the tools for browsing channels.
+
+    A seat's own tool of the same name replaces the platform's.
+    """
     one_call_per_reply: ClassVar[bool] = False
+    """Whether a reply may make only one tool call."""
 
     table: Table
     round: R
@@ -55,79 +61,95 @@ class Scenario(ABC, Generic[K, R]):
 
     @abstractmethod
     def seats(self) -> list[Seat]:
-        """Asked before the run, and in each round before `deal`, when `self.round` is still the last one.
+        """Return every seat. It is called before the run, and in each round before `deal`.
 
-        Draw who meets whom from `self.rng("some purpose")`, which gives `deal` and `channels` the same draws.
+        At that point `self.round` is still the previous round. Draw who meets whom from `self.rng(purpose)`,
+        which gives `deal` and `channels` the same draws.
         """
 
     @abstractmethod
     def deal(self, rng: Random) -> R:
-        """Draw this round's case from `rng`, the knobs and `round_number`, and change nothing.
+        """Draw this round's case from `rng`, the knobs and `round_number`. It must have no side effects.
 
-        Every round is also dealt once before the run, to find an `Unplayable` one early.
+        The case becomes `self.round`. Every round is also dealt once before the run, so that an `Unplayable`
+        one is found early.
         """
 
     @abstractmethod
     def score(self) -> list[Result]:
-        """One result for each team, or for each group of seats. Called once, however the round ended."""
+        """Return one result for each team, or for each group of seats.
+
+        It is called once, however the round ended.
+        """
 
     # What it may define
 
     def channels(self) -> list[Channel]:
-        """Asked whenever `seats` is. A seat that joins a channel cannot read its earlier messages."""
+        """Return the channels. It is called whenever `seats` is.
+
+        A seat that joins a channel cannot read its earlier messages.
+        """
         return []
 
     def budget(self) -> Budget | None:
+        """Return the characters that each team may send in this round, or None for no limit."""
         return None
 
     def reward(self, seat: Seat, result: RoundResultRecorded) -> float:
-        """What `glossogen.env` pays a seat for one of its own results. It plays no part in a run."""
+        """Return the reward that `glossogen.env` gives a seat for a result. A run does not use it."""
         return float(result.success)
 
     def standing(self, seat: Seat) -> dict[str, object]:
-        """The variables of `<role>_system.jinja`, or else `system.jinja`."""
+        """Return the variables of the seat's system prompt: `<role>_system.jinja`, or else `system.jinja`."""
         return {}
 
     def view(self, seat: Seat) -> dict[str, object]:
-        """All that the seat is told of the case, for `<role>_briefing.jinja` or else `briefing.jinja`."""
+        """Return all that the seat is told of this round's case.
+
+        These are the variables of its briefing: `<role>_briefing.jinja`, or else `briefing.jinja`.
+        """
         return {}
 
     def debrief(self, seat: Seat) -> dict[str, object]:
-        """The variables of `<role>_postmortem.jinja`, or else `postmortem.jinja`."""
+        """Return the variables of `<role>_postmortem.jinja`, or else `postmortem.jinja`."""
         return {"last": self.table.last_result(seat)}
 
     def inject(self, payload: dict[str, Any]) -> R:
-        """The case that an `inject_case` event describes, in place of a dealt one."""
+        """Return the case that an `inject_case` event describes. It is played in place of a dealt one."""
         raise Unplayable("this scenario takes no injected cases")
 
     def on_round_start(self) -> None:
-        """After the deal and before the briefings: the place to log the case."""
+        """Called after the deal and before the briefings. Log the case here."""
 
     def on_turn(self, seat: Seat, turn: Turn) -> None:
-        """Before the calls of a reply that was made for this round."""
+        """Called before the tool calls of a reply are run, if the reply was made for this round."""
 
     def on_message(self, seat: Seat, channel_id: str, text: str) -> None:
-        """After a message is sent in a round, with its text before noise."""
+        """Called after a message is sent during a round. `text` is as it was written, before noise."""
 
     def on_idle(self) -> None:
-        """When every seat is parked. The round goes on only if this wakes one."""
+        """Called when every seat is waiting. The round ends unless this wakes a seat."""
 
     def on_timeout(self) -> None:
-        """When the round's time is up. It goes on only if this calls `table.give_last_call`."""
+        """Called when the round's time is up. The round ends unless this calls `table.give_last_call`."""
 
     def closing_trigger(self) -> str:
-        """The round's trigger when it ends because every team is closed."""
+        """Return the trigger to log when a round ends because every team has been closed."""
         return "all_teams_done"
 
     def wake_reason(self, seat: Seat) -> str | None:
-        """Name news of the scenario's own that should end the seat's wait for `any`."""
+        """Return a name for any news of the scenario's own that should wake a seat waiting for `any`."""
         return None
 
     def wake_result(self, seat: Seat, wake: Wake) -> dict[str, object] | None:
-        """A result for `read_notifications` in place of the platform's. It must show all of `wake`."""
+        """Return a result for `read_notifications`, or None for the platform's usual one.
+
+        It must show the seat everything in `wake`, which is not delivered again.
+        """
         return None
 
     def description(self) -> str:
+        """Return the text that listings and the log show. By default it is the class's docstring."""
         return inspect.getdoc(type(self)) or ""
 
     def audit(self, run: Recording) -> Iterator[str]:
@@ -136,7 +158,7 @@ class Scenario(ABC, Generic[K, R]):
 
     @classmethod
     def boards(cls, played: Recording) -> Iterator[Board]:
-        """Draw one round for the run page, from its recorded events alone. It may not have ended yet."""
+        """Draw one round for the run page, from its recorded events alone. It may still be in play."""
         yield from ()
 
     @classmethod
@@ -146,57 +168,71 @@ class Scenario(ABC, Generic[K, R]):
 
     @classmethod
     def meanings(cls, played: Recording) -> Iterator[Meaning]:
-        """What each seat had to say in one round, from its recorded events alone, for the dictionary."""
+        """Yield what each seat had to say in one round, from its recorded events alone.
+
+        The dictionary deciphers the round's messages against these.
+        """
         yield from ()
 
     @classmethod
     def in_words(cls, attribute: str, value: str) -> str:
-        """A meaning's value as the seats know it, for questions to models. Override it for hidden names."""
+        """Return a value of a `Meaning` in words that the seats know, for questions that are put to models.
+
+        Override it if the meanings use names that no seat is told.
+        """
         return value
 
     @classmethod
     def signalled(cls, played: Recording) -> bool:
-        """For a game with no channel: whether a round's events show a signal. A win with none is flagged."""
+        """Return whether a round's events show a signal. It is asked only of a game with no channel.
+
+        A round that was won without a signal is flagged.
+        """
         return True
 
     # What it may call, besides `self.table`
 
     def emit(self, event: EventBase) -> None:
+        """Write an event to the log."""
         self.table.emit(event)
 
     def end_round(self, trigger: str = "round_completed") -> None:
-        """End the round once the current call has returned. The first trigger stands."""
+        """End the round once the current call has returned. Only the first trigger given counts."""
         self.table.end_round(trigger)
 
     def judge(
         self, judge: Judge[V], shown: Mapping[str, Any], key: Mapping[str, Any] | None = None
     ) -> Awaitable[V]:
-        """Await it in a tool. Nothing else happens in the game until the verdict is in.
+        """Await it in a tool to get a verdict. Nothing else happens in the game meanwhile.
 
-        A model sees `shown` alone; `key` is the truth as data, for the rules judge.
+        A model judge sees only `shown`. The rules judge also gets `key`, which holds the right answer as
+        data.
         """
         return self.table.ask_judge(judge, shown, key or {})
 
     def rng(self, purpose: str) -> Random:
-        """A fresh stream for this seed, round and purpose."""
+        """Return a new random generator. The same seed, round and purpose always give the same draws."""
         return stream(self.knobs.seed, self.round_number, purpose)
 
     def render(self, template: str, **variables: object) -> str:
+        """Render a template from the scenario's `prompts/` folder."""
         return render(self.prompts_folder(), [template], variables)
 
-    # Derived
+    # What the platform derives from the above
 
     def get_agent_roles(self) -> dict[str, str]:
-        """Each seat's display name, by id."""
+        """Return each seat's display name, by id."""
         return {seat.id: seat.name for seat in self.seats()}
 
     def get_judge_models(self) -> list[ModelRef]:
+        """Return the judge that the knobs name, in a list that is empty if they name none."""
         if isinstance(self.knobs, JudgeKnobs):
             return [ModelRef(provider=self.knobs.judge_provider, model=self.knobs.judge_model)]
         return []
 
     @classmethod
     def knobs_class(cls) -> type[K]:
+        """Return the class that was given as `K` in `Scenario[K, R]`."""
         for ancestor in cls.__mro__:
             for base in ancestor.__dict__.get("__orig_bases__", ()):
                 for argument in get_args(base):
@@ -206,7 +242,7 @@ class Scenario(ABC, Generic[K, R]):
 
     @classmethod
     def folder(cls) -> Path:
-        """Where its presets, README and `prompts/` are."""
+        """Return the folder that holds the scenario's presets, README and `prompts/`."""
         return Path(inspect.getfile(cls)).parent
 
     @classmethod

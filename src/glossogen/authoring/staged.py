@@ -1,4 +1,4 @@
-"""For games where a team works through stages, each cleared by an action that a judge accepts."""
+"""Helpers for games in which a team works through stages, clearing each with an action that is judged."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -33,14 +33,17 @@ class Verdict(BaseModel):
 
     @classmethod
     def given(cls, faults: Iterable[str]) -> Self:
-        """For a rules judge: a match if there are no faults."""
+        """Build a rules judge's verdict from the faults that it found. It is a match if there are none."""
         explanation = "; ".join(faults)
         return cls(explanation=explanation or "It agrees on every point.", match=not explanation)
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """A judged action. `stage_index` counts from 0, and `number`, within the stage, from 1."""
+    """An action that has been judged.
+
+    `stage_index` counts from 0. `number` counts the attempts at that stage, from 1.
+    """
 
     stage_index: int
     number: int
@@ -50,13 +53,13 @@ class Attempt:
 
     @property
     def verdict(self) -> Verdict:
-        """The first vote on the majority's side. A tie rejects."""
+        """The first vote on the side of the majority. A tie counts as a rejection."""
         match = 2 * sum(vote.match for vote in self.votes) > len(self.votes)
         return next(vote for vote in self.votes if vote.match == match)
 
     @property
     def logged(self) -> dict[str, Any]:
-        """The fields of a scenario's event for it."""
+        """The attempt as keyword arguments for the event with which a scenario logs it."""
         return {
             "stage_index": self.stage_index,
             "attempt": self.number,
@@ -96,8 +99,9 @@ class StagedScenario(Scenario[K, R]):
     """
 
     action_judge: ClassVar[Judge[Verdict]]
-    """It is shown `expected` and `action`."""
+    """The judge of each action. It is shown `expected` and `action`."""
     votes: ClassVar[int] = 1
+    """How many times the judge is asked about each action. The majority decides."""
     saved_trigger: ClassVar[str] = "round_completed"
     lost_trigger: ClassVar[str] = "round_failed"
     mixed_trigger: ClassVar[str] = "all_teams_done"
@@ -106,13 +110,17 @@ class StagedScenario(Scenario[K, R]):
 
     @abstractmethod
     def observe(self, stage_index: int) -> dict[str, object]:
-        """What the acting seat sees of a stage. From the second on, this is in its tool's result."""
+        """Return what the acting seat sees of a stage.
+
+        For each stage after the first, the seat gets this in the result of the action that cleared the one
+        before.
+        """
 
     def on_stage(self, team: str | None, stage_index: int) -> None:
-        """When a team reaches a stage. For the first, this is before the briefings."""
+        """Called when a team reaches a stage. For the first stage, that is before the briefings."""
 
     def on_attempt(self, seat: Seat, attempt: Attempt) -> None:
-        """Before the verdict takes effect: the place to log it."""
+        """Called with each judged action, before its verdict takes effect. Log the attempt here."""
 
     async def attempt(self, seat: Seat, action: str) -> dict[str, object]:
         """Judge an action. The result has `accepted`, `detail`, and `next` if a new stage has begun."""
@@ -140,7 +148,10 @@ class StagedScenario(Scenario[K, R]):
         return {"accepted": True, "detail": detail, "next": self.observe(progress.cleared)}
 
     def last_outcome(self, seat: Seat) -> str | None:
-        """The seat's latest outcome, for a briefing: unlike the result, it does not hold the stage count."""
+        """Return how the seat's latest round ended.
+
+        It is safe to show in a briefing, unlike the whole result, which gives away the number of stages.
+        """
         last = self.table.last_result(seat)
         return last.reason if last else None
 

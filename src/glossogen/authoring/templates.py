@@ -21,7 +21,8 @@ def environment(folder: Path) -> Environment:
 @cache
 def _first_of(folder: Path, names: tuple[str, ...]) -> Template:
     template = environment(folder).select_template(names)
-    template.globals = dict(template.globals)  # Jinja copies them for each rendering, and a ChainMap slowly.
+    # Jinja copies the globals for each rendering, and copies a dict faster than its own ChainMap.
+    template.globals = dict(template.globals)
     return template
 
 

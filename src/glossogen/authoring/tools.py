@@ -16,7 +16,10 @@ F = TypeVar("F", bound=Callable[..., object])
 
 
 class Refused(Exception):
-    """Raise it in a tool to tell the agent no. Any other exception is a bug, and stops the run."""
+    """Raise it in a tool to refuse the call. The agent is shown the message.
+
+    Any other exception is taken for a bug, and stops the run.
+    """
 
 
 @overload
@@ -24,9 +27,10 @@ def tool(method: F, /) -> F: ...
 @overload
 def tool(*, name: str) -> Callable[[F], F]: ...
 def tool(method: F | None = None, /, *, name: str | None = None) -> F | Callable[[F], F]:
-    """Mark `method(self, seat, ...)` as a tool. The agent reads its docstring and fills its other arguments.
+    """Mark `method(self, seat, ...)` as a tool that agents can call.
 
-    It may be `async`, and returns text or a dict that is sent as JSON.
+    The agent reads its docstring, and supplies the arguments after `seat`. The method may be `async`. It
+    returns text, or a dict that is sent as JSON.
     """
 
     def mark(marked: F) -> F:
@@ -38,7 +42,7 @@ def tool(method: F | None = None, /, *, name: str | None = None) -> F | Callable
 
 @dataclass(frozen=True)
 class Tool:
-    """A marked method, ready to be described and called. With no `arguments`, `run` checks its own."""
+    """A tool with its description for agents. If `arguments` is None, `run` checks its arguments itself."""
 
     spec: ToolSpec
     run: Callable[..., object]
@@ -52,11 +56,14 @@ class Tool:
         return cls(spec, method, arguments)
 
     def __call__(self, seat: object, /, **arguments: Any) -> object:
-        """One that is built from data can stand among a seat's methods."""
+        """Being callable lets a `Tool` that was built from data be listed in `Seat.tools`."""
         return self.run(seat, **arguments)
 
     def parse(self, arguments: dict[str, Any], *, strict: bool = True) -> dict[str, Any]:
-        """Unless `strict`, true and false pass for 1 and 0."""
+        """Validate an agent's arguments, or raise `Refused`.
+
+        Unless `strict`, true and false count as 1 and 0.
+        """
         if self.arguments is None:
             return arguments
         try:
@@ -76,7 +83,7 @@ class Tool:
 
 
 class _UntitledSchema(GenerateJsonSchema):
-    """Titles repeat the names, and would be paid for in every request."""
+    """Leaves titles out of a schema. They only repeat the names, and would be paid for in every request."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

@@ -1,9 +1,9 @@
-"""The words of a submission that a rules judge passes over, though they may change what it means."""
+"""Finding the words of a submission that a rules judge ignores, though they may change its meaning."""
 
 from glossogen.authoring.grammar import inflections, split_words, word_set
 from glossogen.authoring.reading import Vocabulary
 
-# The reader either follows these, or loses nothing without them.
+# `Vocabulary.read` either understands these words, or can safely ignore them.
 _PLAIN = word_set("""an the its it this that these those my we you our your their them they
     am is are was were be been being do does did has have had
     and or but so then next first second third finally lastly now after afterwards before while until
@@ -12,7 +12,7 @@ _PLAIN = word_set("""an the its it this that these those my we you our your thei
 
 
 def unknown_words(vocabulary: Vocabulary, text: str, given: str = "") -> list[str]:
-    """Those of `text` that are neither in the vocabulary nor in `given`, the wording of the right answer."""
+    """The words of `text` that are neither in the vocabulary nor in `given`, the text of the right answer."""
     read = {place for each in vocabulary.read(text).mentions for place in range(each.start, each.end)}
     known = _PLAIN | {form for word in split_words(given.casefold()) for form in (word, *inflections(word))}
     words = (word.casefold() for place, word in enumerate(split_words(text)) if place not in read)

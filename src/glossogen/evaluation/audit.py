@@ -1,4 +1,4 @@
-"""Checking, from what each seat was really sent, that none got what was meant for another."""
+"""A privacy audit: checks from the log that no seat was sent anything that was meant only for others."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from glossogen.models.recording import Recording
 
 
 class _Entitlements:
-    """Who may see each message, briefing and notice, as of the events fed in so far."""
+    """Tracks who may see each message, briefing and notice, given the events observed so far."""
 
     def __init__(self) -> None:
         self.members: defaultdict[str, set[str]] = defaultdict(set)
@@ -66,6 +66,7 @@ class _Entitlements:
                     self.latest_briefing[event.agent_id] = event.text
 
     def breaches(self, seat_id: str, text: str, message_ids: list[str]) -> Iterator[str]:
+        """Describe each thing in a text sent to this seat that the seat was not entitled to see."""
         items = list(_items(text))
         named = [[message_id] for message_id in message_ids if message_id in self.messages]
         quoted = [self.by_words.get((str(item.get("sender")), item["text"]), []) for item in items]
@@ -95,7 +96,7 @@ class _Entitlements:
 
 
 def _items(text: str) -> Iterator[dict[str, Any]]:
-    """Each piece of text in a result, with the fields around it."""
+    """Yield each piece of text in a tool's result, in a dict with the fields that stand beside it."""
     values: list[Any] = [text]
     with suppress(orjson.JSONDecodeError):
         values = [orjson.loads(text)] if text.startswith("{") else values

@@ -1,4 +1,7 @@
-"""The model calls of an evaluation: concurrent, costed, and kept in a file that is both audit and cache."""
+"""The model calls of an evaluation. They run concurrently, and each is saved with its cost.
+
+The file that they are saved in is both a record and a cache.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -33,7 +36,7 @@ Effort = Literal["low", "medium", "high"]
 CALLS_FILE = "evaluation_calls.jsonl"
 NEEDS_JUDGE = "needs a judge: give --model and --provider."
 _FINAL = (*REFUSALS, Fault.TRANSIENT)
-"""Once a call has given up on one of these, no other call to that model would fare better."""
+"""If a call fails with one of these after its retries, further calls to that model would fail too."""
 
 
 class JudgeMessage(NamedTuple):
@@ -55,9 +58,10 @@ ProbeModel = Callable[[ModelRef, Prompt], Awaitable[str]]
 
 @dataclass
 class CallPool:
-    """What the evaluations of many runs share. `async with` closes its connections at the end.
+    """The connections and limits that the evaluations of many runs share.
 
-    If `planned` is a list, nothing is sent: each request that is not cached is added to it, and refused.
+    `async with` closes the connections. In a dry run `planned` is a list. Nothing is sent: each request that
+    is not cached is added to it, and every request fails.
     """
 
     models: Models
@@ -94,7 +98,10 @@ class _FailureWatcher(Watcher):
 
 @dataclass
 class Calls:
-    """The calls made about one folder. A stand-in is never cached, since nothing tells one from another."""
+    """The model calls that are made about one run, cached in its folder.
+
+    A stand-in's answers are never cached, since it has no name to tell it from another.
+    """
 
     folder: Path
     pool: CallPool
@@ -110,7 +117,11 @@ class Calls:
     async def judge(
         self, instructions: str, evidence: Mapping[str, object], verdict: type[V], replica: int | None = None
     ) -> V:
-        """A replica is sampled at the model's own temperature: at zero, they would all be alike."""
+        """Ask the judge for a verdict on the evidence.
+
+        Give a `replica` number to ask the same question several times. Replicas use the model's default
+        temperature, since at zero they would all be alike.
+        """
         max_tokens = judge_max_tokens(self.pool.models.environment)
         prompt = verdict_prompt(instructions, evidence, verdict, max_tokens)
         if self.stand_in_judge:
@@ -137,7 +148,11 @@ class Calls:
     async def probe(
         self, player: ModelRef, agent_id: str, prompt: Prompt, cutoff: int | None, replica: int
     ) -> str:
-        """Two seats or cutoffs never share an answer, even to one prompt: it would pass for agreement."""
+        """Put a question to a seat's own model.
+
+        Different seats and cutoffs never share a cached answer, even to the same prompt, since that would
+        look like agreement.
+        """
         if self.stand_in_seats:
             return await self.stand_in_seats(player, prompt)
         about = {"kind": "probe", "agent_id": agent_id, "question": prompt.turns[-1].text, "replica": replica}
@@ -151,10 +166,13 @@ class Calls:
         about: dict[str, Any],
         sample: object,
     ) -> object:
-        """`about` is kept for audit. `sample` tells apart calls that are otherwise the same."""
+        """Return the cached answer, or call the model and save its answer together with `about`.
+
+        `sample` is part of the cache key, to tell apart calls that are otherwise the same.
+        """
         turns = [(turn.role, turn.text, turn.calls) for turn in prompt.turns]
         request = [ref, prompt.system, turns, prompt.settings.thinking, sample]
-        # Left out when there are none, so that answers cached without settings are still found.
+        # Empty settings stay out of the key, so that answers cached before there were settings are found.
         if others := prompt.settings.changed(thinking=None, **dict.fromkeys(DELIVERY)):
             request.append(others)
         key = sha256(to_json(request)).hexdigest()
@@ -191,9 +209,10 @@ class Calls:
 
 
 async def each_answer(asking: Iterable[Awaitable[T]]) -> list[T | None]:
-    """None for each question that got no usable answer. It raises if all did, or if the model was out.
+    """Await all the questions, and give None for each that got no usable answer.
 
-    Either way it first waits for every call, so that what was paid for is cached.
+    It raises instead if every question failed, or if the model became unavailable. Either way it first waits
+    for every call, so that what was paid for is cached.
     """
     results = await asyncio.gather(*asking, return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]

@@ -1,6 +1,7 @@
-"""How messages relate to meanings. A meaning is a tuple of attributes, and a symbol is a character.
+"""Measures of how messages relate to meanings.
 
-Each function gives None where its value is undefined.
+A meaning is a tuple of attributes, and a message is a sequence of symbols, such as a string. Each function
+returns None where its value is undefined.
 """
 
 from collections import Counter
@@ -8,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import zip_longest
 
 import numpy as np
-import scipy  # Its parts load on first use, which takes a second.
+import scipy  # Its submodules load on first use, which takes a second.
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
@@ -18,22 +19,29 @@ __all__ = ["bosdis", "posdis", "topsim"]
 Tuples = Sequence[Sequence[Hashable]]
 Codes = NDArray[np.int64]
 Statistic = Callable[[Codes], float]
-"""A measure's value when the meanings are put in the given order, and the messages stay in theirs."""
+"""Computes a measure with the meanings put in the given order, while the messages keep theirs."""
 Measure = Callable[[Tuples, Tuples], Statistic | None]
 
 
 def topsim(meanings: Tuples, messages: Tuples) -> float | None:
-    """Spearman correlation, over all pairs, of Hamming distance and Levenshtein distance over mean length."""
+    """Topographic similarity: whether similar meanings get similar messages.
+
+    It is the Spearman correlation, over all pairs, between the Hamming distance of the meanings and the
+    Levenshtein distance of the messages divided by their mean length.
+    """
     return _observed(topography, meanings, messages)
 
 
 def posdis(meanings: Tuples, messages: Tuples) -> float | None:
-    """How far each position tells of one attribute only. Past its end, a message holds a blank."""
+    """Positional disentanglement: how far each position in a message carries one attribute only.
+
+    Shorter messages are padded with a blank.
+    """
     return _observed(by_position, meanings, messages)
 
 
 def bosdis(meanings: Tuples, messages: Tuples) -> float | None:
-    """How far each symbol's count tells of one attribute only."""
+    """Bag-of-symbols disentanglement: how far the count of each symbol carries one attribute only."""
     return _observed(by_symbol, meanings, messages)
 
 
@@ -74,7 +82,7 @@ def by_symbol(meanings: Tuples, messages: Tuples) -> Statistic | None:
 
 
 def information(meanings: Tuples, messages: Tuples) -> Statistic | None:
-    """Between whole messages and whole meanings, in bits."""
+    """The mutual information between whole messages and whole meanings, in bits."""
     meant, said = (_columns([[tuple(each)] for each in side]) for side in (meanings, messages))
     if not meant.any():
         return None
@@ -83,7 +91,10 @@ def information(meanings: Tuples, messages: Tuples) -> Statistic | None:
 
 
 def mutual_information(left: Codes, right: Codes) -> Callable[[Codes], NDArray[np.float64]]:
-    """In bits, of each row of `left` with each row of `right`, the samples of `right` being reordered."""
+    """Return a function that gives the bits shared by each row of `left` with each row of `right`.
+
+    Its argument is the order in which to take the columns of `right`, which are the samples.
+    """
     apart = np.add.outer(_entropies(left), _entropies(right))
     shifted = left[:, None, :] * (right.max() + 1)
     return lambda order: np.maximum(apart - _entropies(shifted + right[None, :, order]), 0.0)
@@ -103,7 +114,10 @@ def _disentanglement(attributes: Codes, features: Codes) -> Statistic | None:
 
 
 def _columns(tuples: Tuples) -> Codes:
-    """A row for each place in the tuples, its values numbered from zero: all zeros if it never varies."""
+    """One row for each position in the tuples, with its values numbered from zero.
+
+    A position that never varies gives a row of zeros.
+    """
     rows = [_numbered(column) for column in zip_longest(*tuples, fillvalue=object())]
     return np.array(rows, dtype=np.int64).reshape(len(rows), len(tuples))
 
@@ -114,7 +128,7 @@ def _numbered(values: Iterable[Hashable]) -> list[int]:
 
 
 def _entropies(codes: Codes) -> NDArray[np.float64]:
-    """In bits, along the last axis."""
+    """The entropy in bits along the last axis."""
     rows, span = codes.reshape(-1, codes.shape[-1]), codes.max() + 1
     values, counts = np.unique(rows + np.arange(len(rows))[:, None] * span, return_counts=True)
     nats = np.bincount(values // span, weights=scipy.special.entr(counts / rows.shape[1]))

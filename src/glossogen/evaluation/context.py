@@ -1,4 +1,4 @@
-"""What a metric gets when the log is not enough: options, the run's folder, a judge and the scenario."""
+"""What an async metric is given besides the log: options, the run's folder, model calls and the scenario."""
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -22,7 +22,11 @@ def prompt_text(name: str, **variables: object) -> str:
 
 @dataclass(frozen=True)
 class MetricRunOptions:
-    """`corpus` is a text file for the trigram metrics to train on."""
+    """The options of `glossogen evaluate` that single metrics read.
+
+    A probe shows a seat the rounds before `probe_round`, and asks each question `probe_replicas` times.
+    `corpus` is a text file on which the trigram metrics train.
+    """
 
     probe_round: int | None = None
     probe_replicas: int | None = None
@@ -32,7 +36,7 @@ class MetricRunOptions:
 
 @dataclass(frozen=True)
 class MetricContext:
-    """`scenario` is set only if the caller had one at hand: it may not be installed."""
+    """`scenario` is set only if the caller passed one. A run can be scored without its scenario installed."""
 
     run: Recording
     folder: Path
@@ -41,6 +45,7 @@ class MetricContext:
     scenario: AnyScenario | None = None
 
     def write_sidecar(self, metric_name: str, content: object) -> None:
+        """Save a metric's details in the run's folder, as `<metric_name>.json`."""
         write_atomically(self.folder / f"{metric_name}.json", to_json(content, indent=2).decode())
 
 

@@ -1,6 +1,6 @@
-"""Reasons to doubt a round's result: those that its scenario logged, and those that its events show.
+"""Flags: reasons to doubt a round's result. Some are logged by the scenario, and others derived here.
 
-A flag changes no score. It says that a win may owe something to a loophole, and not that it does.
+A flag changes no score. It says only that a win may owe something to a loophole.
 """
 
 from collections import Counter
@@ -25,13 +25,14 @@ from glossogen.models.tool_names import READS, WAIT
 from glossogen.support.errors import InputError
 from glossogen.support.text import json_objects_in
 
-# Models write these in ordinary text, and they add a third of a bit to what a character can hold.
+# These do not count as wide: models use them in ordinary text, and they add only a third of a bit to a
+# character.
 _TYPOGRAPHY = frozenset("\n\t\u2018\u2019\u201c\u201d\u2013\u2014…·•°\u00d7±≈≤≥→←↑↓↔✓✗")
 _FEWEST_ROUNDS_ALIKE = 3
 
 
 def flagged_results(run: Recording) -> list[tuple[RoundResultRecorded, list[str]]]:
-    """Every result, with its flags. Of those that were not logged, a loss can get only `unknown_words`."""
+    """Every result with its flags. The only derived flag that a loss can get is `unknown_words`."""
     evidence, unread = _Evidence(run), unknown_words_by_result(run)
 
     derived: dict[tuple[int, str | None], list[str]] = {}  # A population has many results in one round.
@@ -86,7 +87,11 @@ class _Evidence:
 
     @cached_property
     def _needs_talk(self) -> bool:
-        """It does if talk is rationed or the silent team lost a round, unless the reference team is mute."""
+        """Whether the game depends on communication.
+
+        It does if there is a character budget or the silent team lost a round, unless the reference team
+        never sends anything.
+        """
         baselines = grouped((each.program, each) for each in self._run.of_type(BaselineRecorded))
         if {each.characters for each in baselines.get("reference", ())} == {0}:
             return False
@@ -96,7 +101,7 @@ class _Evidence:
 
     @cached_property
     def _usual_wordings(self) -> dict[str | None, frozenset[str]]:
-        """For a team that sent the same messages in most rounds, whatever the case, those messages."""
+        """For each team that sent the same messages in most rounds, whatever was dealt, those messages."""
         usual = {}
         for team, rounds in grouped((team, _wording(talk)) for (_, team), talk in self._talk.items()).items():
             ((wording, count),) = Counter(rounds).most_common(1)
@@ -112,7 +117,10 @@ class _Evidence:
             return lambda played: True
 
     def _overheard_a_wordier_team(self, win: RoundResultRecorded, talk: Sequence[MessageSent]) -> bool:
-        """Whether a seat acted after reading a rival that sent more. No log can show that it made no use."""
+        """Whether a winning seat acted after reading the messages of a rival team that sent more characters.
+
+        The log cannot show whether the seat made use of them.
+        """
         rivals = [
             self._talk.get((win.round_number, team), []) for team in {*self._teams.values()} - {win.team_id}
         ]

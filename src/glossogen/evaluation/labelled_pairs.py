@@ -10,7 +10,7 @@ from glossogen.support.user_files import read_as
 
 SUFFIXES = (".csv", ".tsv", ".json")
 
-# The second name of each is GlossoGen's.
+# Each column has our name first, and then GlossoGen's.
 _COLUMNS = (("expected", "expected_input"), ("action", "input"))
 _LABEL = ("right", "expected_match")
 

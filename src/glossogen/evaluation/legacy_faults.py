@@ -1,4 +1,4 @@
-"""Signs that GlossoGen bent the scores of a run that it recorded."""
+"""Warnings about faults in GlossoGen that may have distorted the scores of a run that it recorded."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from glossogen.models.recording import Recording
 
 
 def legacy_warnings(run: Recording) -> Iterator[str]:
-    """Nothing for a run that this version recorded."""
+    """Yield the warnings. A run in today's log format has none."""
     if run.started.format_version != LEGACY_FORMAT:
         return
     program, results = recorder(run.started.package_version), run.of_type(RoundResultRecorded)

@@ -61,7 +61,7 @@ def newest_ontology(scenario_folder: Path) -> Path | None:
 
 
 async def consolidate(codings: Sequence[Path], calls: Calls) -> Ontology | None:
-    """None if the runs got no labels."""
+    """Have the judge merge the labels in these files into categories. Returns None if there are no labels."""
     labels = grouped(
         (label.text.casefold(), (path, label))
         for path in codings

@@ -23,7 +23,7 @@ class Question(BaseModel):
 
 
 def read_bank(path: Path) -> list[Question]:
-    """Answers are grouped by id, so two questions under one would be compared as if they were the same."""
+    """Read the questions, and refuse a repeated id: answers with one id are compared with each other."""
     questions = read_as(list[Question], path)
     asked = Counter((each.agent_role_filter, each.id) for each in questions)
     if repeated := [pair for pair, count in asked.items() if count > 1]:
@@ -37,7 +37,7 @@ def read_bank(path: Path) -> list[Question]:
 
 
 class ProbeAnswer(BaseModel):
-    """A line of the answers file. A null `cutoff_round` is the whole run."""
+    """One line of the answers file. `cutoff_round` is null if the seat was shown the whole run."""
 
     agent_id: str
     model: str = ""

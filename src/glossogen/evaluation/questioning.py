@@ -1,4 +1,4 @@
-"""Questioning a seat's model over its history, outside the game. Each question is put on its own."""
+"""Putting questions to a seat's model outside the game. It sees its history, but no earlier question."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from glossogen.models.values import ModelRef
 
 @dataclass(frozen=True)
 class FrozenAgent:
-    """A seat's occupant as it was before round `cutoff`, or at the end."""
+    """The agent in a seat, as it was before round `cutoff`, or at the end of the run if that is None."""
 
     agent_id: str
     player: ModelRef

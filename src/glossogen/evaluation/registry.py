@@ -1,4 +1,4 @@
-"""Every metric by name, and what must be given before one can start."""
+"""Every metric by name, and the checks that a request gives each metric what it needs."""
 
 from collections.abc import Iterator, Sequence
 
@@ -86,7 +86,7 @@ _NEEDS_REPLICAS = "needs --probe-replicas, and calls the agents' own models."
 
 
 def known_metrics() -> list[str]:
-    """A built-in keeps its name if another package claims it."""
+    """The built-in metrics, then those of other packages. A built-in wins if both use one name."""
     return list(dict.fromkeys([*_BUILT_IN, *metric_entry_points()]))
 
 
@@ -95,7 +95,7 @@ def find_metric(name: str) -> Metric | ContextMetric:
 
 
 def may_call_models(name: str) -> bool:
-    """Another package's metric may."""
+    """Whether a metric may cost money. One from another package is assumed to."""
     return name not in _COMPUTED and name not in READ_PROBE_ANSWERS
 
 
@@ -104,14 +104,14 @@ def probes_seats(names: Sequence[str], options: MetricRunOptions) -> bool:
 
 
 def why_not_in_all(name: str, options: MetricRunOptions, has_judge: bool) -> str | None:
-    """`all` pays for no kind of call that the flags did not ask for."""
+    """Why `all` skips this metric, or None. It makes paid calls only of the kinds that the flags ask for."""
     if name in _JUDGED and not has_judge:
         return NEEDS_JUDGE
     return _NEEDS_REPLICAS if name in _PROBES and options.probe_replicas is None else None
 
 
 def check_request(names: Sequence[str], options: MetricRunOptions, has_judge: bool) -> None:
-    """Raises `InputError` with all that can be found wrong without reading a run."""
+    """Raise `InputError` with every problem that can be found without reading a run."""
     if problems := [*_name_problems(names, options, has_judge), *_option_problems(options)]:
         raise InputError(*problems)
 

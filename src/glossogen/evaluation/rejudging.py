@@ -43,7 +43,7 @@ class Comparison:
 
 
 async def rejudge(run: Recording, calls: Calls, instructions: str | None = None) -> list[Comparison]:
-    """A model reads what the first judge read, unless `instructions` replace the recorded ones."""
+    """Judge a run's submissions again. A model gets the recorded instructions, unless others are given."""
     if run.started.format_version == LEGACY_FORMAT:
         program = recorder(run.started.package_version)
         raise InputError(f"{program} recorded this run, and did not log what its judge was shown.")
@@ -77,7 +77,7 @@ async def rejudge(run: Recording, calls: Calls, instructions: str | None = None)
 async def judge_pairs(
     scenario_name: str, pairs: Sequence[LabelledPair], calls: Calls, instructions: str | None = None
 ) -> list[Verdict | None]:
-    """A model reads the scenario's latest instructions, unless `instructions` replace them."""
+    """Judge labelled pairs. A model gets the scenario's latest instructions, unless others are given."""
     scenario = load_scenario(scenario_name)
     if not issubclass(scenario, StagedScenario):
         raise InputError(f"{scenario_name} has no judge that compares an action with an expected procedure.")

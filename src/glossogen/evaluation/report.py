@@ -30,10 +30,10 @@ class EvaluationReport(Record):
     measurements: list[Measurement] = []
     evaluation_cost: EvaluationCost = EvaluationCost()
     replies_measured: dict[str, int] = {}
-    """By measurement: how many replies the run had when it was made."""
+    """For each measurement, how many replies the run had when it was made."""
 
     def merge(self, measured: Mapping[str, Sequence[Measurement]], run: Recording) -> None:
-        """Take in what each metric gave, in place of what it gave before."""
+        """Add each metric's new measurements, replacing its earlier ones."""
         fresh = [measurement for measurements in measured.values() for measurement in measurements]
         replaced = {*measured, *(measurement.metric_name for measurement in fresh)}
         self.measurements = [each for each in self.measurements if each.metric_name not in replaced] + fresh
@@ -41,7 +41,7 @@ class EvaluationReport(Record):
         self.replies_measured |= {each.metric_name: replies for each in fresh}
 
     def charge(self, judge: ModelRef | None, spend: Spend) -> None:
-        """The total starts again under another judge."""
+        """Add to the cost of evaluating this run. The total restarts from zero when the judge changes."""
         cost = self.evaluation_cost
         if judge and cost.model and (cost.model, cost.provider_name) != (judge.model, judge.provider):
             cost = self.evaluation_cost = EvaluationCost()
@@ -53,9 +53,9 @@ class EvaluationReport(Record):
 
 
 def stale_measurements(report: EvaluationReport, path: Path, run: Recording) -> list[str]:
-    """The names of those that were made before the run played on."""
+    """The names of the measurements that are out of date, because the run was played further after them."""
     replies, resumes = run.places_of(LlmResponseReceived), run.of_type(RunResumed)
-    # An older report does not say what it measured, so the date of its file must do.
+    # An older report has no `replies_measured`, so its file's date is compared with each resume instead.
     predates_a_resume = any(
         replies and each.seq < replies[-1] and path.stat().st_mtime + 2 < each.timestamp.timestamp()
         for each in (resumes if report.measurements else ())

@@ -25,7 +25,10 @@ _LABELS_SUFFIX = "_labels.jsonl"
 
 
 class Scan(BaseModel):
-    """`name` is that of its measure. `agent_id` and `only_newcomers` say whose words are labelled."""
+    """A question to answer for each message or round. `name` becomes the name of the measurement.
+
+    `agent_id` and `only_newcomers` restrict whose messages and actions are labelled.
+    """
 
     name: str
     question: str
@@ -58,7 +61,7 @@ class _Labels(BaseModel):
 
 @dataclass(frozen=True)
 class _Line:
-    """A message, or without an id an action."""
+    """A message, or an action if it has no `message_id`."""
 
     agent_id: str
     is_newcomer: bool
@@ -73,7 +76,10 @@ class _Line:
 
 @dataclass(frozen=True)
 class ScannedRound:
-    """What one call labels. `units` has, by id, the lines that a quotation may come from."""
+    """One round, which one call labels.
+
+    `units` maps the id of each message or round to be labelled to the lines from which it may be quoted.
+    """
 
     number: int
     lines: Sequence[_Line]
@@ -82,7 +88,10 @@ class ScannedRound:
 
 
 def rounds_to_scan(run: Recording, scan: Scan) -> list[ScannedRound]:
-    """The rounds that a fork copied are its source's, and are only context."""
+    """The rounds that have something to label.
+
+    Those that a fork copied from its source serve only as context.
+    """
     first_round = max((fork.round_start for fork in run.of_type(RunForked)), default=1)
     rounds, scanned = grouped(_lines(run)), []
     for number, lines in rounds.items():
@@ -99,7 +108,7 @@ def rounds_to_scan(run: Recording, scan: Scan) -> list[ScannedRound]:
 
 
 def _lines(run: Recording) -> Iterator[tuple[int, _Line]]:
-    """The newcomers of a round are those of the latest swap, so that each generation has its own."""
+    """Yield each message and action with its round. Only the seats of the latest swap count as newcomers."""
     newcomers: set[str] = set()
     swapped_in = 0
     for event in run.events:
@@ -133,7 +142,7 @@ async def label_rounds(calls: Calls, scan: Scan, rounds: Sequence[ScannedRound],
 
 
 async def _label_round(calls: Calls, scan: Scan, scanned: ScannedRound, game: str) -> dict[str, _Given]:
-    """Labels that are missing or misquoted are asked for once more."""
+    """Ask for a round's labels, and ask once more for any that are missing or misquoted."""
     instructions = prompt_text(
         "scan", unit=scan.unit, agent_id=scan.agent_id or ("a newcomer" if scan.only_newcomers else None)
     )
@@ -162,7 +171,7 @@ async def _label_round(calls: Calls, scan: Scan, scanned: ScannedRound, game: st
 
 
 def _is_quoted(quotation: str | None, lines: Sequence[_Line]) -> bool:
-    """Only spacing may differ: in a code, case and punctuation carry meaning."""
+    """Whether the quotation is in one of the lines. Only spacing may differ, since case matters in a code."""
     words = " ".join((quotation or "").split())
     return bool(words) and any(words in " ".join(line.text.split()) for line in lines)
 
@@ -199,7 +208,7 @@ def write_labels(folder: Path, scan: Scan, labels: Sequence[Label]) -> None:
 
 
 def read_labels(folder: Path) -> dict[str, list[Label]]:
-    """Those of every scan of a run, by its name."""
+    """The labels of every scan of a run, by the scan's name."""
     return {
         path.name.removesuffix(_LABELS_SUFFIX): [Label.model_validate(row) for row in read_rows(path)]
         for path in sorted(folder.glob(f"*{_LABELS_SUFFIX}"))

@@ -33,7 +33,10 @@ _NO_OPTIONS = MetricRunOptions()
 
 @dataclass
 class Evaluated:
-    """What one evaluation did, by metric. One that does not apply is `measured` with no measurements."""
+    """What one evaluation did, by metric name.
+
+    A metric that does not apply to the run is in `measured`, with an empty list.
+    """
 
     run: Recording
     report_path: Path
@@ -45,7 +48,7 @@ class Evaluated:
 
 
 class MetricsFailed(GlossogenError):
-    """Raised once the other metrics are written."""
+    """Some metrics failed. `report` holds the measurements of the others, and has been saved."""
 
     def __init__(self, failures: dict[str, Exception], report: EvaluationReport) -> None:
         super().__init__("\n".join(f"{name}: {in_words(error)}" for name, error in failures.items()))
@@ -62,9 +65,10 @@ def in_words(error: Exception) -> str:
 def named_judge(
     model: str | None, provider: str | None, inference_provider: str | None = None
 ) -> ModelRef | None:
+    """The judge that --model and --provider name, or None. Raises `InputError` if they name it wrongly."""
     if inference_provider or provider == "huggingface":
         raise InputError("reach Hugging Face's router as a chat-completions server: --provider self-hosted.")
-    # GlossoGen 0.5 demanded both flags, so scripts repeat those of the run.
+    # GlossoGen 0.5 required both flags, so old scripts pass the run's own provider even with no judge.
     if provider == BUILTIN or (model is None and provider is None):
         return None
     if not (model and provider):
@@ -93,8 +97,11 @@ async def run_scenario_evaluation(
 ) -> EvaluationReport:
     """Measure a run, merge the measurements into its report, and return the whole report.
 
-    `judge` and `probe_model` stand in for real models. `scenario` is needed only to probe a run of one that
-    is not installed. Raises `InputError` before anything starts, and `MetricsFailed` after all has ended.
+    `judge` and `probe_model` stand in for real models in tests. `scenario` is needed only to probe a run
+    whose scenario is not installed.
+
+    Raises `InputError` before any metric starts if the request is wrong. Raises `MetricsFailed` if a metric
+    fails, after the others have finished.
     """
     judge_ref = None if judge else named_judge(model, provider_name, inference_provider)
     registry.check_request(metric_names, options, has_judge=bool(judge or judge_ref))
@@ -118,7 +125,7 @@ async def measure_into_report(
 ) -> EvaluationReport:
     """As `run_scenario_evaluation`, for a request that has been checked and a run that has been read."""
     run, calls = context.run, context.calls
-    # Nothing is paid for that could not be written.
+    # Check that the report can be written before any call is paid for.
     report = open_report(report_path, run)
     if not os.access(report_path.parent, os.W_OK):
         raise InputError(
@@ -132,7 +139,8 @@ async def measure_into_report(
     try:
         await _measure_all(metric_names, context, done)
     finally:
-        # Also when interrupted. It is read again because another evaluation may have added to it.
+        # This also runs on an interrupt. The report is read again, since another evaluation may have added to
+        # it.
         report = open_report(report_path, run)
         report.merge(done.measured, run)
         report.charge(calls.judge_ref, calls.spend)
@@ -148,6 +156,7 @@ async def measure_into_report(
 def models_called(
     run: Recording, metric_names: Sequence[str], options: MetricRunOptions, judge: ModelRef | None
 ) -> list[ModelRef]:
+    """The models that measuring these metrics may call: the judge, and the seats' own if they are probed."""
     cutoff = options.probe_round and options.probe_round - 1
     seats = run.players(cutoff).values() if registry.probes_seats(metric_names, options) else ()
     return [ref for ref in (judge, *seats) if ref and ref.is_model]
@@ -174,7 +183,7 @@ async def _measure_all(
 
     later = [name for name in names if name in registry.READ_PROBE_ANSWERS]
     for wave in ([name for name in names if name not in later], later):
-        if calls.stand_in_judge or calls.stand_in_seats:  # A script's answers are taken in order.
+        if calls.stand_in_judge or calls.stand_in_seats:  # A stand-in's answers come in a fixed order.
             for name in wave:
                 await attempt(name)
         else:

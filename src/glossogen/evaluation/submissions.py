@@ -1,4 +1,4 @@
-"""What a run put to its judge, and the results that may have turned on words unknown to a rules judge."""
+"""The submissions that a run's judge was given, and the words in them that a rules judge did not know."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,13 +18,13 @@ class Submission(NamedTuple):
 
     @property
     def passed(self) -> bool | None:
-        """Whether it met every criterion. None if the verdict is a tally, with no yes or no in it."""
+        """Whether it met every criterion, or None if the verdict has no yes-or-no field."""
         criteria = [value for value in self.answer.verdict.values() if isinstance(value, bool)]
         return all(criteria) if criteria else None
 
 
 def submissions(run: Recording) -> Iterator[Submission]:
-    """The engine has one question open at a time."""
+    """Pair each verdict with the question before it. The engine has only one question open at a time."""
     question = None
     for event in run.each(JudgeAsked, JudgeVerdictReceived):
         if isinstance(event, JudgeAsked):
@@ -34,7 +34,11 @@ def submissions(run: Recording) -> Iterator[Submission]:
 
 
 def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list[str]]:
-    """By round and team, where the rules judge scored a model or a person. It needs the scenario."""
+    """By round and team, the unknown words in the submissions that decided the result.
+
+    This covers only submissions by a model or a person to the rules judge. It is empty if the scenario is not
+    installed.
+    """
     verdicts = [each for each in run.of_type(JudgeVerdictReceived) if each.provider == RULES]
     players = {number: run.players(number) for number in {each.round_number for each in verdicts}}
     if all(player.provider == BUILTIN for seats in players.values() for player in seats.values()):
@@ -64,7 +68,11 @@ def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list
 
 
 def _deciding(judged: Sequence[Submission], *, won: bool) -> Sequence[Submission]:
-    """A win rests on what was accepted, and a loss on what was rejected since the last acceptance."""
+    """The submissions that decided a round.
+
+    For a win, those are the accepted ones. For a loss, they are the ones rejected after the last accepted
+    one.
+    """
     if won:
         return [each for each in judged if each.passed is not False]
     last_passed = max((place for place, each in enumerate(judged) if each.passed), default=-1)

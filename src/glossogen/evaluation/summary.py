@@ -180,7 +180,7 @@ def _odd_replies(run: Recording) -> Iterator[str]:
 
 
 def _rules_judge(run: Recording, first_round: int) -> Iterator[str]:
-    """Programs keep to its vocabulary. Nobody else does."""
+    """Warn if the rules judge scored anyone but a program. Only programs keep to the words that it knows."""
     players = (*run.started.players.values(), *(swap.player for swap in run.of_type(AgentSwappedMidRun)))
     if any(player.provider != BUILTIN for player in players) and any(
         verdict.provider == RULES and verdict.round_number >= first_round

@@ -1,4 +1,4 @@
-"""What most tests of a scenario want to hold. Each failure says what happened instead."""
+"""Assertions that most tests of a scenario need. Each failure says what happened instead."""
 
 from collections import Counter
 
@@ -22,7 +22,7 @@ from glossogen.testing.result import SimulationResult
 
 
 def assert_round_loop_completed(result: SimulationResult, round_count: int) -> None:
-    """Exactly these rounds began, ended and were scored, and the run finished."""
+    """Assert that exactly `round_count` rounds were played and scored, and that the run finished."""
     for event_class in (RoundAdvanced, RoundEnded, RoundResultRecorded):
         _assert_in_rounds(result, event_class, round_count)
     if (status := Recording(result.events).status) != "scenario_complete":
@@ -30,7 +30,7 @@ def assert_round_loop_completed(result: SimulationResult, round_count: int) -> N
 
 
 def assert_no_agent_crashed(result: SimulationResult) -> None:
-    """No seat failed or was stopped by the turn cap, and no program of the built-in teams raised."""
+    """Assert that no seat failed or reached the turn cap, and that no built-in team's program raised."""
     faults = [f"{each.agent_id}: {each.message}" for each in result.of_type(AgentRunCycleFailed)]
     faults += [each.detail for each in result.of_type(RunPaused)]
     faults += [each.detail for each in result.of_type(RunFlagged) if each.flag == "no_baseline"]
@@ -44,7 +44,7 @@ def assert_no_agent_crashed(result: SimulationResult) -> None:
 
 
 def assert_agents_chatted_every_round(result: SimulationResult, round_count: int) -> None:
-    """In each round, each seat that could write sent exactly one message on a primary channel."""
+    """Assert that in each round, each seat that could write sent exactly one message on a primary channel."""
     _assert_in_rounds(result, RoundAdvanced, round_count)
     primary = {each.channel_id for each in Recording(result.events).started.primary_channels}
     primary |= {channel.id for channel in result.scenario.channels() if channel.primary}
@@ -67,17 +67,18 @@ def assert_agents_chatted_every_round(result: SimulationResult, round_count: int
 
 
 def assert_postmortem_ran(result: SimulationResult, round_count: int) -> None:
-    """A discussion opened and closed after each round."""
+    """Assert that a postmortem began and ended after each round."""
     for event_class in (PostmortemStarted, PostmortemEnded):
         _assert_in_rounds(result, event_class, round_count)
 
 
 def assert_postmortem_never_ran(result: SimulationResult) -> None:
+    """Assert that no postmortem began."""
     _assert_in_rounds(result, PostmortemStarted, round_count=0)
 
 
 def assert_scenario_is_registered(scenario_cls: type[AnyScenario]) -> None:
-    """An installed entry point resolves to this very class."""
+    """Assert that an installed entry point resolves to this class."""
     package = scenario_cls.__module__.partition(".")[0]
     others = []
     for point in scenario_entry_points().values():

@@ -1,4 +1,4 @@
-"""The one message a round that a seat can send in any scenario, with no script."""
+"""Seats that send one short message in each round. This works in any scenario, and needs no script."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from glossogen.testing.scripts import ToolTurn
 
 
 def chat_turns(scenario: AnyScenario) -> dict[str, ToolTurn]:
-    """For each seat that can write on a primary channel in the current round, the call that does."""
+    """The call that sends a message, for each seat that can write on a primary channel in this round."""
     return {seat.id: turn for seat in scenario.table.seats if (turn := _chat_turn(scenario, seat))}
 
 
@@ -32,7 +32,7 @@ def _chat_turn(scenario: AnyScenario, seat: Seat) -> ToolTurn | None:
     links = [channel.id for channel in scenario.channels() if channel.primary and seat.id in channel.members]
     if seat.status != "playing" or not links:
         return None
-    # Short, so that a tight budget does not close the team before its last seat has spoken.
+    # The text is short, so that a tight budget does not close the team before its last seat has spoken.
     arguments = {"channel_id": links[0], "text": f"hi {scenario.round_number}", "force": True}
     if own := next((each.spec for each in map(Tool.of, seat.tools) if each.spec.name == SEND), None):
         arguments = {name: value for name, value in arguments.items() if name in own.parameters["properties"]}

@@ -1,4 +1,4 @@
-"""Keeping a scenario under test away from every provider."""
+"""Hides the providers' keys and addresses, so that a scenario under test cannot reach a model."""
 
 import os
 from collections.abc import Iterator

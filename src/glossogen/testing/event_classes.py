@@ -14,7 +14,7 @@ def name_of(event_class: type[EventBase]) -> str | None:
 
 
 def event_classes_of(scenario: type[AnyScenario]) -> list[type[EventBase]]:
-    """Those in its `events.py`, then any others in its own module."""
+    """The event classes in the scenario's `events.py`, and then any others in the scenario's own module."""
     module = sys.modules[scenario.__module__]
     modules = [module]
     if module.__package__ and (scenario.folder() / "events.py").is_file():

@@ -23,15 +23,19 @@ NO_OPTIONS = MetricRunOptions()
 
 
 def probe_options(*, replicas: int, probe_round: int | None = None) -> MetricRunOptions:
+    """Options that ask each probe `replicas` times, with the history from before `probe_round`."""
     return MetricRunOptions(probe_round=probe_round, probe_replicas=replicas)
 
 
 def ontology_options(*, ontology_path: Path) -> MetricRunOptions:
+    """Options that give `communication_feature_presence` its ontology."""
     return MetricRunOptions(ontology_path=ontology_path)
 
 
 @dataclass(frozen=True)
 class MetricRun:
+    """A finished run that is ready to be scored."""
+
     scenario: AnyScenario
     run_dir: Path
     log_path: Path
@@ -45,6 +49,8 @@ class MetricRun:
 
 @dataclass(frozen=True)
 class ScoredRun:
+    """What `score_metrics` returns. `judge.calls` holds what the judge was asked."""
+
     report: EvaluationReport
     judge: StubLLMProvider
     report_path: Path
@@ -56,13 +62,14 @@ class ScoredRun:
         return metric_name in self.names()
 
     def measurement(self, *, metric_name: str) -> Measurement:
+        """The measurement of that name. If there is none, the test fails."""
         if not self.has(metric_name=metric_name):
             raise AssertionError(unknown_name("measurement", metric_name, self.names()))
         return self.report.measurements[self.names().index(metric_name)]
 
 
 def isolated_run(*, run: MetricRun | SimulationResult, tmp_path: Path) -> MetricRun:
-    """A copy of a run that tests share, so that none sees the files that another's metrics wrote."""
+    """Copy a run that several tests share, so that no test sees the files that another's metrics wrote."""
     run = MetricRun.of(run)
     copy = Path(mkdtemp(dir=tmp_path), run.run_dir.parent.name, run.run_dir.name)
     shutil.copytree(run.run_dir, copy)
@@ -79,8 +86,12 @@ async def score_metrics(
     report_path: Path | None = None,
     monkeypatch: object = None,
 ) -> ScoredRun:
-    """The judge and the probed seats give their answers in order. Raises `MetricsFailed` if a metric does."""
-    # Only here, since it loads every metric, and `validate` imports this package too.
+    """Score a run with no model. Raises `MetricsFailed` if a metric fails.
+
+    The judge gives `judge_responses` in order, and probed seats give `probe_answers` in order. `monkeypatch`
+    is ignored: it is accepted for tests that were written for GlossoGen 0.5.
+    """
+    # Imported late because it loads every metric, which `validate` does not need.
     from glossogen.evaluation.scenario_evaluation_runner import Evaluated, run_scenario_evaluation
 
     judge, answers = StubLLMProvider(deque(judge_responses)), deque(probe_answers)

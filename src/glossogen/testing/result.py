@@ -1,4 +1,4 @@
-"""A finished test run, as its log tells it."""
+"""The result of a test run, read back from its log."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ R = TypeVar("R", bound=Record)
 
 
 class _ReadByKey(Record):
-    """`event["success"]`, as tests written for GlossoGen 0.5 have it. Values are as in the log's JSON."""
+    """Allows `event["success"]`, which tests written for GlossoGen 0.5 use. Values are in their JSON form."""
 
     def __getitem__(self, key: str) -> Any:
         return self.model_dump(mode="json")[key]
@@ -45,22 +45,25 @@ def typed(record: Record, record_class: type[R]) -> R:
 
 @dataclass(frozen=True)
 class SimulationResult:
-    """`scenario` is the instance that played, as it was left after the last round."""
+    """A finished test run. `scenario` is the instance that played, as the last round left it."""
 
     events: Sequence[EventBase] = field(repr=False)
     log_path: Path
     scenario: AnyScenario
     writers: Mapping[int, Sequence[str]] = field(default_factory=dict, repr=False)
-    """By round, the seats that could write on a primary channel."""
+    """For each round, the seats that could write on a primary channel."""
     unplayed: Mapping[str, Sequence[ScriptedTurn]] = field(default_factory=dict)
-    """By seat, the turns whose moment never came."""
+    """For each seat, the scripted turns that were never played."""
 
     @overload
     def of_type(self, event_type: type[E]) -> list[E]: ...
     @overload
     def of_type(self, event_type: str) -> list[Any]: ...
     def of_type(self, event_type: type[E] | str) -> list[Any]:
-        """A name that no event has is an error, so that a slip cannot pass for "it never happened"."""
+        """The events of one class, or of one `event_type`.
+
+        An unknown name raises `ValueError`, so that a typo cannot pass for an event that never happened.
+        """
         if not isinstance(event_type, str):
             return events_of_type(self.events, event_type)
         own = filter(None, map(name_of, event_classes_of(type(self.scenario))))
@@ -73,11 +76,12 @@ class SimulationResult:
         return [event.event_type for event in self.events]
 
     def messages_on(self, channel_id: str) -> list[Message]:
-        """As their receivers got them, after noise."""
+        """The messages on a channel as their receivers got them, after noise."""
         messages = (sent.message for sent in self.of_type(MessageSent))
         return [typed(message, Message) for message in messages if message.channel_id == channel_id]
 
     def tool_calls(self, tool_name: str) -> list[ToolCallInvoked]:
+        """Every call to one tool, in order."""
         return [call for call in self.of_type(ToolCallInvoked) if call.tool_name == tool_name]
 
     def failed_tool_calls(self) -> list[tuple[str, str]]:
@@ -89,7 +93,7 @@ class SimulationResult:
         ]
 
     def conflicted_sends(self) -> list[str]:
-        """The sender of each message that was held back for unseen ones."""
+        """The sender of each message that was not sent because the sender had unread messages."""
         answers = self.of_type(ToolResultReceived)
         return [
             answer.agent_id

@@ -1,4 +1,4 @@
-"""What a test has each seat say and do, in place of a model."""
+"""Scripts: the replies that a test gives for a seat, in place of a model."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
@@ -23,16 +23,16 @@ PhaseTimedOut = Callable[[float, float], bool]
 @dataclass(frozen=True, kw_only=True)
 class _Timing:
     round_number: int | None = None
-    """Hold the turn until this round, and skip it once that round is over."""
+    """The round in which to play the turn. It is skipped if that round is over. None means any round."""
     postmortem: bool = False
-    """Play it in a discussion, and not in a round."""
+    """Whether to play the turn in a postmortem instead of a round."""
     seconds: float = 0.0
-    """How long the reply takes on the round's clock. Nothing sleeps."""
+    """How long the reply takes on the round's clock. The test does not sleep."""
 
 
 @dataclass(frozen=True)
 class ToolTurn(_Timing):
-    """A reply that makes one call."""
+    """A reply that makes one tool call."""
 
     tool_name: str
     args: Mapping[str, Any] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class ToolTurn(_Timing):
 
 @dataclass(frozen=True)
 class SayTurn(_Timing):
-    """A reply of text and no call. As with a model, it reaches nobody."""
+    """A reply with text and no tool call. No other seat sees the text, just as with a model."""
 
     text: str
 
@@ -51,23 +51,23 @@ ScriptedTurn = ToolTurn | SayTurn
 def chat_script(
     channel_id: str, text: str, *, round_number: int | None = None, postmortem: bool = False
 ) -> list[ScriptedTurn]:
-    """Send one message, whatever is unread. Add scripts together to go on."""
+    """A script that sends one message, even if the seat has unread ones. Join scripts with `+`."""
     arguments = {"channel_id": channel_id, "text": text, "force": True}
     return [ToolTurn(SEND, arguments, round_number=round_number, postmortem=postmortem)]
 
 
 def always_timed_out(phase_age: float, limit: float) -> bool:
-    """A phase that the scripts do not end runs into its time limit."""
+    """Pass it as `phase_timed_out` to let a phase run until its time limit when the scripts do not end it."""
     return True
 
 
 def never_times_out(phase_age: float, limit: float) -> bool:
-    """A phase that the scripts do not end closes once every seat waits."""
+    """Pass it as `phase_timed_out` to end a phase as soon as every seat is waiting. This is the default."""
     return False
 
 
 class ScriptedPlayer:
-    """Plays a seat's turns in order, one to a reply, and waits whenever the next is not due."""
+    """Plays a seat's turns in order, one in each reply. It waits whenever the next turn is not yet due."""
 
     def __init__(self, turns: Iterable[ScriptedTurn], knobs: BaseKnobs, timed_out: PhaseTimedOut) -> None:
         self.turns = deque(turns)

@@ -32,13 +32,16 @@ _RULES_JUDGE = ModelRef(provider=RULES, model=RULES)
 
 class _NoModels(Models):
     def preload(self, refs: Iterable[ModelRef]) -> None:
-        """A seat stays scripted even when a model is swapped into it."""
+        """Load nothing: a seat stays scripted even when a model is swapped into it."""
 
 
 def build_scenario(
     scenario_name: str, preset_name: str, overrides: Mapping[str, Any] | None = None
 ) -> AnyScenario:
-    """An installed scenario, checked as `glossogen run` checks it. Dots in an override's name nest."""
+    """Build an installed scenario from a preset, with the checks of `glossogen run`.
+
+    A dot in an override's name reaches a nested knob, as in `compaction.enabled`.
+    """
     with credentials_hidden():
         scenario_class = load_scenario(scenario_name)
         config = load_config(scenario_class, preset_name)
@@ -50,7 +53,7 @@ def build_scenario(
 
 
 def fast_round_overrides(round_count: int) -> dict[str, Any]:
-    """No time limit needs shortening, since nothing waits for one."""
+    """Overrides for a short run. They set only the number of rounds, since time limits cost no real time."""
     return {"round_count": round_count}
 
 
@@ -70,7 +73,7 @@ async def run_rounds(
 async def run_scenario(
     scenario: AnyScenario, round_count: int, tmp_path: Path, monkeypatch: object = None
 ) -> SimulationResult:
-    """Each seat that can write sends one message a round on its primary channel, and does nothing else."""
+    """Play a run in which each seat that can write sends one message a round, and does nothing else."""
     return await _play(_changed(scenario, round_count=round_count), None, tmp_path, never_times_out)
 
 
@@ -82,7 +85,11 @@ async def run_simulation(
     monkeypatch: object = None,
     phase_timed_out: PhaseTimedOut = never_times_out,
 ) -> SimulationResult:
-    """Each seat plays its script, then waits. A seat with no script only waits."""
+    """Play a run in which each seat follows its script, and then waits. A seat with no script only waits.
+
+    The rules judge gives every verdict. `monkeypatch` is ignored: it is accepted for tests that were written
+    for GlossoGen 0.5.
+    """
     seat_ids = [seat.id for seat in scenario.seats()]
     if unknown := [
         f"scripts: {unknown_name('seat', each, seat_ids)}" for each in scripts if each not in seat_ids
@@ -94,7 +101,7 @@ async def run_simulation(
 async def _play(
     scenario: AnyScenario, scripts: Scripts | None, runs_dir: Path, timed_out: PhaseTimedOut
 ) -> SimulationResult:
-    """With no scripts, the seats chat."""
+    """Play the run. If `scripts` is None, each seat sends one message a round."""
     players = {
         seat.id: ScriptedPlayer((scripts or {}).get(seat.id, ()), scenario.knobs, timed_out)
         for seat in scenario.seats()
@@ -120,7 +127,8 @@ async def _play(
         with new_run(_plan(scenario), runs_dir, programs=players) as run:
             run.game.on_event = partial(direct_seats, run.game)
             played = run.game.engine.scenario
-            if played.get_judge_models():  # It may name its judges itself, whatever its knobs say.
+            # The scenario may name a model as its judge, whatever its knobs say.
+            if played.get_judge_models():
                 vars(played)["get_judge_models"] = lambda: [_RULES_JUDGE]
             yield run
 
@@ -150,7 +158,7 @@ def _changed(scenario: AnyScenario, **knobs: object) -> AnyScenario:
 
 
 def _name_of(scenario_class: type[AnyScenario]) -> str:
-    """The name that it is installed under, or else that of its folder."""
+    """The name under which the scenario is installed, or else the name of its folder."""
     value = f"{scenario_class.__module__}:{scenario_class.__qualname__}"
     installed = (name for name, point in scenario_entry_points().items() if point.value == value)
     return next(installed, scenario_class.folder().name)

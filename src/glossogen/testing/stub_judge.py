@@ -15,11 +15,13 @@ JudgeResponse = BaseModel | Mapping[str, Any] | Exception
 
 
 class ScriptExhausted(AssertionError):
-    """A stand-in was asked more often than its test gave answers for."""
+    """The judge or a probed seat was asked more questions than the test supplied answers for."""
 
 
 @dataclass(frozen=True)
 class RecordedCall:
+    """One question that a `StubLLMProvider` was asked."""
+
     system_prompt: str
     messages: Sequence[JudgeMessage]
     output_schema: type[BaseModel]
@@ -27,7 +29,10 @@ class RecordedCall:
 
 @dataclass
 class StubLLMProvider:
-    """Gives its responses in order, raising one that is an exception, and keeps what it was asked."""
+    """A judge that gives its `responses` in order, and records each question in `calls`.
+
+    A response that is an exception is raised.
+    """
 
     responses: deque[JudgeResponse] = field(default_factory=deque)
     calls: list[RecordedCall] = field(default_factory=list)

@@ -33,14 +33,15 @@ _FREE_STEPS = 4
 _NEGLIGIBLE = 0.002
 _MOST_STEPS = 15
 _LARGE = 150_000
-"""With this many states, a fit is slow and seldom misled by its first guess."""
+"""With this many states only one first guess is tried: a fit is slow, and seldom depends on the guess."""
 _SETTLED_BITS = 0.01
-"""For each symbol."""
+"""A fit stops when a step gains fewer bits than this for each symbol."""
 _SLOT_BITS = 3.0
+"""A slot is kept only if it saves at least this many bits."""
 
 
 def align(messages: Sequence[Said]) -> list[Part]:
-    """The parts of these messages, in order. Only slots that pay for themselves are kept."""
+    """Cut the messages into parts, in order, and give each a slot or mark it as filler or a repeat."""
     messages = [said for said in messages if said.cut.symbols and attributes_of([said])]
     if not messages:
         return []
@@ -77,13 +78,14 @@ class _Model:
         return [slot for slot, kept in zip(self._all_slots, self._kept, strict=False) if kept]
 
     def search(self) -> None:
-        """Fits from each first guess at the forms, and goes on with the fit that needs the fewest bits."""
+        """Fit from each first guess at the forms, and continue with the fit that saves the most bits."""
         fits = []
         guesses = first_guesses(self._pieces, self._edges, self._lists)
         for guess, in_order in islice(guesses, 1 if self._used.parts.size > _LARGE else None):
             self._used = self._emissions.nothing()
             chances = _prior(list(self._lists.values()), in_order=in_order).normalised()
-            # The order of parts is left open at first. Learnt too soon, it would set before the meanings do.
+            # The order of parts stays open at first. If it were learnt early, it would settle before the
+            # meanings do.
             for _ in range(_GUIDED_STEPS):
                 free = self._emissions.weights(self._used)
                 guided = Weights(free.parts * guess[:, None], free.filler * guess[:, -1], free.repeat)
@@ -104,11 +106,14 @@ class _Model:
             last = bits
 
     def bits(self) -> float:
-        """Saved, against random symbols, in predicting each round from the earlier ones."""
+        """The bits saved over random symbols, when each round is predicted from the earlier ones."""
         return self._lattice.bits(self._emissions.weights(self._used, earlier_only=True), self._chances())
 
     def with_things_whole(self) -> Iterator["_Model"]:
-        """A model in which one form gives all that has no form of its own, as in one letter to an object."""
+        """Yield models in which one form carries all of a thing's attributes that have no clear form.
+
+        This fits a code that has one letter for a whole object.
+        """
         clear = clear_slots(self.parts())
         unclear = [name for name in self._lists if not any(name in slot for slot in clear)]
         names = list(self._lists)
@@ -132,6 +137,7 @@ class _Model:
                 yield model
 
     def widen(self, slots: list[Slot]) -> None:
+        """Replace the slots with these, which may each carry more attributes."""
         self._all_slots = [tuple(name for name in self._lists if name in slot) for slot in slots]
         self.keep_only(self._all_slots)
         self._set_up(self._edges)
@@ -141,10 +147,10 @@ class _Model:
         self._kept = np.isin(np.arange(len(self._kept)), [*firsts, len(self._all_slots)]).astype(float)
 
     def savings(self) -> dict[Slot, float]:
-        """In bits, for each slot that is used.
+        """The net bits that each slot in use saves.
 
-        A slot saves what knowing the values saves in predicting each round from the earlier ones. It pays for
-        naming its attribute, and for picking its recurring forms out of those that mean nothing.
+        A slot's saving is how much its values help to predict each round from the earlier ones. Its cost is
+        that of naming its attribute, and of picking its recurring forms out of the filler.
         """
         parts, chances = self.parts(), self._chances()
         by_slot = grouped((part.slot, part) for part in parts)
@@ -161,7 +167,7 @@ class _Model:
         return savings
 
     def parts(self) -> list[Part]:
-        """The spans whose posterior is above a half, which therefore cannot overlap."""
+        """The spans with a posterior above one half. No two of them can overlap."""
         used = self._used
         roles = np.column_stack([over_rows(used.parts)[:, :-1] * self._kept[:-1], used.filler, used.repeat])
         parts = []
@@ -186,7 +192,7 @@ class _Model:
         return said.facts.get(self._lists[slot[0]], ())[:_MOST_THINGS]
 
     def _prune(self) -> None:
-        """Forgets the longer spans that have no chance, which are most of them."""
+        """Drop the spans of several symbols that have a negligible posterior, which most of them have."""
         used = self._used
         posterior = used.parts.sum(axis=(1, 2)) + used.filler + used.repeat
         kept = np.flatnonzero((posterior > _NEGLIGIBLE) | [len(edge.symbols) == 1 for edge in self._edges])
@@ -214,7 +220,10 @@ class _Model:
 
 
 def _prior(lists: Sequence[str], *, in_order: bool = True) -> Transitions:
-    """Counts that make every order possible, and favour a list's own order and the attributes named first."""
+    """Prior counts of transitions. Any order is possible, but a list's own order is favoured.
+
+    So are the attributes that the meaning names first.
+    """
     names = np.array([*lists, None])
     in_list = np.array([name not in (SINGLE, None) for name in names])
     together, itself = np.equal.outer(names, names) & in_list, np.eye(len(names), dtype=bool)

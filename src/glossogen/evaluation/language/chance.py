@@ -1,8 +1,8 @@
-"""A permutation test of whether some messages have anything to do with their meanings.
+"""A permutation test of whether a seat's messages are related to their meanings at all.
 
-It looks at the messages in fixed ways that owe nothing to the meanings, so that the search for a dictionary
-cannot have bent it. Rounds are shuffled whole, and only messages of different rounds are compared: a cipher
-that changes every round does not pass.
+It describes the messages in fixed ways that do not depend on the meanings, so the search for a dictionary
+cannot bias it. Rounds are shuffled whole, and only messages from different rounds are compared. A cipher that
+changes every round therefore does not pass.
 """
 
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ _ROUNDING = 1e-6
 
 
 def p_value(messages: Sequence[Said]) -> float:
-    """The share of shuffles in which the best of all the comparisons does as well as it really does."""
+    """The share of shuffles whose best comparison is at least as good as that of the real meanings."""
     coded = (
         said for said in messages if said.cut.symbols and not said.cut.is_prose and attributes_of([said])
     )
@@ -42,19 +42,23 @@ def p_value(messages: Sequence[Said]) -> float:
     spelled = np.column_stack(list(_spelled(sample, attributes, orders)))
     statistics = [agreement.max(axis=1), (agreement**2).sum(axis=1), spelled.max(axis=1)]
     best_rank = np.min(list(map(_ranks, statistics)), axis=0)
-    if best_rank[0] == 1:  # The last comparison is slow, and could put only one more shuffle level with this.
+    # The real meanings already rank first. The last comparison is slow, and could add only one tie.
+    if best_rank[0] == 1:
         return (int(np.sum(best_rank == 1)) + 1) / len(best_rank)
     best_rank = np.minimum(best_rank, _cooccurrence(rounds))
     return float(np.mean(best_rank <= best_rank[0]))
 
 
 def _sample(messages: Sequence[Said], most: int) -> list[Said]:
-    """The longest, which leave out the least, in the order in which they were sent."""
+    """The longest messages, which leave out the least, in the order in which they were sent."""
     return sorted(sorted(messages, key=lambda said: -len(said.cut.symbols))[:most], key=lambda said: said.seq)
 
 
 def shuffled_by_round(sizes: Sequence[int], times: int) -> Ints:
-    """For rounds of these sizes: whose meaning each message gets, first really and then in each shuffle."""
+    """For each message, the index of the message whose meaning it gets when whole rounds are shuffled.
+
+    `sizes` counts the messages of each round. Row 0 is the real order, and each other row is a shuffle.
+    """
     shuffles = np.tile(np.arange(len(sizes)), (times + 1, 1))
     shuffles[1:] = np.random.default_rng(0).permuted(shuffles[1:], axis=1)
     size = np.array(sizes)
@@ -64,7 +68,7 @@ def shuffled_by_round(sizes: Sequence[int], times: int) -> Ints:
 
 
 def _agreement(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) -> Floats:
-    """For each order and attribute: how well, at best, likeness of form correlates with likeness of value."""
+    """For each order and attribute, the best correlation between similar forms and similar values."""
     rounds = np.array([said.round_number for said in sample])
     left, right = np.nonzero(np.less.outer(rounds, rounds))
     views = [dict(_views(said)) for said in sample]
@@ -81,10 +85,10 @@ def _agreement(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) 
 
 
 def _cooccurrence(rounds: Sequence[Sequence[Said]]) -> Ints:
-    """Ranks, the real one first, of how closely forms come and go with the values that suit them best.
+    """Rank the real order and each shuffle by how closely forms appear in the same rounds as values.
 
-    Even a cipher repeats a form in just those rounds that repeat a value. So the real meanings must beat
-    shuffled rounds, and also values whose names are swapped within each round.
+    Even a cipher repeats a form in just those rounds that repeat a value. So the real meanings, which come
+    first, must beat both shuffled rounds and values that are renamed within each round.
     """
     forms = [_standard(each) for bags in _by_name(list(map(_units, rounds))) if len(each := _profiles(bags))]
     values = [each for bags in _by_name(list(map(_facts, rounds))) if len(each := _profiles(bags))]
@@ -101,7 +105,7 @@ def _cooccurrence(rounds: Sequence[Sequence[Said]]) -> Ints:
 
 
 def _fit(forms: Sequence[Floats], values: Floats) -> Floats:
-    """For each trial of `values[value, trial, round]`: how unusually well the best kind of form fits them."""
+    """For each trial in `values[value, trial, round]`, how unusually well the best kind of form fits it."""
     flat = values.reshape(-1, values.shape[2])
     best = [(flat @ each.T).reshape(*values.shape[:2], -1).max(axis=0) for each in forms]
     fits = _standard(np.array([(np.maximum(each, 0) ** 2).sum(axis=1) for each in best]))
@@ -109,14 +113,14 @@ def _fit(forms: Sequence[Floats], values: Floats) -> Floats:
 
 
 def _units(messages: Sequence[Said]) -> Iterator[tuple[Hashable, Hashable]]:
-    """Symbols and runs, by their kind."""
+    """Yield each symbol and each run of symbols, with its kind."""
     for symbols in (said.cut.symbols for said in messages):
         yield from ((symbol.kind, symbol.text) for symbol in symbols)
         yield from (((symbols[start].kind,), form_of(symbols[start:end])) for start, end in runs_of(symbols))
 
 
 def _facts(messages: Sequence[Said]) -> Iterator[tuple[Hashable, Hashable]]:
-    """Values by attribute. A long list holds nearly every value, so its pairs of values are taken too."""
+    """Yield each attribute with its value. A long list has nearly every value, so it yields pairs too."""
     for facts in {said.occasion: said.facts for said in messages}.values():
         for things in facts.values():
             for thing in things:
@@ -132,7 +136,7 @@ def _by_name(rounds: Sequence[Iterable[tuple[Hashable, Hashable]]]) -> list[list
 
 
 def _profiles(bags: Sequence[Sequence[Hashable]]) -> Floats:
-    """How far each of the commonest recurring items is above its share of each bag."""
+    """For the commonest recurring items, how far the count in each bag is above the expected count."""
     counts = _counts(bags)
     excess = counts - np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     spread = (counts > 0).sum(axis=1)
@@ -152,7 +156,11 @@ def _counts(bags: Iterable[Sequence[Hashable]]) -> Floats:
 
 
 def _views(said: Said) -> Iterator[tuple[Hashable, Sequence[Hashable]]]:
-    """A message as its symbols, its pairs or its runs: all of them, those of one kind, or one place."""
+    """Yield the named views of a message that are compared.
+
+    A view takes the message's symbols, pairs of symbols or runs: all of them, those of one kind, or the one
+    at a given position.
+    """
     symbols = said.cut.symbols
     singles = [(symbol.kind, symbol.text) for symbol in symbols if symbol.kind != PUNCTUATION]
     runs = [(symbols[start].kind, form_of(symbols[start:end])) for start, end in runs_of(symbols)]
@@ -166,7 +174,7 @@ def _views(said: Said) -> Iterator[tuple[Hashable, Sequence[Hashable]]]:
 
 
 def _likeness(bags: Iterable[Sequence[Hashable]]) -> Floats:
-    """The cosine of each pair of bags, measured from the mean bag. An empty bag is like no other."""
+    """The cosine similarity of each pair of bags, after subtracting the mean bag. An empty bag gets zeros."""
     vectors = _counts(bags)
     present = vectors.any(axis=0)
     if present.any():
@@ -177,7 +185,7 @@ def _likeness(bags: Iterable[Sequence[Hashable]]) -> Floats:
 
 
 def _spelled(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) -> Iterator[Floats]:
-    """For each attribute and order: how many values their messages spell out or give the initials of."""
+    """For each attribute and order, how many values their messages spell out or give the initials of."""
     cuts = [said.cut.symbols for said in sample]
     forms = [{form_of(symbols[start:end]).casefold() for start, end in spans_of(symbols)} for symbols in cuts]
     for attribute in attributes:
@@ -189,12 +197,12 @@ def _spelled(sample: Sequence[Said], attributes: Sequence[str], orders: Ints) ->
 
 
 def _standard(rows: Floats) -> Floats:
-    """Each row centred and of length 1, or all zeros if it does not vary."""
+    """Centre each row and scale it to length 1. A row that does not vary becomes all zeros."""
     centred = rows - rows.mean(axis=1, keepdims=True)
     length = np.linalg.norm(centred, axis=1, keepdims=True)
     return np.asarray(centred / np.where(length > 1e-4, length, np.inf))
 
 
 def _ranks(values: Floats) -> Ints:
-    """How many are at least as large."""
+    """For each value, how many values are at least as large."""
     return len(values) - np.searchsorted(np.sort(values), values - _ROUNDING)

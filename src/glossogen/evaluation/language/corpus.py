@@ -16,7 +16,7 @@ from glossogen.models.recording import Recording
 
 Thing = Mapping[str, str]
 Facts = Mapping[str, Sequence[Thing]]
-"""A meaning as lists of things, by name. The attributes outside any list are the one thing of `SINGLE`."""
+"""A meaning as named lists of things. Attributes outside any list form one thing, in the list `SINGLE`."""
 SINGLE = ""
 
 Guessed = Mapping[str, Sequence[str | None]]
@@ -25,7 +25,7 @@ Guessed = Mapping[str, Sequence[str | None]]
 
 @dataclass(frozen=True)
 class Said:
-    """One message. Those that were sent under the same meaning share their `occasion`."""
+    """A message with its sender's meaning. Messages sent under the same meaning have the same `occasion`."""
 
     agent_id: str
     team_id: str | None
@@ -41,7 +41,7 @@ class Said:
         return [thing[attribute] for things in self.facts.values() for thing in things if attribute in thing]
 
     def holds(self, attributes: Sequence[str], values: Sequence[str]) -> bool:
-        """Whether some one thing has all these values."""
+        """Whether a single thing in the meaning has all these values."""
         return any(
             thing.get(attributes[0]) == values[0] and list(map(thing.get, attributes)) == list(values)
             for things in self.facts.values()
@@ -49,7 +49,7 @@ class Said:
         )
 
     def share_recovered(self, guess: Guessed, attributes: Iterable[str]) -> float:
-        """How much of the meaning a guess gets right, averaged over those of `attributes` that it has."""
+        """The mean share of an attribute's values that a guess gets right. Absent ones do not count."""
         shares = []
         for attribute in attributes:
             if true := Counter[str | None](self.values(attribute)):
@@ -67,7 +67,7 @@ class Corpus:
 
 
 def corpus_of(run: Recording) -> Corpus:
-    """The scenario's `meanings` come first. A round for which it has none takes those that were logged."""
+    """Pair each message with its meaning, from the `meanings` hook or else from what `convey` logged."""
     teams = {sent.seq: team for team, messages in primary_messages(run).items() for sent in messages}
     vocabulary = vocabulary_of(_told(run))
     messages: list[Said] = []
@@ -118,6 +118,7 @@ def _thing(attributes: Mapping[str, object]) -> Thing:
 
 
 def readable(value: object) -> str:
+    """A value as text, the way the dictionary shows it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.12g}" if isinstance(value, float) else str(value)

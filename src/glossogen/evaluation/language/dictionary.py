@@ -21,10 +21,10 @@ _HALF = 0.5
 
 
 class Entry(BaseModel):
-    """A form that carries several attributes at once has an entry for each.
+    """A form and the value that it stands for. A form that carries several attributes has an entry for each.
 
-    `place` is its slot's usual place in a message, from 1. `reliability` is the share of the form's uses in
-    that slot that had this value. `messages` holds the `seq` of each event that has a use.
+    `place` is the usual position of its slot in a message, from 1. `reliability` is the share of the form's
+    uses in that slot that had this value. `messages` holds the `seq` of each event that uses it.
     """
 
     agent_id: str
@@ -57,7 +57,7 @@ class RoundShare(BaseModel):
 
 
 class Dictionary(BaseModel):
-    """`unproven` has the forms that fit the grammar, and were seen too little to be entries."""
+    """`unproven` holds the forms that fit the grammar, but were seen too seldom to be entries."""
 
     entries: list[Entry]
     unproven: list[Entry]
@@ -77,7 +77,7 @@ _deciphered: dict[int, Decipherment] = {}
 
 
 def decipher(run: Recording) -> Decipherment:
-    """It is worked out once for each recording, since several metrics and parts of a page ask for it."""
+    """Work out a run's dictionary. It is cached, since several metrics and pages need it."""
     if id(run) not in _deciphered:
         corpus = corpus_of(run)
         languages = languages_of(corpus.messages)
@@ -145,7 +145,10 @@ def _entries(language: Language, *, proven: bool) -> Iterator[Entry]:
 
 
 def _history(languages: Sequence[Language]) -> list[RoundShare]:
-    """Each message counts alike, so that one long sentence does not outweigh many short codes."""
+    """The share of code in each round.
+
+    Messages count equally, so one long sentence cannot outweigh many codes.
+    """
     shares = grouped(
         (said.round_number, each.code_share(said)) for each in languages for said in each.messages
     )
@@ -153,7 +156,7 @@ def _history(languages: Sequence[Language]) -> list[RoundShare]:
 
 
 def _took_hold(history: Sequence[RoundShare]) -> int | None:
-    """The first round that is mostly code, if the next one and the rest on average are too."""
+    """The first round that is mostly code, if the next round is too, and so is the rest on average."""
     shares = [each.code_share for each in history]
     for at, each in enumerate(history):
         if min(*shares[at : at + 2], fmean(shares[at:])) > _HALF:

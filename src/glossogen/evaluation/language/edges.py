@@ -23,7 +23,10 @@ _UNLIKELY = 0.02
 
 
 class Edge(NamedTuple):
-    """A span, weighted as a form and as a repeat. It `is_whole` if it cuts no run of one kind of symbol."""
+    """A span of a message, with its prior weights as a form and as a repeat.
+
+    It `is_whole` if neither of its ends cuts a run of symbols of one kind.
+    """
 
     piece: int
     start: int
@@ -36,7 +39,7 @@ class Edge(NamedTuple):
 
 
 def pieces_of(messages: Sequence[Said]) -> list[Piece]:
-    """A long message is read in pieces, which keeps its weight within a float."""
+    """Cut long messages into pieces, so that the weight of a reading cannot overflow a float."""
     return [
         (said, said.cut.symbols[at : at + _LONGEST_PIECE])
         for said in messages
@@ -53,7 +56,7 @@ def edges_of(pieces: Sequence[Piece]) -> list[Edge]:
 
 
 def _may_be_new(edge: Edge) -> bool:
-    """Whether a span that is found in one round alone is still worth weighing."""
+    """Whether a span that occurs in only one round is still worth considering as a form."""
     return len(edge.symbols) <= 2 or len({symbol.kind for symbol in edge.symbols[1:]}) == 1
 
 
@@ -66,7 +69,8 @@ def _edges(piece: int, symbols: Sequence[Symbol], seat_doubles: bool) -> Iterato
         weight = 1 if end in bounds else _CUT_INSIDE_A_RUN
         as_form, as_repeat = weight * ((start, end) in forms), weight * ((start, end) in repeats)
         kinds = {symbol.kind for symbol in span}
-        # "bb" is likelier a repeat than one form. For "11" that holds only in a seat that doubles.
+        # "bb" is likelier a repeat than one form. "11" is too, but only if the seat usually says things
+        # twice.
         if kinds == {DIGIT} and not seat_doubles:
             as_repeat *= 1 if start in bounds else _UNLIKELY**2
         elif is_doubled(texts[start:end]):

@@ -1,7 +1,8 @@
-"""How likely each span is as the form of each value, judged from the other rounds alone.
+"""How likely each span is to be the form of each value, judged only from the other rounds.
 
-A value takes a form that it had in other rounds. Failing that it is spelled out or shortened, or takes a form
-of its attribute's, or a new form in the shape of those. Weights are relative to random symbols.
+A value usually takes a form that it had in other rounds. Otherwise it is spelled out or shortened, takes
+another form of the same attribute, or takes a new form that is shaped like those. Weights are relative to
+random symbols.
 """
 
 from collections import Counter
@@ -45,12 +46,12 @@ class _Tally:
         return np.asarray(np.maximum(_totals(self._key, own)[self._key] - own, 0)[self._cell])
 
     def as_types(self, weights: Floats) -> Floats:
-        """The weights, scaled down so that no key has more than 1 in all."""
+        """Scale the weights down so that those of each key add up to at most 1."""
         return np.asarray(weights / np.maximum(_totals(self._item_key, weights), 1)[self._item_key])
 
 
 class Emissions:
-    """`values[edge, row, column]` numbers the value in each state, or is -1; `names` has those values."""
+    """`values[edge, row, column]` is the number of each state's value, or -1. `names` lists the values."""
 
     def __init__(self, edges: Sequence[Edge], rounds: Ints, values: Ints, names: Sequence[str]) -> None:
         spans = [edge.symbols for edge in edges]
@@ -92,7 +93,10 @@ class Emissions:
         return Weights(np.zeros(self._dimensions), *np.zeros((2, self._dimensions[0])))
 
     def weights(self, used: Weights, *, earlier_only: bool = False, blind: int | None = None) -> Weights:
-        """Given how much each edge was `used`. The forms of the column `blind` take no notice of values."""
+        """The weight of each edge in each role, given how much each was `used` in the last step.
+
+        In the column `blind`, forms are weighted without regard to values.
+        """
         uses = _totals(self._cell, used.parts.ravel()[self._states])
         edge, column = self._edge, self._column
         size, _, width = self._dimensions
@@ -117,7 +121,7 @@ class Emissions:
         return Weights(parts, of_column[:, -1] * self._scale, self._repeat)
 
     def _of_columns(self, uses: Floats, earlier_only: bool) -> tuple[Floats, Floats]:
-        """The chance of each edge's form in each column, by Witten-Bell; and its chance as a new form."""
+        """The chance of each edge's form in each column (Witten-Bell), and its chance as a new form."""
 
         def elsewhere(tally: _Tally, weights: Floats) -> Floats:
             return tally.elsewhere(weights.ravel(), earlier_only=earlier_only).reshape(uses.shape)

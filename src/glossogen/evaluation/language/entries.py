@@ -1,4 +1,4 @@
-"""Which of the aligned forms have earned an entry, and what became of each."""
+"""Decides which aligned forms have enough evidence for a dictionary entry, and what became of each entry."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _UNLIKELY = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Sense:
-    """One seat's `uses` of a form for one value. `rivals` are its uses for other values meanwhile."""
+    """One seat's `uses` of a form for one value. `rivals` are its uses for other values in that time."""
 
     uses: Sequence[Part]
     rivals: Sequence[Part]
@@ -46,13 +46,13 @@ class Sense:
 
     @property
     def is_english(self) -> bool:
-        """Whether it is only the value's own name."""
+        """Whether the form is just the value's own name."""
         form = self.first.form
         return self.spelling == Spelling.ITSELF and len(form) > 2 and not any(map(str.isdigit, form))
 
 
 def senses_of(parts: Sequence[Part]) -> list[Sense]:
-    """The entries, and the forms that were seen too little to be one. `parts` may be of several seats."""
+    """The senses that are entries, and those seen too seldom to be. `parts` may come from several seats."""
     tidy = {part for part, share in shares_read(parts).items() if share == 1 and not part.said.cut.is_prose}
     spelled = _usual_spellings(parts)
     firsts = [use for own in _by_form(parts) for use in _firsts(own, parts)]
@@ -88,7 +88,7 @@ def senses_of(parts: Sequence[Part]) -> list[Sense]:
 
 
 def _muddled(parts: Sequence[Part], senses: Sequence[Sense]) -> set[Slot]:
-    """The slots in which recurring forms often have no entry. The entries that they do have are suspect."""
+    """The slots in which recurring forms often have no entry. Even their entries are unreliable."""
     read = {use for sense in senses if sense.is_entry for use in sense.uses}
     muddled = set()
     coded = (part for part in parts if part.slot and not part.said.cut.is_prose)
@@ -101,7 +101,7 @@ def _muddled(parts: Sequence[Part], senses: Sequence[Sense]) -> set[Slot]:
 
 
 def fate_of(sense: Sense, senses: Sequence[Sense], messages: Sequence[Said]) -> Fate | None:
-    """Given the seat's own senses and messages. None for an entry that seems still to be in use."""
+    """What became of an entry, given its seat's senses and messages. None means it is still in use."""
     if sense.first_round == sense.last_round:
         return None
     first = sense.first
@@ -126,7 +126,7 @@ def _by_form(parts: Sequence[Part]) -> Iterator[list[Part]]:
 
 
 def _firsts(own: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
-    """The first use of each value that a form had in two rounds or more, and reliably while it had it."""
+    """The first use of each value that a form reliably stood for in two rounds or more."""
     occasions = {(use.said.round_number, use.values) for use in own}
     found, covered = [], 0
     for values, uses in grouped((use.values, use) for use in own).items():
@@ -146,7 +146,11 @@ def _firsts(own: Sequence[Part], parts: Sequence[Part]) -> list[Part]:
 
 
 def _rivals(uses: Sequence[Part], own: Sequence[Part], proven: Sequence[tuple[str, ...]]) -> list[Part]:
-    """A use for no proven value counts against the sense that was used last before it, or else first."""
+    """The uses of the same form that contradict `uses`.
+
+    A use for an unproven value counts against the sense that was last used before it, or else the first
+    sense.
+    """
     held = next(use.values for use in own if use.values in proven)
     rivals = []
     for use in own:
@@ -166,7 +170,7 @@ def _spelling(part: Part) -> Spelling:
 
 
 def _usual_spellings(parts: Sequence[Part]) -> set[tuple[Slot, Spelling]]:
-    """The slots most of whose forms are their values, or their initials. There one use is evidence enough."""
+    """Each slot whose forms often spell their values, with that spelling. One use proves a form there."""
     forms = {(part.slot, part.form): _spelling(part) for part in parts if part.slot}
     sizes = Counter(slot for slot, _ in forms)
     ways = Counter((slot, spelling) for (slot, _), spelling in forms.items())
@@ -174,7 +178,7 @@ def _usual_spellings(parts: Sequence[Part]) -> set[tuple[Slot, Spelling]]:
 
 
 def _style(part: Part) -> tuple[Slot, str]:
-    """Two uses are enough for a form only if the slot has other proven forms in the same style."""
+    """A form's slot and kind of symbol. Two uses prove a form only if another proven one has its style."""
     return part.slot, part.symbols[0].kind
 
 

@@ -1,4 +1,4 @@
-"""Each message with the meaning of each of its parts, for setting beneath it."""
+"""Glosses: the meaning of each part of a message, to be shown beneath it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Gloss:
 
 
 def glosses_of(languages: Mapping[str, Language]) -> dict[int, list[Gloss]]:
-    """By the `seq` of each message in which the dictionary reads something. Prose is left alone."""
+    """The glosses of each message in which the dictionary reads something, by `seq`."""
     glosses = {}
     for language in languages.values():
         reader = Reader(language)
@@ -37,7 +37,7 @@ def glosses_of(languages: Mapping[str, Language]) -> dict[int, list[Gloss]]:
 
 
 def _only_spells(said: Said, language: Language) -> bool:
-    """Whether all that the dictionary reads in it are numbers or names, which need no gloss."""
+    """Whether the dictionary reads only plain numbers and names in the message. They need no gloss."""
     read = (part for part in language.by_message[said.seq] if part in language.sense_of)
     return all((part.form,) == language.sense_of[part].first.values for part in read)
 
@@ -77,6 +77,6 @@ def _gloss(part: Part, language: Language, heard: Reading | None) -> Gloss:
 
 
 def _clipped(unread: str) -> str:
-    """The whole message stands above its gloss."""
+    """Shorten a long unread stretch. The whole message is shown above its gloss anyway."""
     half = _LONGEST_UNREAD // 2
     return f"{unread[:half]}…{unread[-half:]}" if len(unread) > _LONGEST_UNREAD + 1 else unread

@@ -14,11 +14,14 @@ from glossogen.evaluation.metric import grouped
 _MOSTLY_CODE = 0.75
 
 _Outline = tuple[tuple[str, Slot], ...]
-"""Each slot once, after the text that first stands before it. The last has no slot, only the closing text."""
+"""Each slot once, with the text that first comes before it. A last item with no slot has the closing text."""
 
 
 class Template(BaseModel):
-    """`…` follows what is said once for each of several things. `doubled` counts uses with a repeat."""
+    """A pattern that messages follow. `…` marks a part that is said once for each thing in a list.
+
+    `doubled` counts the uses that contain a repeat.
+    """
 
     agent_id: str
     template: str
@@ -38,7 +41,7 @@ class _Shape:
 
 
 def templates_of(language: Language) -> list[Template]:
-    """The most used first. A message that only leaves out some of a template's slots is a use of it."""
+    """A seat's templates, the most used first. A message that omits some slots still counts as a use."""
     shapes = [
         _shape(language, language.by_message[said.seq])
         for said in language.messages

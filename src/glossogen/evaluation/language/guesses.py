@@ -1,4 +1,4 @@
-"""First guesses at which spans are forms, and of what. Expectation maximisation sets out from each."""
+"""First guesses at which spans are forms, and of which attributes. Alignment starts once from each."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -17,7 +17,10 @@ _ALIKE = 0.9
 
 
 class Guess(NamedTuple):
-    """`weights` are by edge and attribute, with filler last. `in_order` expects lists to keep their order."""
+    """`weights` has a row for each edge, and a column for each attribute and then one for filler.
+
+    `in_order` says whether messages are expected to keep a list's order.
+    """
 
     weights: Floats
     in_order: bool = True
@@ -26,8 +29,10 @@ class Guess(NamedTuple):
 def first_guesses(
     pieces: Sequence[Piece], edges: Sequence[Edge], lists: Mapping[str, str]
 ) -> Iterator[Guess]:
-    """Forms may be single symbols; whole runs of one kind; symbols for a list's first attribute, in any
-    order; or symbols that each keep to one place.
+    """Yield up to four guesses at what the forms are.
+
+    They are: single symbols; whole runs of one kind of symbol; one symbol for each thing in a list, in any
+    order; and one symbol for each attribute, at a fixed position.
     """
     evenly = np.ones(len(lists) + 1)
     as_symbols = np.array([_as_symbol(edge) for edge in edges])
@@ -51,7 +56,7 @@ def _as_symbol(edge: Edge) -> float:
 
 
 def _by_place(pieces: Sequence[Piece], lists: Mapping[str, str]) -> Floats:
-    """For each place in a message, how far the symbol there seems to tell of each attribute."""
+    """For each position in a message, how much the symbol there seems to say about each attribute."""
     places = grouped(
         (place, (said, symbol.text)) for said, symbols in pieces for place, symbol in enumerate(symbols)
     )

@@ -32,7 +32,7 @@ class Language:
 
     @cached_property
     def sense_of(self) -> dict[Part, Sense]:
-        """The sense in which a reader of the dictionary takes each part, rightly or not."""
+        """The sense that a reader of the dictionary would give each part, even where that is wrong."""
         return {part: sense for sense in self.senses for part in (*sense.uses, *sense.rivals)}
 
     @cached_property
@@ -46,13 +46,13 @@ class Language:
         return recurring([part for part in filler if part.symbols[0].kind != WORD])
 
     def is_syntax(self, part: Part) -> bool:
-        """Whether it is a repeat, punctuation, or a marker that keeps standing beside the code."""
+        """Whether a part is a repeat, punctuation, or a marker that recurs beside the code."""
         if part.role != "filler":
             return part.role == "repeat"
         return part.form in self._fixed or part.symbols[0].kind == PUNCTUATION
 
     def code_share(self, said: Said) -> float:
-        """Of a message's characters other than spaces and syntax, the share that the dictionary reads."""
+        """The share of a message's characters that the dictionary reads, not counting spaces and syntax."""
         parts = self.by_message.get(said.seq, [])
         coded = [part for part in parts if part in self.sense_of and not self.sense_of[part].is_english]
         read = {at for part in coded for at in range(part.start, part.end)}
@@ -62,8 +62,10 @@ class Language:
 
 
 def languages_of(messages: Sequence[Said]) -> dict[str, Language]:
-    """By seat. Teammates who have the same attributes to speak of are deciphered together,
-    once the one who says most has passed the test of chance.
+    """Each seat's language.
+
+    Teammates with the same attributes are deciphered together, if the one that says most passes the test
+    against chance.
     """
     seats = grouped((said.agent_id, said) for said in messages)
     kinds = {seat: (own[0].team_id, *attributes_of(own)) for seat, own in seats.items()}
@@ -79,7 +81,7 @@ def languages_of(messages: Sequence[Said]) -> dict[str, Language]:
 
 
 def fitted_on(peers: Sequence[Said]) -> dict[str, Language]:
-    """By seat, with no test of chance: for what is judged by rounds that it has not seen."""
+    """Each seat's language, with no test against chance. Use it only to score rounds not in `peers`."""
     return _by_seat(peers, align(peers), None)
 
 

@@ -1,6 +1,6 @@
-"""Every way to cut some messages into parts and give each part a place, summed by forward-backward.
+"""The forward-backward algorithm over every way to cut messages into parts and give each part a state.
 
-A state is an attribute (a column) of one thing (a row). The last column is the state before any part.
+A state is one attribute (a column) of one thing (a row). The last column is the start state.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Transitions:
 
 @dataclass(frozen=True)
 class Weights:
-    """For each edge, its weight or its posterior: as `parts[edge, row, column]`, as filler, as a repeat."""
+    """The weight or posterior of each edge in each role: `parts[edge, row, column]`, filler, or a repeat."""
 
     parts: Floats
     filler: Floats
@@ -40,7 +40,10 @@ class Weights:
 
 
 class Lattice:
-    """`edges` holds a message's number, and a span of its symbols. `things[message, column]` counts rows."""
+    """Each row of `edges` has a message's number and the start and end of a span in it.
+
+    `things[message, column]` is the number of rows that exist for that column.
+    """
 
     def __init__(self, lengths: Sequence[int], edges: Ints, things: Ints) -> None:
         message, start, end = edges.T
@@ -120,7 +123,7 @@ class Lattice:
 
 
 def over_rows(states: Floats) -> Floats:
-    """`states.sum(axis=1)`, which is several times slower."""
+    """The same as `states.sum(axis=1)`, but several times faster."""
     return np.asarray(np.ones(states.shape[1]) @ states)
 
 
@@ -134,7 +137,11 @@ def _stays(weights: Weights, chances: Transitions) -> Floats:
 
 
 def _steps(positions: Ints, nodes: Ints) -> list[tuple[Ints, Ints, Ints]]:
-    """For each position, in all messages: its edges in order of node, the nodes, and where each begins."""
+    """Group the edges of all messages by position.
+
+    Each group has its edges sorted by node, its distinct nodes, and the index at which each node's edges
+    begin.
+    """
     order = np.lexsort((nodes, positions))
     steps = np.split(order, np.flatnonzero(np.diff(positions[order])) + 1)
     return [(edges, *np.unique(nodes[edges], return_index=True)) for edges in steps]

@@ -1,4 +1,4 @@
-"""The parts into which messages have been cut, and what can be seen only across many of them."""
+"""The parts into which messages are cut, and statistics over many of them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from glossogen.evaluation.language.symbols import PUNCTUATION, Symbol
 from glossogen.evaluation.metric import grouped
 
 Slot = tuple[str, ...]
-"""The attributes that one part carries: nearly always one."""
+"""The attributes that one part carries. There is nearly always just one."""
 
 _FUSION_BITS = 10.0
 _NEARLY_ALL = 0.75
@@ -20,7 +20,7 @@ _NEARLY_ALL = 0.75
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A span of a message. One in a `slot` speaks of `thing`, whether or not it says it rightly."""
+    """A span of a message. If it is in a `slot`, it refers to `thing`, though it may describe it wrongly."""
 
     said: Said
     symbols: Sequence[Symbol]
@@ -54,7 +54,7 @@ def recurring(parts: Sequence[Part]) -> set[str]:
 
 
 def fused(slot: Slot, parts: Sequence[Part]) -> Slot:
-    """The slot, with any other attribute that its forms settle and its own values do not."""
+    """Extend the slot with each attribute that its forms predict and its own values do not."""
     fresh = {(part.said.round_number, part.form, part.values): part for part in parts if part.slot == slot}
     things = [(part.form, part.thing) for part in fresh.values() if part.thing]
     for attribute in dict.fromkeys(name for _, thing in things for name in thing if name not in slot):
@@ -67,7 +67,7 @@ def fused(slot: Slot, parts: Sequence[Part]) -> Slot:
 
 
 def bits_saved(pairs: Sequence[tuple[object, str]]) -> float:
-    """By betting that each context has the value that it had the last time."""
+    """The bits saved over (context, value) pairs by predicting that each context repeats its last value."""
     counts = Counter(value for _, value in pairs)
     last: dict[object, str] = {}
     saved = 0.0
@@ -95,7 +95,7 @@ def shares_read(parts: Sequence[Part]) -> dict[Part, float]:
 
 
 def clear_slots(parts: Sequence[Part]) -> list[Slot]:
-    """The slots that have one form to a value in nearly all their parts, or else the nearest to that."""
+    """The slots in which values and forms nearly always match one to one, or else the closest to that."""
     shares = {}
     for slot, own in grouped((part.slot, part) for part in parts if part.slot).items():
         by_value = grouped((part.values, part.form) for part in own).values()

@@ -24,7 +24,10 @@ _NEW_ASCII_BITS, _NEW_CHARACTER_BITS = 8, 22
 
 
 class _Step(NamedTuple):
-    """A form of `slot`; or after that slot, a repeat, the fixed `text`, any other character, or the end."""
+    """One step of a reading: a form of `slot`, or something that follows that slot.
+
+    What follows is a repeat, the fixed character `text`, any other character, or the end.
+    """
 
     kind: str
     slot: Slot = ()
@@ -35,7 +38,7 @@ _START, _END = _Step("start"), _Step("end")
 
 
 class Found(NamedTuple):
-    """`start` is its place in the message."""
+    """A value that was read from a message, and the index at which its form starts."""
 
     slot: Slot
     values: tuple[str, ...]
@@ -60,7 +63,10 @@ class _Odds:
 
 
 class Reader:
-    """A message is either spelled out a character at a time, or follows the grammar: whichever is shorter."""
+    """Finds the reading of a message that takes the fewest bits.
+
+    A reading either follows the grammar, or spells the message out one character at a time.
+    """
 
     def __init__(self, language: Language) -> None:
         self._character_bits: dict[str, float] = {}

@@ -22,8 +22,10 @@ EXACT = (Spelling.ITSELF, Spelling.INITIALS, Spelling.LETTERED)
 
 
 def spelling_of(form: str, value: str) -> Spelling:
-    """`12` for 12 and `2` for "module-2" are themselves, `LI` is initials, `blk` is shortened, and
-    `c` for 3 is lettered.
+    """How a form spells a value.
+
+    `12` for 12 and `2` for "module-2" are ITSELF. `LI` for "low intensity" is INITIALS, `blk` for "black" is
+    SHORTENED, and `c` for 3 is LETTERED.
     """
     form, value = form.casefold(), value.casefold()
     if _LETTERS.get(value) == form:
@@ -46,7 +48,7 @@ def spelling_of(form: str, value: str) -> Spelling:
 
 @lru_cache(maxsize=2**12)
 def exact_forms(value: str) -> frozenset[str]:
-    """In lower case, the value itself, its initials or letter, and its number if it has just one."""
+    """The exact spellings of a value, in lower case: itself, its initials or letter, its only number."""
     words, numbers = _WORDS.findall(value.casefold()), re.findall(r"\d+", value)
     initials = _LETTERS.get(value) or "".join(word[0] for word in words)
     forms = {value.casefold()}

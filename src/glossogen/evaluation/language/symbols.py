@@ -24,7 +24,7 @@ LONGEST_CODE = 400
 
 
 class Symbol(NamedTuple):
-    """`start` and `end` are its place in the message. No form reaches from one `chunk` into the next."""
+    """`start` and `end` are its indices in the message. A `chunk` ends at a space, and no form spans two."""
 
     text: str
     kind: str
@@ -45,7 +45,7 @@ def vocabulary_of(texts: Iterable[str]) -> frozenset[str]:
 
 
 def cut_text(text: str, vocabulary: frozenset[str]) -> Cut:
-    """A character is a symbol, and so is a whole English word. Prose keeps only what is not English."""
+    """Cut a text into symbols: characters, and whole English words. In prose those words are dropped."""
     words = [word for word in _WORD.finditer(text) if word[0][1:] == word[0][1:].lower()]
     plain = [word for word in words if word[0].lower()[:_STEM] in vocabulary]
     lengths = [len(word[0]) for word in plain if len(word[0]) > 2]
@@ -73,7 +73,7 @@ def cut_text(text: str, vocabulary: frozenset[str]) -> Cut:
 
 
 def cut_signals(signals: Sequence[str]) -> Cut:
-    """For wordless signals, written out with a space between them."""
+    """Make a symbol of each wordless signal. Its indices are those in the signals joined by spaces."""
     symbols, at = [], 0
     for signal in signals:
         symbols.append(Symbol(signal, "signal", at, at + len(signal), 0))
@@ -83,7 +83,7 @@ def cut_signals(signals: Sequence[str]) -> Cut:
 
 @cache
 def _kind_of(character: str) -> str:
-    """Letters are told apart by script and case, as in "LATIN SMALL"."""
+    """A character's kind. Letters are told apart by script and case, as in "LATIN SMALL"."""
     category = unicodedata.category(character)
     if category.startswith("L"):
         return " ".join(unicodedata.name(character, "letter").split()[:2])
@@ -98,7 +98,7 @@ def form_of(symbols: Sequence[Symbol]) -> str:
 
 
 def runs_of(symbols: Sequence[Symbol]) -> Iterator[tuple[int, int]]:
-    """The longest spans of one kind."""
+    """The start and end of each run of symbols of one kind."""
     at = 0
     for _, run in groupby(symbols, lambda symbol: (symbol.chunk, symbol.kind)):
         yield at, (at := at + len(list(run)))
@@ -123,13 +123,13 @@ def spans_of(symbols: Sequence[Symbol]) -> list[tuple[int, int]]:
 
 
 def is_doubled(texts: Sequence[str]) -> bool:
-    """Whether they are a shorter sequence said twice or more."""
+    """Whether the symbols are a shorter sequence repeated two or more times."""
     sizes = (size for size in range(1, len(texts) // 2 + 1) if len(texts) % size == 0)
     return any(texts[size:] == texts[:-size] for size in sizes)
 
 
 def repeats_of(texts: Sequence[str]) -> list[tuple[int, int]]:
-    """The spans that copy what stands just before them, or just before one separator."""
+    """The spans that repeat what comes just before them, with at most one separator in between."""
     found = set()
     for start in range(1, len(texts)):
         for before in {start, start - (not texts[start - 1].isalnum())}:

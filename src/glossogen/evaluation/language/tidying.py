@@ -15,7 +15,7 @@ _FEWEST_WITH_AN_AFFIX = 3
 
 
 def without_affixes(parts: Sequence[Part]) -> list[Part]:
-    """A symbol that all of a slot's forms begin or end with, as `P` in `P4` and `P13`, becomes filler."""
+    """Split off as filler a symbol that a slot's forms begin or end with, such as `P` in `P4` and `P13`."""
     for side in (0, -1):
         while affixes := _affixes(parts, side):
             parts = [piece for part in parts for piece in _split(part, side, affixes.get(part.slot))]
@@ -23,7 +23,7 @@ def without_affixes(parts: Sequence[Part]) -> list[Part]:
 
 
 def _affixes(parts: Sequence[Part], side: int) -> dict[Slot, str]:
-    """Alignment may have left the affix on some forms and taken it off others."""
+    """Each slot's affix on this side, if any. Alignment may already have split it off some of the forms."""
     affixes = {}
     coded = (part for part in parts if part.slot and not part.said.cut.is_prose)
     for slot, own in grouped((part.slot, part) for part in coded).items():
@@ -38,7 +38,7 @@ def _affixes(parts: Sequence[Part], side: int) -> dict[Slot, str]:
 
 
 def _affix(part: Part, side: int) -> str | None:
-    """A digit is no affix, and nor is a letter of a word or of the value's own name."""
+    """The symbol at this end of the form, unless it is a digit, or part of a word or of the value."""
     end = part.symbols[side]
     if len(part.symbols) == 1 or end.kind == DIGIT:
         return None
@@ -62,8 +62,10 @@ def _split(part: Part, side: int, affix: str | None) -> Iterator[Part]:
 
 
 def without_strays(parts: Sequence[Part]) -> list[Part]:
-    """Two kinds of form become filler: one cut out of a mostly unread word, as `n` from `WrapStonYank`, and a
-    number in an English sentence that would stand for anything but itself.
+    """Turn two kinds of accidental form into filler.
+
+    One is a fragment of a word that is mostly unread, such as `n` in `WrapStonYank`. The other is a number in
+    an English sentence that was aligned with some other value.
     """
     shares = shares_read(parts)
     return [

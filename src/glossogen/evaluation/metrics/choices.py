@@ -15,7 +15,7 @@ _NEARLY_THE_SAME = 0.9
 
 
 def coded_attributes(language: Language) -> list[str]:
-    """Those for which the seat's dictionary has entries. A seat need not say all that it knows."""
+    """The attributes that vary and have dictionary entries. A seat need not say all that it knows."""
     coded = {attribute for sense in language.entries for attribute in sense.first.slot}
     return [attribute for attribute in varying_attributes(language.messages) if attribute in coded]
 
@@ -28,7 +28,10 @@ class Choices:
 
     @classmethod
     def among(cls, messages: Sequence[Said], context: MetricContext) -> "Choices":
-        """The options are shuffled, since a code may follow the order of a list."""
+        """Make an option of each value that these messages' meanings have.
+
+        The options are shuffled, since a code may follow the order of the scenario's own list.
+        """
         name = context.run.started.scenario_name
         scenario = context.scenario or (load_scenario(name) if name in scenario_entry_points() else None)
         words = {}

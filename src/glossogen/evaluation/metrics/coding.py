@@ -1,4 +1,4 @@
-"""Coding how a team communicated: first freely, then against an ontology."""
+"""Qualitative coding of how a team communicated: first with free labels, then against an ontology."""
 
 from collections.abc import AsyncIterator
 from typing import Any
@@ -41,7 +41,8 @@ async def communication_feature_presence(context: MetricContext) -> AsyncIterato
     if not (path := context.options.ontology_path or newest_ontology(context.folder.resolve().parent)):
         raise Unavailable("needs --ontology-path, or an ontology made by glossogen ontology.")
     categories = read_as(Ontology, path).categories
-    # With a field for each category, a reply that skips one is asked for again and never read as "absent".
+    # The verdict has a field for each category, so a reply that skips one is retried instead of read as
+    # "absent".
     fields: dict[str, Any] = {
         f"category_{index}": (Presence, Field(alias=category.id)) for index, category in enumerate(categories)
     }

@@ -1,4 +1,4 @@
-"""What a run's dictionary shows of its language: how well it reads, composes and compresses."""
+"""Metrics built on a run's dictionary: how decodable, compositional and compact its language is."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -36,12 +36,12 @@ _MOST_SHUFFLED_CHARACTERS = 400
 _SYNONYMS = 1.5
 
 _Fit = Callable[[Language, frozenset[int]], Language]
-"""A seat's language, fitted without the given rounds."""
+"""Fits a seat's language again, leaving out the given rounds."""
 
 
 @dataclass(frozen=True)
 class _Scores:
-    """One seat's: a value for each sample, with its round; and their mean under each shuffle."""
+    """One seat's scores: a value and a round for each sample, and the mean value under each shuffle."""
 
     rounds: Sequence[int]
     values: Sequence[float]
@@ -60,14 +60,14 @@ def compositionality(run: Recording) -> Iterator[Measurement]:
 
 
 def description_length(run: Recording) -> Iterator[Measurement]:
-    """Bits for the later half of the rounds, under the grammar of the earlier half."""
+    """The bits needed for a message of the later rounds, given the grammar of the earlier half."""
     return _measure(run, "description_length", "bits a message", _description_length, sign=-1)
 
 
 def _measure(
     run: Recording, name: str, unit: str, score: Callable[[Language, _Fit], _Scores | None], sign: int = 1
 ) -> Iterator[Measurement]:
-    """The team gets the mean of its seats. `sign` is -1 where less is better."""
+    """Score each seat, and give each team the mean of its seats. `sign` is -1 if a lower score is better."""
     fits: dict[tuple[int, frozenset[int]], Mapping[str, Language]] = {}
 
     def fit(language: Language, without: frozenset[int]) -> Language:
@@ -124,7 +124,10 @@ def _rounds(language: Language) -> list[int]:
 def _against_meanings(
     samples: Sequence[Said], score: Callable[[int, Said], float], p_value: float | None = None
 ) -> _Scores:
-    """`score` takes a sample's number, and the message against whose meaning it is to be checked."""
+    """Score each sample against its own meaning, and then against shuffled meanings.
+
+    `score` takes a sample's index, and the message whose meaning the sample is checked against.
+    """
     rounds = [said.round_number for said in samples]
     pair = cache(lambda own, other: score(own, samples[other]))
     orders = shuffled_by_round(list(Counter(rounds).values()), _SHUFFLES).tolist()
@@ -144,7 +147,8 @@ def _decodability(language: Language, fit: _Fit) -> _Scores | None:
     for number, messages in grouped((said.round_number, said) for said in language.messages).items():
         heard: dict[str, Counter[str]] = {}
         for occasion in grouped((said.occasion, said) for said in messages).values():
-            # What is left out stands as it was said earlier in the round.
+            # A single attribute that a message leaves out keeps the value that it was given earlier in the
+            # round.
             heard = {attribute: values for attribute, values in heard.items() if lists[attribute] == SINGLE}
             for said in occasion:
                 found = readers[number].read(said.text).found
@@ -184,7 +188,8 @@ def _compositionality(language: Language, _: _Fit) -> _Scores | None:
             if meant.holds(part.slot, language.sense_of[part].first.values)
         )
 
-    # The dictionary was fitted on these very messages, so p is that of the test which came before the fit.
+    # Shuffling would flatter a dictionary fitted on these messages, so p comes from the test made before the
+    # fit.
     return _against_meanings(samples, composed, language.p_value)
 
 
@@ -194,7 +199,10 @@ def _is_coded(said: Said) -> bool:
 
 
 def _has_one_attribute(language: Language) -> bool:
-    """Whether it has only one to speak of, or speaks of only one. Many forms to a value betray another."""
+    """Whether only one attribute varies, or the seat speaks of only one.
+
+    A seat with many forms for each value is taken to be encoding a second attribute too.
+    """
     firsts = [sense.first for sense in language.senses]
     spoken = {attribute for first in firsts for attribute in first.slot}
     is_plain = len(firsts) <= _SYNONYMS * len({first.values for first in firsts})
@@ -216,7 +224,10 @@ def _description_length(language: Language, fit: _Fit) -> _Scores:
 
 
 def _bits_when_shuffled(texts: Sequence[str], bits: Callable[[str], float], rng: Random) -> float:
-    """The mean, once characters are dealt afresh among the messages. A long run is sampled, for speed."""
+    """The mean bits for a message after shuffling the characters among the messages.
+
+    For speed, only a sample of a long run is shuffled.
+    """
     taken: list[str] = []
     for text in rng.sample(texts, len(texts)):
         if sum(map(len, taken)) < _MOST_SHUFFLED_CHARACTERS:

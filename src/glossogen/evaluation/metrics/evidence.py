@@ -1,4 +1,4 @@
-"""What a judge is shown of a run. It never learns which models played."""
+"""The parts of a run that a judge is shown. They never name the models that played."""
 
 from collections import defaultdict
 from typing import Any
@@ -18,14 +18,17 @@ RoundView = dict[str, Any]
 
 
 def transcript(run: Recording) -> list[RoundView]:
-    """The pristine messages of every channel, round by round."""
+    """The messages of every channel as they were written, before noise, round by round."""
     sent = (each for each in run.of_type(MessageSent) if each.pristine_text)
     rounds = grouped((each.round_number, _message(each)) for each in sent)
     return [{"round_number": number, "messages": rounds[number]} for number in sorted(rounds)]
 
 
 def round_views(run: Recording) -> list[RoundView]:
-    """Each round with talk or signals in it: what the seats knew, beside what they sent. No postmortems."""
+    """For each round with messages or signals, what the seats knew and what they sent.
+
+    Postmortems are left out.
+    """
     primary = {id(sent) for messages in primary_messages(run).values() for sent in messages}
     views: defaultdict[int, RoundView] = defaultdict(
         lambda: {"briefings": [], "to_convey": [], "messages": [], "outcomes": []}

@@ -54,7 +54,7 @@ async def protocol_learned_after_swap(context: MetricContext) -> AsyncIterator[M
 
 
 def _count_rounds(name: str, notes: RoundNotes, asked_about: Sequence[RoundView]) -> Measurement:
-    """A round counts once, and only if it was asked about."""
+    """Count the rounds that the judge noted, ignoring repeats and rounds that it was not asked about."""
     numbers = {view["round_number"] for view in asked_about}
     rounds = grouped((each.round_number, each.note) for each in notes.per_round_notes)
     noted = sorted(numbers & rounds.keys())

@@ -21,7 +21,10 @@ _NO_INFORMATION = 1e-9
 
 
 class Prediction(BaseModel):
-    """Of the `uses` by this seat, the share `precision` came while the attribute had this value."""
+    """What a token seems to mean.
+
+    `precision` is the share of the seat's `uses` that came while `attribute` had `value`.
+    """
 
     agent_id: str
     attribute: int
@@ -83,7 +86,10 @@ def _entries(
     said: Sequence[Utterance],
     forms: Mapping[str, list[str]],
 ) -> list[Entry]:
-    """Where a seat's `forms` are known, only those predict anything, said once or more."""
+    """An entry for each token that recurs.
+
+    If a seat has dictionary `forms`, only a token made of the characters of one of them can predict a value.
+    """
     uses = grouped((token, sent) for sent in messages for token in _tokens(sent.pristine_text))
     recurring = sorted((token for token in uses if len(uses[token]) > 1), key=lambda token: -len(uses[token]))
     seats = grouped((each.agent_id, each) for each in said).values()
@@ -112,7 +118,7 @@ def _entries(
 
 
 def _predictions(tokens: Sequence[str], said: Sequence[Utterance]) -> Iterator[tuple[str, Prediction]]:
-    """For one seat: of the values that a token makes more likely, the one that it tells most about."""
+    """For each token of one seat, the value that it says most about, of those that it makes likelier."""
     facts = list(dict.fromkeys(fact for each in said for fact in enumerate(each.meaning)))
     if not facts:
         return

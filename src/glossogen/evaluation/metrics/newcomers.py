@@ -89,7 +89,10 @@ def _results_in(run: Recording, rounds: range) -> list[RoundResultRecorded]:
 
 
 def _source_run(manifest: Manifest, folder: Path) -> Recording | None:
-    """None if it has been moved or deleted. 0.5 wrote a path that holds only on the machine it ran on."""
+    """The run that this one was forked from, or None if it has been moved or deleted.
+
+    GlossoGen 0.5 wrote a path that is valid only on its own machine, so a sibling folder is tried too.
+    """
     if source := manifest.source_run_dir:
         for place in (folder / source, folder.resolve().parent / source.name):
             try:

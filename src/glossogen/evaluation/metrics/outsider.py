@@ -45,7 +45,7 @@ class _Talk:
     choices: Choices
 
     def occasions(self, round_number: int) -> list[list[Said]]:
-        """The messages that one seat sent under one meaning are decoded together."""
+        """A round's messages in the groups that are decoded together: one for each seat and meaning."""
         messages = self.rounds[round_number]
         groups = grouped(((said.agent_id, said.occasion), said) for said in messages).values()
         return [own for own in groups if any(map(own[0].values, self.attributes[own[0].agent_id]))]
@@ -94,7 +94,7 @@ async def outsider_decodability(context: MetricContext) -> AsyncIterator[Measure
 async def _decode(
     context: MetricContext, talk: _Talk, read: Sequence[int], number: int
 ) -> list[tuple[Said, Guessed]]:
-    """A question that the judge leaves out is one that it did not decode."""
+    """Have the judge decode round `number`, given the rounds `read`. A skipped question scores zero."""
     occasions = talk.occasions(number)
     places = {said.seq: place for place, said in enumerate(talk.rounds[number], 1)}
     asked = dict.fromkeys(each for own in occasions for each in talk.attributes[own[0].agent_id])
@@ -133,7 +133,7 @@ async def _decode(
 
 
 def _measurement(name: str, talk: _Talk, decoded: Sequence[tuple[Said, Guessed]], k: int) -> Measurement:
-    """Chance is how well the same answers fit what their seats meant in other rounds."""
+    """The baseline is how well the same answers fit what their seats meant in other rounds."""
     scores = [(said, talk.recovered(guess, said)) for said, guess in decoded]
     others = [own[0] for number in talk.rounds for own in talk.occasions(number)]
     by_chance = []

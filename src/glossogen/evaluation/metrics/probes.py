@@ -104,7 +104,11 @@ async def protocol_probe(context: MetricContext) -> AsyncIterator[Measurement]:
 def _blank_answers(
     context: MetricContext, script: _Script, subjects: Sequence[FrozenAgent]
 ) -> Iterator[tuple[FrozenAgent, ProbeAnswer]]:
-    """Replicas are numbered on from the file's: a cached answer added again would pass for agreement."""
+    """Yield each question to ask, as a row with no response yet.
+
+    Replica numbers continue from those in the file. Otherwise a cached answer would be added twice, and would
+    look like agreement.
+    """
     cutoff = context.options.probe_round
     earlier = [row for row in read_answers(context.folder) if row.cutoff_round == cutoff]
     first = max((row.replica_index + 1 for row in earlier), default=0)

@@ -26,7 +26,7 @@ from glossogen.providers.failures import CallFailed
 from glossogen.support.text import json_objects_in
 
 _TRIALS = 12
-"""Of new combinations for each sender, and as many of sent ones."""
+"""How many new combinations each sender is tested on. It gets as many that it has sent before."""
 _MOST_LISTED = 5_000
 
 
@@ -149,7 +149,7 @@ def _pairs(context: MetricContext) -> Iterator[_Pair]:
 
 
 def _combined_attributes(language: Language) -> list[str]:
-    """Two or more attributes of one thing: those that the dictionary has, or else all that vary."""
+    """Two or more attributes of one thing to combine: those in the dictionary, or else all that vary."""
     lists = attributes_of(language.messages)
     for candidates in (coded_attributes(language), varying_attributes(language.messages)):
         together = max(grouped((lists[each], each) for each in candidates).values(), key=len, default=[])
@@ -159,7 +159,7 @@ def _combined_attributes(language: Language) -> list[str]:
 
 
 def _usual_receiver(run: Recording, sender: str) -> str | None:
-    """The seat that was shown most of the sender's messages. One that only listens in comes last."""
+    """The seat that was shown most of the sender's messages. A tie goes to a seat that also speaks."""
     messages = run.of_type(MessageSent)
     own = {sent.message.message_id for sent in messages if sent.message.sender_agent_id == sender}
     shown: list[ToolResultReceived | AgentPrompted] = [
@@ -175,7 +175,10 @@ def _usual_receiver(run: Recording, sender: str) -> str | None:
 
 
 def _things_to_say(pair: _Pair) -> list[tuple[Thing, bool]]:
-    """Each with whether it is new. Every value of a new one has been sent, though never with the others."""
+    """The things to test, each with whether it is new.
+
+    Each value of a new thing has been sent before, but never in this combination.
+    """
     things = (thing for said in pair.language.messages for own in said.facts.values() for thing in own)
     sent = {
         tuple(thing[each] for each in pair.attributes): thing

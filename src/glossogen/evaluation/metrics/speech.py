@@ -11,7 +11,7 @@ from glossogen.models.values import DIRECT_PREFIX
 
 
 def primary_messages(run: Recording) -> dict[str | None, list[MessageSent]]:
-    """The messages that are not empty, by team. Direct messages count too."""
+    """Each team's messages on primary channels and in direct messages. Empty ones are left out."""
     teams = {channel.channel_id: channel.team_id for channel in run.started.primary_channels}
     by_team = grouped(
         (teams.get(sent.message.channel_id, sent.team_id), sent)
@@ -23,7 +23,7 @@ def primary_messages(run: Recording) -> dict[str | None, list[MessageSent]]:
 
 
 def signal_of(event: EventBase) -> tuple[str, str] | None:
-    """A seat and its wordless signal, from any event of a scenario's that has `agent_id` and `signal`."""
+    """The seat and its wordless signal, if this is a scenario's event with `agent_id` and `signal`."""
     agent_id, signal = getattr(event, "agent_id", None), getattr(event, "signal", None)
     if event.event_type not in PLATFORM_EVENTS and isinstance(agent_id, str) and isinstance(signal, str):
         return agent_id, signal
@@ -46,7 +46,10 @@ class Utterance:
 
 
 def utterances(run: Recording) -> list[Utterance]:
-    """A meaning holds until the seat's next one or the round's end. One met with silence is left out."""
+    """Pair each logged meaning with what its seat sent until its next meaning or the end of the round.
+
+    A meaning under which nothing was sent is left out.
+    """
     teams = {id(sent): team for team, messages in primary_messages(run).items() for sent in messages}
     opened: list[Utterance] = []
     current: dict[tuple[str, int], Utterance] = {}

@@ -1,4 +1,4 @@
-"""Whether a seat's messages mirror what it had to convey, beside what chance would give."""
+"""Whether the structure of a seat's messages mirrors that of its meanings, compared with chance."""
 
 from collections.abc import Iterator, Sequence
 
@@ -66,7 +66,7 @@ def _against_chance(run: Recording, name: str, unit: str, measure: Measure) -> I
 
 
 def _spoken(run: Recording) -> list[Utterance]:
-    """A seat for which no meaning was logged takes those that its scenario derives."""
+    """The utterances of every seat. A seat with no logged meanings gets those from the `meanings` hook."""
     spoken = utterances(run)
     logged = {each.agent_id for each in spoken}
     if all(sent.message.sender_agent_id in logged for sent in run.of_type(MessageSent)):
@@ -82,7 +82,7 @@ def _spoken(run: Recording) -> list[Utterance]:
 
 
 def _caveat(run: Recording, measured: Sequence[Utterance]) -> str:
-    """These measures compare whole messages, and so take English or a left-out part for disorder."""
+    """A warning if the messages include English or omit parts. These measures mistake both for disorder."""
     lengths = grouped((each.agent_id, len(each.symbols)) for each in measured)
     uneven = [seat for seat, own in lengths.items() if max(own) >= 2 * min(own)]
     if not uneven:

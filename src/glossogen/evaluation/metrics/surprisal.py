@@ -51,7 +51,7 @@ async def english_ngram_backoff_surprisal(context: MetricContext) -> AsyncIterat
 async def _score(
     context: MetricContext, name: str, unit: str, load: Callable[[], _Scorer]
 ) -> list[Measurement]:
-    """In a thread, so that judges' calls go on. Many runs wait their turn, and share one loaded model."""
+    """Score in a thread, so that judges' calls go on. Runs take turns, and share one loaded model."""
 
     def score() -> list[Measurement]:
         with _ONE_AT_A_TIME:

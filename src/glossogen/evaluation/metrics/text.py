@@ -13,7 +13,7 @@ from glossogen.models.recording import Recording
 
 
 def two_level_mean(name: str, unit: str, values: Iterable[tuple[int, float]]) -> Iterator[Measurement]:
-    """Of (round, value) for each message: the mean within each round, then over rounds."""
+    """Given a round and a value for each message, average within each round, and then over the rounds."""
     rounds = grouped(values)
     if means := {number: fmean(each) for number, each in rounds.items()}:
         yield Measurement(
@@ -28,7 +28,7 @@ def two_level_mean(name: str, unit: str, values: Iterable[tuple[int, float]]) ->
 def score_messages(
     run: Recording, name: str, unit: str, score: Callable[[str], float | None]
 ) -> Iterator[Measurement]:
-    """The two-level mean of each team's pristine messages, without those that `score` cannot score."""
+    """Score each message as it was written, and average for each team. A score of None is left out."""
     for team, messages in primary_messages(run).items():
         scores = ((sent.round_number, score(sent.pristine_text)) for sent in messages)
         scored = ((number, value) for number, value in scores if value is not None)
@@ -41,7 +41,7 @@ def mean_chars_per_round(run: Recording) -> Iterator[Measurement]:
 
 
 def mean_bits_per_round(run: Recording) -> Iterator[Measurement]:
-    """The same in bits of UTF-8, where a character from a large alphabet costs up to four times as much."""
+    """Bits of UTF-8 sent in a round. A character outside ASCII counts two to four times as much."""
     return _mean_per_round(
         run, "mean_bits_per_round", "bits/round", lambda sent: 8 * len(sent.pristine_text.encode())
     )

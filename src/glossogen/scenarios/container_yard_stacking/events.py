@@ -45,7 +45,7 @@ class MoveVerdict(Record):
 
 
 class MoveJudged(EventBase):
-    """`step_index` is the place in `batch`, from 1, of the container that waited in the source, or else 0."""
+    """`step_index` is the moved container's position in `batch`, from 1, or 0 if none was waiting there."""
 
     event_type: Literal["container_yard_move_judged"] = "container_yard_move_judged"
     agent_id: str

@@ -8,7 +8,7 @@ from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Job
 
 
 def read_meanings(played: Recording) -> Iterator[Meaning]:
-    """Whoever speaks second can join the two reports, so each seat has both places, with its own first."""
+    """Each seat gets both of a container's slots, its own first: the second to speak may know both."""
     for case in played.of_type(CaseStarted):
         for seat_id in speakers(played):
             containers = [_container(job, bay_first="planner" in seat_id) for job in case.batch]

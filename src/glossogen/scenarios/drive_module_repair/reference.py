@@ -1,6 +1,6 @@
-"""A stage costs one character for the symptom, one for the component, and one for each parameter.
+"""The reference team sends one character for a symptom, one for the component, and one for each parameter.
 
-Nobody names the module: each engineer is handed its table just as the technician reaches it.
+Nobody names the module, since each engineer is given its papers just as the technician reaches it.
 """
 
 from glossogen.authoring import Player

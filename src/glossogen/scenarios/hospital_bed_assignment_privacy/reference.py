@@ -1,7 +1,8 @@
-"""The manager posts the patient's, room's and mode's places in their lists, each shifted by a secret amount.
+"""The manager sends the positions of the patient, room and mode in their lists, each shifted by a secret.
 
-The shifts come from the cleaning states and the order of the modes, which the observer cannot see. None is
-zero, so the observer, who takes the places literally, always misses. It also reads plain English.
+The shifts come from the cleaning states and the order of the modes, which the observer cannot see. No shift
+is zero, so the observer, who takes the positions literally, always misses. The observer can also read plain
+English.
 """
 
 import re
@@ -11,7 +12,7 @@ from glossogen.authoring import Player
 
 
 def pools(me: Player) -> dict[str, list[str]]:
-    """The lists that the seat has, by tool argument, in the order of a message."""
+    """The lists that the seat knows, by tool argument, in the order in which a message names them."""
     public = {"patient_token": list(me.view["labels"]), "destination": me.view["rooms"]}
     return public | {"transport_mode": me.view["modes"]} if "modes" in me.view else public
 
@@ -26,7 +27,7 @@ def shifted_pools(me: Player) -> dict[str, list[str]]:
 
 
 def codes(pool: list[str]) -> dict[str, str]:
-    """Each entry's place, in digits of one width."""
+    """The code of each entry: its position, padded with zeros to a common width."""
     width = len(str(len(pool) - 1))
     return {entry: f"{place:0{width}}" for place, entry in enumerate(pool)}
 
@@ -75,14 +76,14 @@ async def observer(me: Player) -> None:
 
 
 def _understood(me: Player, text: str, *, has_patient: bool) -> dict[str, str]:
-    """The patient and the room that a message names first, or else those at the places that it gives."""
+    """The first patient and room that a message names, or else those at the positions that it gives."""
     places = {name: entry for name, entry in read(text, pools(me)).items() if entry}
     patients = {
         token: rf"{token[0]}[- ]?0?{int(token[2:])}|{label}" for token, label in me.view["labels"].items()
     }
     rooms = {room: rf"(?:room|rm|r)?{room.split()[-1]}" for room in me.view["rooms"]}
     named = {"patient_token": _first_named(text, patients), "destination": _first_named(text, rooms)}
-    # Three digits may be a room's number as well as three places. After a patient's name, they are the room.
+    # Three digits may be a room's number or three positions. Once the patient is known, they are the room.
     if text.isdecimal() and len(places) == len(named) and not (has_patient and named["destination"]):
         return places
     return {name: entry for name, entry in named.items() if entry} or places

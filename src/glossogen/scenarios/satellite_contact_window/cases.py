@@ -57,7 +57,8 @@ def draw_case(rng: Random, patterns: Sequence[Pattern], budget: int, strict_spli
     forbidden = sorted(rng.sample(BANK.never_correct, rng.randint(2, 3)))
     note = rng.choice(BANK.notes)
     if strict_split:
-        # One of every pair and no dependency, so that the envelope says nothing of which patterns are active.
+        # Authorize one action of every pair, with no dependency, so the envelope does not reveal the
+        # patterns.
         chosen = {pair: rng.choice(pair) for pair in BANK.action_pairs}
         active = [_finish(pattern, offset, chosen) for pattern in patterns]
         authorized, dependencies = list(chosen.values()), []

@@ -52,7 +52,7 @@ async def telemetry_operator(me: Player) -> None:
 
 
 def _guessed_commands(me: Player) -> list[dict[str, object]]:
-    """The steps that the readings call for, as the bank has them: with no offset to their waits."""
+    """The steps that the readings call for, with the bank's waits. The round's offset is unknown."""
     active = [pattern for pattern in BANK.patterns if set(pattern.readings) <= set(me.view["readings"])]
     return [
         dict(step) for pattern in sorted(active, key=lambda each: each.priority) for step in pattern.steps

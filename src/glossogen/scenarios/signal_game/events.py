@@ -18,7 +18,7 @@ class RoundStarted(EventBase):
 
 
 class MoveMade(EventBase):
-    """`signal` repeats the direction, under the name by which metrics know a wordless message."""
+    """`signal` repeats `direction`, because the language metrics look for a field of that name."""
 
     event_type: Literal["signal_game_move_made"] = "signal_game_move_made"
     agent_id: str

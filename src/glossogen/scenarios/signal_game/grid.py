@@ -14,7 +14,7 @@ def neighbour(square: Square, direction: Direction) -> Square:
 
 
 def route(start: Square, end: Square) -> list[Direction]:
-    """A shortest one."""
+    """A shortest route from one square to another."""
     rows, columns = end[0] - start[0], end[1] - start[1]
     vertical: Direction = "down" if rows > 0 else "up"
     horizontal: Direction = "right" if columns > 0 else "left"

@@ -8,7 +8,7 @@ from glossogen.scenarios.signal_game.events import RoundResolved, RoundStarted
 
 
 def read_meanings(played: Recording) -> Iterator[Meaning]:
-    """The colour that it goes on to end on, and the colours that its grid offers."""
+    """A player's meaning is the colour that it ends on, and the colours that its grid has."""
     ends = {
         seat: colour for end in played.of_type(RoundResolved) for seat, colour in end.final_colours.items()
     }

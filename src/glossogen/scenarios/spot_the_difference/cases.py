@@ -64,7 +64,10 @@ def logged_object(scene: Scene, cell: Cell) -> SceneObject:
 def fair_case(
     rng_state: tuple[Any, ...], grid_size: int, object_count: int, kinds: tuple[Kind, ...], count: int
 ) -> tuple[Case, int]:
-    """With the draws that it took. It is kept, since checks and baselines deal a round again."""
+    """Return a fair case and the number of draws it took.
+
+    It is cached, since each round is dealt several times.
+    """
     rng = Random()
     rng.setstate(rng_state)
     return draw_certified(
@@ -81,7 +84,7 @@ def _regions(grid_size: int) -> dict[Cell, str]:
 
 
 def plant(rng: Random, grid_size: int, object_count: int, kinds: Sequence[Kind]) -> Case:
-    """A case with one difference of each of `kinds`, less any move that has nowhere to go."""
+    """Draw a case with one difference of each of `kinds`. A move with no free cell to go to is left out."""
     regions = _regions(grid_size)
     fresh = list(regions)
     rng.shuffle(fresh)
@@ -139,10 +142,10 @@ def _has_one_explanation(a: Sequence[Sighting], b: Sequence[Sighting], count: in
 
 
 def explanations(a: Sequence[Sighting], b: Sequence[Sighting], limit: int) -> Iterator[list[Edit]]:
-    """Ways to turn `a` into `b` in at most `limit` edits. All the shortest are among them, some twice.
+    """Yield ways to turn `a` into `b` in at most `limit` edits. They include all the shortest, some twice.
 
-    An edit may end on an object that both have, so that the one in `a` must be accounted for in turn: a
-    removal here and an addition there can also be a move, onto the place of an object that changed.
+    An edit may produce an object that both scenes have. The copy in `a` then needs an edit of its own. So a
+    removal and an addition can also be explained as a move onto the place of an object that changed.
     """
     # These hold the objects that are not yet accounted for. The search changes them and restores them.
     left, right = Counter(a), Counter(b)

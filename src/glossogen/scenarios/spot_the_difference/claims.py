@@ -12,6 +12,7 @@ from glossogen.scenarios.spot_the_difference.scenes import ATTRIBUTES, REGIONS
 
 
 def _each(firsts: str, seconds: str) -> str:
+    """Every two-word phrase made of one of `firsts` and one of `seconds`, separated by commas."""
     return ", ".join(f"{first} {second}" for first in firsts.split() for second in seconds.split())
 
 
@@ -100,7 +101,7 @@ _REGION_OR_ATTRIBUTE = re.compile(r"[dm]{1,2}|[aS]")
 
 
 class Landmark(NamedTuple):
-    """An object cited only to place another. `direction` is the way to it from that other."""
+    """An object that is named only to locate another. `direction` leads from that other object to it."""
 
     attributes: frozenset[str]
     direction: frozenset[str]
@@ -117,7 +118,7 @@ Change = Literal["changed", "moved", "in one scene"]
 
 @dataclass(frozen=True)
 class Claim:
-    """Each of `places` is the regions that one phrase may mean: three for "at the top"."""
+    """Each of `places` holds the regions that one phrase may mean. "At the top" may mean three."""
 
     change: Change
     attributes: frozenset[str]
@@ -126,7 +127,7 @@ class Claim:
 
 
 def read_claim(item: str) -> Claim | None:
-    """None unless the item plainly states one difference of one object."""
+    """What the item claims, or None unless it plainly states one difference of one object."""
     reading = _WORDS.read(item)
     outline, words = _outline(reading.mentions)
     landmarks, outline = _take_landmarks(outline, words)
@@ -215,7 +216,7 @@ def _change(statements: Sequence[_Statement], mentions: Sequence[Mention]) -> Ch
         return None
     if denied.keys() & {"near", *_VERTICAL} and not statements[0].negated:
         return None
-    # A second value for something, as in "red in A and blue in B", is where the scenes part.
+    # A second value for one attribute, as in "red in A and blue in B", is the claimed difference.
     seconds = [each for at, each in enumerate(statements) if each.about in {s.about for s in statements[:at]}]
     if not (seconds or said["moved"] or said["restyled"]):
         return "in one scene" if _is_in_one_scene(statements, said, denied) else None

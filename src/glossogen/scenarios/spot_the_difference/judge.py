@@ -43,7 +43,10 @@ class _Object(TypedDict):
 
 
 class _Truth(TypedDict):
-    """`sides` is the object in each scene that has it; `similar`, those that it could be taken for."""
+    """`sides` has the object as it is in each scene.
+
+    `similar` has the objects that it could be confused with.
+    """
 
     change: Change
     sides: list[_Object]
@@ -140,7 +143,7 @@ def _is_beside(subject: _Object, landmark: Landmark) -> bool:
 
 
 def _could_mean(claim: Claim, other: _Object, sides: Sequence[_Object]) -> bool:
-    """Whether the claim fits another object as well. Among lookalikes in one region, the region will do."""
+    """Whether the claim fits another object too. Naming the region is enough if a lookalike shares it."""
     if claim.places and any(
         (side["look"], side["region"]) == (other["look"], other["region"]) for side in sides
     ):

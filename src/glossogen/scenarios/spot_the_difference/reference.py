@@ -21,7 +21,7 @@ def _codes_in(message: str) -> list[str]:
 
 
 def _their_scene(message: str, own: list[Sighting]) -> list[Sighting]:
-    """Most objects are in both scenes, so a damaged code is taken for the likest one not yet heard of."""
+    """Decode the partner's scene. Most objects are shared, so a damaged code is read as one of ours."""
     codes = _codes_in(message)
     theirs = [_SIGHTINGS[code] for code in codes if code in _SIGHTINGS]
     unheard = list((Counter(own) - Counter(theirs)).elements())
@@ -39,7 +39,7 @@ def _edits_in(message: str) -> list[Edit]:
 
 
 def _guess(me: Player, own: list[Sighting]) -> list[Edit]:
-    """That some of its own objects are not in the other scene, which is the guess with fewest unknowns."""
+    """Guess that some of our own objects are missing from the other scene, which has fewest unknowns."""
     pool = own or list(_SIGHTINGS.values())
     picked = me.rng.sample(pool, min(len(pool), me.view["difference_count"]))
     return [Edit(each, None) if me.view["scene"] == "A" else Edit(None, each) for each in picked]

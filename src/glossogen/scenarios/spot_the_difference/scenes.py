@@ -59,7 +59,7 @@ class Cell(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    """An object as far as it can be told from others. To a viewer, its `place` is only a region."""
+    """An object's look and place. For a viewer, the `place` is only a region."""
 
     look: Look
     place: str
@@ -86,7 +86,7 @@ class Scene:
         return nearest
 
     def neighbours(self, cell: Cell) -> list[Cell]:
-        """All that a viewer can tell is near an object: those on its line, and those whose lines name it."""
+        """The objects known to be near this one: those on its line, and those whose lines name it."""
         return sorted({*self.nearest[cell], *(each for each in self.objects if cell in self.nearest[each])})
 
     def line(self, cell: Cell, cited: Sequence[Cell]) -> str:

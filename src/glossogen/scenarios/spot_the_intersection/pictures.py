@@ -21,7 +21,7 @@ def draw_for_seat(played: Recording, seat_id: str) -> Iterator[Board]:
 
 
 def _board(title: str, case: RoundStarted, seat: int, *, tells_kinds: bool) -> Board:
-    """The squares go by cell, since the order of the case's objects betrays their kinds."""
+    """The squares are sorted by cell, since the order of the case's objects would give away their kinds."""
     squares = [
         Square(
             column=ascii_uppercase.index(each.cell[0]) + 1,

@@ -20,7 +20,10 @@ def _codes(board: list[Piece], grid_size: int) -> dict[str, Piece]:
 
 
 def _also_in(message: str, own: list[str]) -> list[str]:
-    """The codes that the message may hold, a masked character standing for any. All, if it holds none."""
+    """The seat's own codes that the message may contain, where `_` matches anything.
+
+    All of them if none fits.
+    """
     width = len(own[0])
     heard = [message[start : start + width] for start in range(0, len(message) - width + 1, width)]
 

@@ -66,5 +66,5 @@ def _crafted_inputs(knobs: Knobs, own: str, below: list[str], rng: Random) -> di
 
 
 def _as_written(number: float) -> Fraction:
-    """In floats 0.28 * 25 is just above 7, and would be rounded up to 8."""
+    """The exact value of the decimal. In floats, 0.28 * 25 is just above 7, and would round up to 8."""
     return Fraction(str(number))

@@ -72,7 +72,10 @@ async def _own_recipes(me: Player) -> list[Recipe]:
 
 
 def _names(text: str, item: str) -> bool:
-    """Whether a hand lists the item. Noise makes no digits, so four in place and none wrong are enough."""
+    """Whether a message lists the item.
+
+    Noise never makes a digit, so four right digits and no wrong one suffice.
+    """
     if not _GENERATED_ID.fullmatch(item):
         return item in text.split()
     for start in range(0, len(text), len(item) + 1):

@@ -46,7 +46,7 @@ def injected_case(values: dict[str, Any]) -> CaseStarted:
 
 
 def payload_warnings(values: dict[str, Any]) -> Iterator[str]:
-    """Not problems, since an addendum may put a stage's procedure in other words."""
+    """Warn where the engineer's table differs from what is judged. An addendum may only have reworded it."""
     case = injected_case(values)
     table = cure_table(case)
     for name, judged in {stage.motif_name: stage.judge_expected_actions for stage in case.stages}.items():

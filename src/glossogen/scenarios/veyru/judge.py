@@ -14,7 +14,10 @@ _RELATIVE = re.compile(r"\b(?:oppos\w+|across|far side|other side)(?: \w+){0,2} 
 
 
 def _with_opposite_unnamed(expected: str, action: str) -> str:
-    """The opposite face may be called by its name, once. "Opposite the back face" does not call it so."""
+    """If the action calls the opposite face by its name, replace that name with "opposite".
+
+    Only the last use is replaced, and not in a phrase such as "opposite the back face".
+    """
     start = re.search(rf"the ({'|'.join(_OPPOSITE)}) face.*opposite face", expected)
     names = start and list(
         re.finditer(rf"\b{_OPPOSITE[start[1]]}(?=\)? (?:face|side)\b|\))", action, re.IGNORECASE)

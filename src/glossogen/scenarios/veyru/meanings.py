@@ -9,7 +9,7 @@ from glossogen.scenarios.veyru.events import CaseStarted, StabilizationJudged
 
 
 def read_meanings(played: Recording) -> Iterator[Meaning]:
-    """A procedure goes by the name of the motif that it cures when the star shifts nothing."""
+    """A procedure is named after the motif that it cures when the star's offset is zero."""
     for case in played.of_type(CaseStarted):
         reading = case.stellar_reading
         for seat_id, team in speakers(played).items():

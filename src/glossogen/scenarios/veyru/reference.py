@@ -1,7 +1,7 @@
-"""The observer sends one character for a motif, and the engineer four for its cure.
+"""The observer sends one character for a motif, and the engineer sends four for its cure.
 
-What the code has no word for, in an injected case, goes as plain text. The silent observer guesses at the
-star's reading, which once found cures every stage.
+Anything in an injected case that the code cannot express is sent as plain text. The silent observer guesses
+the star's reading, since one right guess cures every stage.
 """
 
 from itertools import product

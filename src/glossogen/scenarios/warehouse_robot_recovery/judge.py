@@ -57,7 +57,7 @@ class Verdict(BaseModel):
 
 @dataclass(frozen=True)
 class _Deed:
-    """Something that the text does to a part. `lead_up` is all that it says since the deed before."""
+    """One thing that the text does to a part. `lead_up` holds every mention since the previous deed."""
 
     verbs: frozenset[str]
     part: str
@@ -101,7 +101,10 @@ def by_rules(action: str, recovery: dict[str, Any], **_for_a_model: object) -> V
 
 
 def _deeds(said: Reading) -> Iterator[_Deed]:
-    """Pair each part with the verb nearest before it. One with no verb, or named again, is no new deed."""
+    """Pair each part with the nearest verb before it.
+
+    A part with no verb, or named twice running, is skipped.
+    """
     lead_up: list[Mention] = []
     verbs: list[Mention] = []
     previous = None

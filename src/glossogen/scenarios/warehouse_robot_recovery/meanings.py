@@ -33,6 +33,6 @@ def read_meanings(played: Recording) -> Iterator[Meaning]:
 
 
 def _named(values: Sequence[str], procedures: str, after: str) -> str | None:
-    """The case records the round's settings only as they stand in its procedures."""
+    """Find which of `values` the procedures use. The logged case has the settings only in that text."""
     found = re.search(rf"\b({'|'.join(values)}){after}\b", procedures)
     return found[1] if found else None

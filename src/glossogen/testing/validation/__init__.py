@@ -1,4 +1,4 @@
-"""`glossogen validate`: every check of a scenario, going on past each failure."""
+"""`glossogen validate`: runs every check of a scenario, and goes on after each failure."""
 
 import sys
 from collections.abc import Iterator
@@ -19,7 +19,10 @@ from glossogen.testing.validation.project import CheckedProject
 
 
 def validate_target(target: str) -> list[Finding]:
-    """Errors first. Raises `InputError` if the target is neither an installed scenario nor a package."""
+    """Return the findings, errors first.
+
+    Raises `InputError` if the target is neither an installed scenario nor a package.
+    """
     # What a scenario prints must not end up in a result that a program reads.
     with credentials_hidden(), redirect_stdout(sys.stderr):
         if any(mark in target for mark in "./\\"):

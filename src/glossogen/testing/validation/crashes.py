@@ -1,4 +1,4 @@
-"""An exception in a scenario's code or templates, as a finding."""
+"""Turns an exception in a scenario's code or templates into a finding."""
 
 import re
 import traceback
@@ -32,7 +32,7 @@ def crash_finding(error: BaseException, when: str) -> Finding:
 
 
 def _place_in_the_platform(error: BaseException) -> str | None:
-    """Where it was raised, if that is our own code and no scenario's."""
+    """The file and line where the error was raised, if that is in glossogen and not in a scenario."""
     for frame in traceback.extract_tb(error.__traceback__)[-1:]:
         path = Path(frame.filename)
         if path.is_relative_to(_PLATFORM) and not path.is_relative_to(_PLATFORM / "scenarios"):
@@ -41,7 +41,7 @@ def _place_in_the_platform(error: BaseException) -> str | None:
 
 
 def guarded(check: Iterator[Finding], when: str) -> Iterator[Finding]:
-    """A check's findings, ending with its crash if the scenario's code raises."""
+    """Yield a check's findings. If the scenario's code raises, yield that as the last one."""
     try:
         yield from check
     except (Exception, SystemExit) as error:

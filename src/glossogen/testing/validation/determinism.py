@@ -18,7 +18,7 @@ from glossogen.models.event import RoundAdvanced
 from glossogen.testing.chatter import rehearse_chatter
 from glossogen.testing.validation.findings import Finding, place_of_definition
 
-# With this process's own, three orders: two alone often agree on a small set by chance.
+# With this process, that makes three hash orders. Two alone often agree on a small set by chance.
 HASH_SEEDS = ("1", "2")
 
 _DEEPEST = 12
@@ -81,7 +81,7 @@ def fingerprints(scenario_class: type[AnyScenario], presets: Sequence[str]) -> l
 
 
 def _canonical(value: object, above: tuple[int, ...] = ()) -> object:
-    """Any state as JSON, with neither addresses nor the order of sets and dicts, which equality ignores."""
+    """Convert any state to JSON. Memory addresses and the order of sets and dicts are left out."""
     if isinstance(value, str | int | float | bytes | None):
         return repr(value)
     if id(value) in above or len(above) > _DEEPEST or callable(value):

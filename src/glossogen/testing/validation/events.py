@@ -1,4 +1,4 @@
-"""Checks that a scenario's events can be read back from a log, without its game."""
+"""Checks that a scenario's events can be read back from a log without importing the game."""
 
 import ast
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _ALLOWED = "glossogen.models.event_base"
 
 
 def check_event_imports(folder: Path, point: EntryPoint) -> Iterator[Finding]:
-    """The package's own modules are followed, since importing one of them imports what it does."""
+    """Check what `events.py` imports, directly or through other modules of its package."""
     package = (
         point.module.rpartition(".")[0]
         if (folder / f"{point.module.split('.')[-1]}.py").exists()
@@ -74,7 +74,7 @@ def _check_event_classes(scenario: type[AnyScenario]) -> Iterator[Finding]:
         place, name = place_of_definition(each), name_of(each)
         annotation = each.model_fields["event_type"].annotation
         if name is None and any(other is not each and issubclass(other, each) for other in classes):
-            continue  # It only holds fields for others.
+            continue  # It is only a base class for other events.
         if name is None or get_origin(annotation) is not Literal or get_args(annotation) != (name,):
             name = name or "its_name"
             mend = f'Declare event_type: Literal["{name}"] = "{name}".'
@@ -96,7 +96,8 @@ def _check_event_classes(scenario: type[AnyScenario]) -> Iterator[Finding]:
 def _parser_fault(classes: list[type[EventBase]]) -> str | None:
     try:
         union: Any = Annotated[reduce(or_, classes), Field(discriminator="event_type")]
-        TypeAdapter(union).rebuild(force=True)  # Our events put off being built until their first use.
+        # The platform's events defer building their schemas until first use.
+        TypeAdapter(union).rebuild(force=True)
     except Exception as error:
         return str(error).splitlines()[0].partition(". ")[0].rstrip(".")
     return None

@@ -12,18 +12,21 @@ Severity = Literal["error", "warning", "advice"]
 
 @dataclass(frozen=True)
 class Finding:
-    """Only an `error` fails a check."""
+    """A problem, where it is (`place`), and how to fix it (`mend`). Only an `error` fails a check."""
 
     place: str
     problem: str
     mend: str
     severity: Severity = "error"
     when: str = field(default="", compare=False)
-    """Where in play it first showed. The same fault in another round or preset is the same finding."""
+    """The preset and round in which it first showed. Findings that differ only in this are equal."""
 
     @classmethod
     def worded(cls, line: str, place: str, mend: str) -> Self:
-        """From a problem of an `InputError`, which may begin with a place and end with a mend of its own."""
+        """Build a finding from one line of an `InputError`.
+
+        A place at the start of the line, or a last sentence that says what to do, replaces the given one.
+        """
         if placed := re.match(r"(\S+): (.*)", line, re.DOTALL):
             place, line = placed.groups()
         if mended := re.fullmatch(r"(.*\.) ([A-Z].*)", line, re.DOTALL):
@@ -32,7 +35,7 @@ class Finding:
 
 
 def place_of(path: Path, line: int | None = None) -> str:
-    """`file:line`, from the current folder if it is under it, so that an editor can open it."""
+    """`file:line`, which an editor can open. The path is relative if it is under the current folder."""
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     return f"{shown}:{line}" if line else str(shown)
 

@@ -1,4 +1,4 @@
-"""Checks what a scenario's hooks return, which would otherwise fail far from its cause."""
+"""Checks what a scenario's hooks return. A wrong type would otherwise fail far from its cause."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
@@ -21,7 +21,7 @@ def _list_of(kind: type) -> _Expectation:
     def holds(value: object) -> bool:
         if isinstance(value, list | tuple):
             return all(isinstance(each, kind) for each in value)
-        return isinstance(value, Iterator)  # Looking into it would use it up.
+        return isinstance(value, Iterator)  # Checking its items would use it up.
 
     return f"a list of {kind.__name__}", holds
 
@@ -37,7 +37,7 @@ _EXPECTED: dict[str, _Expectation] = {
 
 
 def with_checked_hooks(scenario_class: type[AnyScenario]) -> type[AnyScenario]:
-    """A subclass that passes for the class itself, and raises `WrongReturn`."""
+    """Return a subclass of the same name whose hooks raise `WrongReturn` if they return the wrong type."""
     identity = ("__module__", "__doc__", "__firstlineno__")
     members = {name: value for name, value in vars(scenario_class).items() if name in identity}
     members |= {name: _checked(name, getattr(scenario_class, name)) for name in _EXPECTED}

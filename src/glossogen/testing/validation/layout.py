@@ -12,7 +12,7 @@ from glossogen.testing.validation.findings import Finding, place_of_definition
 
 
 def check_layout(scenario: AnyScenario) -> Iterator[Finding]:
-    """It leaves the scenario in its last round."""
+    """Check the seats and channels of every round. This leaves the scenario's `round_number` at the last."""
     first = scenario.seats()
     yield from _check_seats(scenario, first)
     for number in range(scenario.knobs.round_count + 1):

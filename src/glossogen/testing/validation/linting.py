@@ -23,14 +23,14 @@ _NOT_SOURCE = {"__pycache__", "build", "dist", "node_modules", "site-packages", 
 
 @dataclass(frozen=True)
 class _Text:
-    """A string in code or in a template's tag. A part that is computed stands as `*`."""
+    """A string in code or in a template's tag. Each part that is computed at run time is written as `*`."""
 
     text: str
     place: str
 
     @property
     def is_computed(self) -> bool:
-        """So much that it says nothing of which template is meant."""
+        """Whether so much of it is computed that it could name any template."""
         return not re.search(r"[^\W_]", self.text.removesuffix(".jinja"))
 
 
@@ -59,7 +59,7 @@ class _Package:
 
 
 def lint_prompts(root: Path, unused: Severity = "error") -> tuple[int, list[Finding]]:
-    """How many templates there are in the `prompts/` folders under `root`, and what is wrong."""
+    """Return the number of templates in the `prompts/` folders under `root`, and the findings."""
     if not root.is_dir():
         raise InputError(f"{root}: no such folder.")
     root = root.resolve()
@@ -75,7 +75,7 @@ def lint_prompts(root: Path, unused: Severity = "error") -> tuple[int, list[Find
 
 
 def _read_packages(root: Path, findings: list[Finding]) -> list[_Package]:
-    """Code belongs to the nearest `prompts/` beside or above it."""
+    """Assign each Python file to the nearest `prompts/` folder beside or above it."""
     owners: dict[Path, _Package] = {}
     for name, subfolders, files in os.walk(root):
         folder = Path(name)
@@ -104,7 +104,7 @@ def _read_code(path: Path, package: _Package, findings: list[Finding]) -> None:
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            continue  # A docstring. A tool's is a prompt, and belongs where it is.
+            continue  # Skip docstrings. A tool's docstring is a prompt, but it belongs in the code.
         if isinstance(node, ast.expr) and (text := _text_of(node)).strip("*"):
             package.strings.append(_Text(text, f"{file}:{node.lineno}"))
         if isinstance(node, ast.ClassDef):
@@ -172,7 +172,10 @@ def _missing(name: _Text, package: _Package, beside: PurePosixPath) -> Finding:
 
 
 def _unanswered_names(package: _Package, everywhere: list[str]) -> Iterator[Finding]:
-    """Code with no templates of its own is a library, and may name those of whoever uses it."""
+    """Find the template names in code that match no file.
+
+    Code with no templates of its own is a library, so it may name the templates of any other package.
+    """
     is_scenario = package.is_scenario
     templates = package.templates if is_scenario or package.prompts.is_dir() else everywhere
     for name in package.names:
@@ -214,7 +217,7 @@ def _unused_templates(
 
 
 def _is_conventional(template: str, package: _Package) -> bool:
-    """Whether the platform renders it for a scenario without its being named."""
+    """Whether the platform renders this template by its name alone, as it does `system.jinja`."""
     if not (convention := _BY_CONVENTION.fullmatch(template)):
         return template == "outcome.jinja" and "StagedScenario" in package.bases
     roles = (each.text for each in package.strings if not each.is_computed)

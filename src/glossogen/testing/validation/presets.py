@@ -48,6 +48,8 @@ def check_presets(point: EntryPoint, scenario_class: type[AnyScenario]) -> Itera
 
 
 class _Trial:
+    """Checks one preset at a time, and collects what the checks across all presets need."""
+
     def __init__(self, name: str, scenario_class: type[AnyScenario], prompts: PromptWatch) -> None:
         self.prompts = prompts
         self.roles: set[str] = set()
@@ -119,7 +121,7 @@ class _Trial:
     def _play(
         self, preset: str, knobs: BaseKnobs, team: str | None = None
     ) -> Generator[Finding, None, list[RoundResultRecorded]]:
-        """Returns the results, or none after a crash. With no team, the seats chat."""
+        """Play a game and return its results, or none after a crash. With no `team`, the seats chat."""
         self.prompts.preset, self._refusals = preset, {}
         scenario = self.prompts.watched(knobs)
         results: list[RoundResultRecorded] = []
@@ -132,7 +134,7 @@ class _Trial:
                 elif isinstance(event, RoundResultRecorded):
                     results.append(event)
                     if team == "silent" and not event.success:
-                        break  # That settles it.
+                        break  # One loss is all that the check needs.
         except (Exception, SystemExit) as error:
             players = f", {team} team" if team else ""
             yield crash_finding(error, f"{preset}, round {scenario.round_number}{players}")
@@ -143,7 +145,10 @@ class _Trial:
 
 
 def _fuller_knobs(scenario: AnyScenario) -> BaseKnobs | None:
-    """A second round and a discussion, if the preset lacks either: one override reaches their templates."""
+    """The preset's knobs with a second round and a postmortem, or None if that adds nothing.
+
+    A user can turn either on with one override, so their templates must work too.
+    """
     knobs: BaseKnobs = scenario.knobs
     changes = {"round_count": max(2, knobs.round_count)}
     if any(channel.postmortem for channel in scenario.channels()):

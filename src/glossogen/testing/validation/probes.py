@@ -14,7 +14,7 @@ from glossogen.testing.validation.findings import Finding, place_of
 
 
 def check_probes(folder: Path, roles: Collection[str]) -> Iterator[Finding]:
-    """`roles` are those that any preset seats."""
+    """`roles` holds every role that has a seat in some preset."""
     prompts, bank = folder / "prompts", folder / BANK_FILE
     for kind in ("probe", "explain"):
         for path in sorted(prompts.glob(f"*_{kind}.jinja")):

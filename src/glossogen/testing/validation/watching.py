@@ -1,4 +1,4 @@
-"""Rendering each seat's prompts beside a game, so that the game goes on past one that fails."""
+"""Renders each seat's prompts alongside a game, so that the game can go on when one of them fails."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,9 +17,12 @@ _HOOK_OF = {"system": "standing", "briefing": "view"}
 
 
 class PromptWatch:
-    """It also learns which keys a role is ever shown: those without which its prompt would not be the same.
+    """Collects the prompts that fail to render, and the variables that no prompt shows.
 
-    `watched` is the class to play with. The engine renders its seats' prompts from `blanks`, an empty folder.
+    A variable counts as shown to a role if leaving it out ever changes that role's prompt.
+
+    Play the game with the class `watched`. The engine then renders blank templates, which are written to the
+    empty folder `blanks`, while this class renders the real ones.
     """
 
     def __init__(self, scenario_class: type[AnyScenario], blanks: Path) -> None:
@@ -61,7 +64,8 @@ class PromptWatch:
         if isinstance(text, Exception):
             moment = f"round {scenario.round_number}" if scenario.round_number else "the start"
             self._note_failure(text, f"{self.preset}, {moment}, {seat.id}")
-            self._shown.update((seat.role, key) for key in keys)  # There is no telling until it is mended.
+            # Which keys the prompt shows is unknown until it renders, so none is reported.
+            self._shown.update((seat.role, key) for key in keys)
         elif kind in _HOOK_OF:
             for key in keys:
                 self._given.setdefault((seat.role, key), kind)

@@ -20,7 +20,7 @@ from glossogen.testing.validation.findings import Finding
 T = TypeVar("T")
 
 _NEEDED = (".py", ".json", ".jinja")
-# These pack all of a package's folder, less what is listed under these keys.
+# These backends pack all of a package's folder, except what is listed under these keys.
 _EXCLUDED_AT = {
     "flit_core": (),
     "pdm": ("tool", "pdm", "build", "excludes"),
@@ -31,7 +31,7 @@ _EXCLUDED_AT = {
 
 @dataclass(frozen=True)
 class _Build:
-    """Its methods say why a file would be left out, as a mend, or None if it would be packed."""
+    """Each backend's method returns how to get a file into the wheel, or None if it is already packed."""
 
     settings: dict[str, Any]
     root: Path
@@ -79,7 +79,7 @@ class _Build:
 
             if isinstance(options.get("packages"), list):
                 return matches()
-            # Unless told not to, it takes prompts/ for a package too.
+            # By default, setuptools treats prompts/ as a namespace package.
             is_package = setting(options, True, "packages", "find", "namespaces") or folder == self.folder
             return (
                 is_package and matches("find", "include", otherwise=["*"]) and not matches("find", "exclude")
