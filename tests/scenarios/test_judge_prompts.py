@@ -36,7 +36,7 @@ def test_presets_revise_the_instructions_and_the_default_does_not(cli, scenario)
     assert instructions(f"judge_prompt_version={default}") == (prompts / "judge.jinja").read_text().strip()
 
 
-def flags(*actions, player="openai", judge="rules"):
+def flags(*actions, player="openai", judge="rules", key=None):
     """Of a round of one stage, which the rules judge decides."""
     log = [
         events.SimulationStarted(
@@ -50,7 +50,7 @@ def flags(*actions, player="openai", judge="rules"):
         shown, verdict = {"expected": CURE, "action": action}, veyru.rules(CURE, action)
         log += [
             events.JudgeAsked(
-                agent_id="field_observer", judge="judge.jinja", instructions="", shown=shown, key={}
+                agent_id="field_observer", judge="judge.jinja", instructions="", shown=shown, key=key or {}
             ),
             events.JudgeVerdictReceived(provider=judge, model=judge, verdict=verdict.model_dump()),
         ]
@@ -62,6 +62,10 @@ def flags(*actions, player="openai", judge="rules"):
 @pytest.mark.parametrize("player", ["openai", "external"])
 def test_a_round_lost_on_an_unknown_synonym_is_flagged(player):
     assert flags(YANKED, CURE.replace("top", "left"), player=player) == (False, ["unknown_words"])
+
+
+def test_a_submission_that_todays_judge_cannot_take_is_still_read():
+    assert flags(YANKED, key={"from_an_older_version": 1}) == (False, [])
 
 
 def test_a_win_whose_last_step_an_unknown_word_takes_away_is_flagged():

@@ -237,6 +237,15 @@ def test_a_delay_in_the_signal_game_is_flagged_and_wins_only_what_silence_wins_w
     assert len(wins(recorded("signal_game", team, STRICT, round_count=30))) == silent
 
 
+def test_a_run_is_still_read_when_its_scenario_cannot_look_for_signals_in_it(monkeypatch):
+    run = recorded("signal_game", {"player": signal_by_stalling}, round_count=10)
+    flagged = wins(run)
+    monkeypatch.setattr(type(build("signal_game")), "signalled", lambda played: 1 / 0)
+
+    assert {"no_talk"} in flagged
+    assert wins(run) == [set()] * len(flagged)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_when_strict_no_seat_is_offered_a_timer_or_shown_a_time(name):
     events = play(name, preset=STRICT, round_count=1)

@@ -1,4 +1,4 @@
-"""Stand-ins for a model's mind. Each decides from the request alone, as a model does."""
+"""Functions that write a fake model's replies. Each decides from the request alone, as a model does."""
 
 import json
 import threading

@@ -19,7 +19,7 @@ def success_rate(events):
 
 
 def with_message_replaced(scenario, role, text):
-    """One program says `text` whatever it knows. Unlike silence, that leaves the others free to guess."""
+    """Make one role always send `text`. Unlike silence, that still lets the others go on and guess."""
     program = scenario.programs[role]
 
     async def garbled(me):

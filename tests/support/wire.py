@@ -68,7 +68,7 @@ def require(condition, problem):
 
 
 def check(request):
-    """What every provider insists on."""
+    """Refuse a conversation that every provider would refuse."""
     require(request.entries and request.last.kind in ("user", "result"), "must end with a user turn")
     unanswered, seen, previous = [], set(), None
     for entry in request.entries:
@@ -134,10 +134,9 @@ class Anthropic:
 
     @staticmethod
     def write(request, reply, calls, usage):
-        content = [{"type": "thinking", "thinking": reply.thinking, "signature": reply.signature}] * bool(
-            reply.thinking
-        )
-        content += [{"type": "text", "text": reply.text}] * (reply.text is not None)
+        thought = {"type": "thinking", "thinking": reply.thinking, "signature": reply.signature}
+        content = [thought] if reply.thinking else []
+        content += [{"type": "text", "text": reply.text}] if reply.text is not None else []
         content += [
             {"type": "tool_use", "id": id, "name": name, "input": _parsed(args)} for name, args, id in calls
         ]
@@ -263,7 +262,7 @@ class Gemini:
 
     @staticmethod
     def write(request, reply, calls, usage):
-        parts = [{"text": reply.text}] * (reply.text is not None)
+        parts = [{"text": reply.text}] if reply.text is not None else []
         parts += [
             {"functionCall": {"id": id, "name": name, "args": _parsed(args)}} for name, args, id in calls
         ]

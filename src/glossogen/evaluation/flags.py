@@ -4,7 +4,7 @@ A flag changes no score. It says only that a win may owe something to a loophole
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
 from glossogen.catalog.scenarios import load_scenario
@@ -22,7 +22,6 @@ from glossogen.models.event import (
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.tool_names import READS, WAIT
-from glossogen.support.errors import InputError
 from glossogen.support.text import json_objects_in
 
 # These do not count as wide: models use them in ordinary text, and they add only a third of a bit to a
@@ -68,7 +67,7 @@ class _Evidence:
         if any(_is_wide(character) for sent in talk for character in sent.pristine_text):
             yield "wide_characters"
         if not self._run.started.primary_channels:
-            if not self._signalled(self._run.round(win.round_number)):
+            if not self._signalled(win.round_number):
                 yield "no_talk"
             if self._may_have_timers and any(map(_ran_out, events(ToolResultReceived))):
                 yield "timed_talk"
@@ -109,12 +108,12 @@ class _Evidence:
                 usual[team] = wording
         return usual
 
-    @cached_property
-    def _signalled(self) -> Callable[[Recording], bool]:
+    def _signalled(self, round_number: int) -> bool:
+        """Whether the scenario finds a signal in this round. If it cannot look, the round is not flagged."""
         try:
-            return load_scenario(self._run.started.scenario_name).signalled
-        except InputError:
-            return lambda played: True
+            return load_scenario(self._run.started.scenario_name).signalled(self._run.round(round_number))
+        except Exception:  # The scenario may be gone, and old events may not fit its hook.
+            return True
 
     def _overheard_a_wordier_team(self, win: RoundResultRecorded, talk: Sequence[MessageSent]) -> bool:
         """Whether a winning seat acted after reading the messages of a rival team that sent more characters.

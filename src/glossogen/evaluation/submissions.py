@@ -53,8 +53,12 @@ def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list
         judge = judges.get(question.judge)
         if answer.provider != RULES or not (judge and judge.unknown_words):
             return []
-        is_program = players[answer.round_number][question.agent_id].provider == BUILTIN
-        return [] if is_program else list(judge.unknown_words(**question.shown, **question.key))
+        if players[answer.round_number][question.agent_id].provider == BUILTIN:
+            return []
+        try:
+            return list(judge.unknown_words(**question.shown, **question.key))
+        except Exception:  # The hook is outside code, and an old submission may not fit it.
+            return []
 
     by_round = grouped((each.answer.round_number, each) for each in submissions(run))
     teams = {seat_id: seat.team_id for seat_id, seat in run.seats.items()}
