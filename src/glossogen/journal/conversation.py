@@ -129,7 +129,7 @@ class Conversation:
                 fresh = (f"call{number:05}" for number in count(len(self._call_ids)))
                 call_id = next(each for each in fresh if each not in self._call_ids)
             self._call_ids.add(call_id)
-            unique.append(call.model_copy(update={"call_id": call_id}))
+            unique.append(call if call_id == call.call_id else call.model_copy(update={"call_id": call_id}))
         return unique
 
     def answer_open_calls(self) -> None:

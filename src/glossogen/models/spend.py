@@ -52,7 +52,7 @@ class Spend:
             self.calls_cut_off += bill.estimate.cut_off
             self.calls_without_usage += not bill.estimate.cut_off
         if (cost := bill.best_known_cost) is None:
-            self.unpriced[bill.model] = self.unpriced.get(bill.model, Usage()) + bill.best_known_usage
+            self.unpriced[bill.model] = (self.unpriced.get(bill.model) or Usage()) + bill.best_known_usage
         elif bill.usage:
             self.known_cost += cost
         else:

@@ -71,7 +71,8 @@ class Usage(Record):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: Self) -> "Usage":
-        return Usage(**{name: getattr(self, name) + getattr(other, name) for name in Usage.model_fields})
+        theirs = vars(other)
+        return Usage(**{name: count + theirs[name] for name, count in vars(self).items()})
 
 
 class Estimate(Record):

@@ -2,30 +2,30 @@
 
 import json
 import math
+from functools import partial
 from typing import Any
 
 from glossogen.models.values import ToolCall
 from glossogen.support.text import without_surrogates
 
 _MAX_DEPTH = 32
+_LENIENT = json.JSONDecoder(strict=False)
 
 
 def read_call(call_id: object, name: object, arguments: object) -> ToolCall:
-    call = ToolCall(
-        call_id=without_surrogates(str(call_id or "")), tool_name=without_surrogates(str(name or ""))
+    call = partial(
+        ToolCall,
+        call_id=without_surrogates(str(call_id or "")),
+        tool_name=without_surrogates(str(name or "")),
     )
     try:
-        parsed = (
-            json.loads(arguments.strip() or "{}", strict=False) if isinstance(arguments, str) else arguments
-        )
+        parsed = _LENIENT.decode(arguments.strip() or "{}") if isinstance(arguments, str) else arguments
         if not isinstance(parsed, dict | None):
             raise ValueError("not an object")
-        call.arguments = _loggable(parsed or {}, depth=0)
+        return call(arguments=_loggable(parsed or {}, depth=0))
     except (ValueError, RecursionError):
-        call.raw_arguments = without_surrogates(
-            arguments if isinstance(arguments, str) else json.dumps(arguments)
-        )
-    return call
+        raw = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        return call(raw_arguments=without_surrogates(raw))
 
 
 def _loggable(value: Any, depth: int) -> Any:

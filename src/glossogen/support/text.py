@@ -30,7 +30,7 @@ def to_json(value: object) -> str:
 
 def without_surrogates(text: str) -> str:
     """JSON can spell half a surrogate pair, but UTF-8 cannot hold one."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def without_formulas(cell: str) -> str:
