@@ -23,8 +23,12 @@ def open_channels(scenario: AnyScenario) -> list[Channel]:
 
 
 def first_channel(channels: Sequence[Channel], *, postmortem: bool) -> str | None:
-    primary_first = sorted(channels, key=lambda channel: not channel.primary)
-    return next((channel.id for channel in primary_first if channel.postmortem == postmortem), None)
+    """A primary one, if there is any."""
+    fitting = [channel for channel in channels if channel.postmortem == postmortem]
+    for channel in fitting:
+        if channel.primary:
+            return channel.id
+    return fitting[0].id if fitting else None
 
 
 def render_for(

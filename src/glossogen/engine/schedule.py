@@ -47,15 +47,15 @@ class Schedule:
 
     def pop(self) -> Due | None:
         """The next thing due within the phase's time limit that no reply still in flight has to precede."""
-        timers, replies = self._timers(), self._replies()
-        if not (timers or replies):
-            return None
+        knobs = self._world.knobs
+        if self.in_flight and not self._arrived and not knobs.virtual_clock:
+            return None  # On the real clock, no timer is jumped to while a reply is awaited.
         deadline = self.deadline
-        timers = [timer for timer in timers if timer.at <= deadline]
-        replies = [reply for reply in replies if reply.at <= deadline]
-        if self._world.knobs.take_turns and self._world.phase.kind == "round":
+        timers = [timer for timer in self._timers() if timer.at <= deadline]
+        replies = [reply for reply in self._replies() if reply.at <= deadline]
+        if knobs.take_turns and self._world.phase.kind == "round":
             due = self._next_in_turn(timers, replies)
-        elif self._world.knobs.virtual_clock:
+        elif knobs.virtual_clock:
             due = min(timers + replies, default=None)
             if due and any(self._due(request, None) < due for request in self.in_flight.values()):
                 return None

@@ -14,19 +14,20 @@ from glossogen.support.text import to_json
 
 
 def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
+    wait_for = wait.wait_for
     # A call before the wait may have taken messages, which the seat sees only once the wait is over.
-    took_messages = bool(wait.call and state.heard) and wait.wait_for != "next_round"
+    took_messages = bool(wait.call and state.heard) and wait_for != "next_round"
     reasons = ["result_to_read"] if wait.cancelled or took_messages else []
     for item in state.inbox:
-        if isinstance(item, Briefing):
+        if isinstance(item, Notice):
+            if item.urgent or (wait_for == "any" and not item.is_quiet):
+                reasons.append("new_notification")
+        elif isinstance(item, Briefing):
             reasons.append("next_round")
-        elif isinstance(item, Delivery):
-            if wait.wait_for != "next_round":
-                reasons.append("new_message")
-        elif item.urgent or (wait.wait_for == "any" and not item.is_quiet):
-            reasons.append("new_notification")
-    in_round = world.phase.kind == "round" and state.seat.status == "playing"
-    if in_round and wait.wait_for == "any" and (news := world.scenario.wake_reason(state.seat)):
+        elif wait_for != "next_round":
+            reasons.append("new_message")
+    hears_news = wait_for == "any" and world.phase.kind == "round" and state.seat.status == "playing"
+    if hears_news and (news := world.scenario.wake_reason(state.seat)):
         reasons.append(news)
     return list(dict.fromkeys(reasons)) if reasons else []
 

@@ -40,6 +40,9 @@ LIMIT_TRIGGERS = {
 }
 """The triggers of a round that a limit ended, each with that limit in words."""
 
+TURN_OUTPUTS = frozenset({"tool_call_invoked", "tool_result_received", "world_event_delivered"})
+"""Most of a log. Code that sees every event skips these by name, since `isinstance` is slow on a model."""
+
 
 class Input(EventBase):
     pass

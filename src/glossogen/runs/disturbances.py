@@ -5,6 +5,7 @@ from typing import Literal
 
 from glossogen.models.event import (
     LIMIT_TRIGGERS,
+    TURN_OUTPUTS,
     LlmResponseReceived,
     Note,
     PostmortemEnded,
@@ -24,7 +25,6 @@ DISTURBANCES: dict[str, str] = {
     "or lower requests_in_flight to what the server serves at once",
     "slow_failure": "a limit was reached after other seats had played on during a request that then failed",
 }
-_ENDINGS = (RoundEnded, PostmortemEnded)
 _LIMITS = (*LIMIT_TRIGGERS, "postmortem_timeout")
 
 
@@ -47,11 +47,13 @@ class Disturbances:
     def flags(self, events: Iterable[EventBase]) -> Iterator[RunFlagged]:
         """`events` are an input and its outputs."""
         for event in events:
+            if event.event_type in TURN_OUTPUTS:
+                continue
             if isinstance(event, LlmResponseReceived):
                 self._take_reply(event)
             elif isinstance(event, RoundResultRecorded) and not event.success:
                 yield from self._unreadable_loss(event.round_number)
-            elif isinstance(event, _ENDINGS) and event.trigger in _LIMITS:
+            elif isinstance(event, RoundEnded | PostmortemEnded) and event.trigger in _LIMITS:
                 yield from self._disturbed_ending(event.round_number, event.trigger)
 
     def _take_reply(self, reply: LlmResponseReceived) -> None:

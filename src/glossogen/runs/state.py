@@ -11,6 +11,7 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.engine import Engine
 from glossogen.journal.conversation import Conversation, newcomers_conversation
 from glossogen.models.event import (
+    TURN_OUTPUTS,
     AgentRegistered,
     AgentSwappedMidRun,
     Input,
@@ -100,6 +101,14 @@ class RunState:
 
     def observe(self, event: EventBase, line: bytes | None = None) -> None:
         """Take in an event of the log. Each must be shown once, in order. Its `line` saves memory."""
+        # These concern only conversations, and the seats of programs have none.
+        if self.conversations or event.event_type not in TURN_OUTPUTS:
+            self._take_in(event)
+        self.events.append(event, line)
+        if self.on_event:
+            self.on_event(event)
+
+    def _take_in(self, event: EventBase) -> None:
         self.spend.add(event)
         if isinstance(event, Reconfigured):
             self.limits = event.limits
@@ -113,9 +122,6 @@ class RunState:
                 conversation.observe(event)
         elif isinstance(event, AgentRegistered) and event.provider != BUILTIN:
             self.conversations[event.agent_id] = Conversation(event)
-        self.events.append(event, line)
-        if self.on_event:
-            self.on_event(event)
 
     def step(self, event: Input) -> list[EventBase]:
         with scenario_code(self.started.scenario_name):

@@ -12,6 +12,7 @@ from rich.text import Text
 from glossogen.cli.shared.output import console, print_to, say
 from glossogen.cli.shared.transcript import Transcript
 from glossogen.models.event import (
+    TURN_OUTPUTS,
     AgentRunCycleFailed,
     MessageSent,
     Reconfigured,
@@ -62,12 +63,13 @@ class LiveView:
             self._live.stop()
 
     def show(self, event: EventBase) -> None:
-        self._spend.add(event)
-        self._count(event)
+        if event.event_type not in TURN_OUTPUTS:
+            self._spend.add(event)
+            self._count(event)
         if self._discreet and not isinstance(event, RoundAdvanced | AgentRunCycleFailed | RunFlagged):
             return
-        lines = list(self._transcript.lines(event))
-        if isinstance(event, RoundResultRecorded) and self._spend.calls and not self._live:
+        lines = self._transcript.lines(event)
+        if lines and isinstance(event, RoundResultRecorded) and self._spend.calls and not self._live:
             lines.append((f"  So far: {self._spent()}", ""))
         for text, style in lines:
             self.tell(text, style, wrap=True)

@@ -23,8 +23,10 @@ _SHOWN_ELSEWHERE = {
 
 def _is_routine(event: EventBase) -> bool:
     """Most events have no line in a brief transcript, and this spares them the search for one."""
-    if isinstance(event, events.ToolResultReceived):
+    if type(event) is events.ToolResultReceived:
         return not event.is_error
+    if type(event) is events.ToolCallInvoked:
+        return event.tool_name in _SHOWN_ELSEWHERE
     return event.event_type in _NEVER_IN_BRIEF or event.event_type not in events.PLATFORM_EVENTS
 
 
@@ -36,15 +38,14 @@ class Transcript:
         self._clip = clip
         self._last_notice: tuple[str | None, str] | None = None
 
-    def lines(self, event: EventBase) -> Iterator[Line]:
-        notice = (event.channel_id, event.text) if isinstance(event, events.WorldEventDelivered) else None
+    def lines(self, event: EventBase) -> list[Line]:
+        notice = (event.channel_id, event.text) if type(event) is events.WorldEventDelivered else None
         repeated = notice is not None and notice[0] is not None and notice == self._last_notice
         self._last_notice = notice
-        if not repeated and (self._full or not _is_routine(event)):
-            yield from self._play(event)
-            yield from self._trouble(event)
-            if self._full:
-                yield from self._behind_the_scenes(event)
+        if repeated or (not self._full and _is_routine(event)):
+            return []
+        lines = list(self._play(event)) or list(self._trouble(event))
+        return [*lines, *self._behind_the_scenes(event)] if self._full else lines
 
     def _entry(self, lead: str, text: str, style: str = "") -> Line:
         """Later lines are indented, so that an agent's text cannot pass for an entry."""
@@ -73,7 +74,7 @@ class Transcript:
                 yield self._entry(
                     f"[{event.channel_id or 'to ' + event.agent_id}] notice:", event.text, "dim"
                 )
-            case events.ToolCallInvoked() if self._full or event.tool_name not in _SHOWN_ELSEWHERE:
+            case events.ToolCallInvoked():
                 arguments = ", ".join(f"{name}={to_json(value)}" for name, value in event.arguments.items())
                 yield self._entry(event.agent_id, f"{event.tool_name}({arguments})")
             case events.ToolResultReceived(is_error=True):

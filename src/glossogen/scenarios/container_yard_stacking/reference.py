@@ -3,6 +3,7 @@
 The two messages are then in the same order, so the crane pairs them off without hearing one attribute.
 """
 
+from functools import cache
 from itertools import count, islice, product
 from random import Random
 from string import ascii_lowercase, digits
@@ -12,6 +13,7 @@ from glossogen.authoring import Player
 SYMBOLS = digits + ascii_lowercase
 
 
+@cache
 def slot_codes(slot_count: int) -> dict[int, str]:
     width = next(width for width in count(1) if len(SYMBOLS) ** width >= slot_count)
     codes = map("".join, product(SYMBOLS, repeat=width))
