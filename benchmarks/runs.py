@@ -22,6 +22,11 @@ LATENCY = 0.2
 CALLS_ON_THE_CRITICAL_PATH = 3  # Send, decide, wait: both seats at once.
 DILEMMA = "run prisoners_dilemma --config knobs_default --provider self-hosted --model local-model"
 YARD = "run container_yard_stacking --config knobs_default"
+LARGEST_SPOT = (
+    "run spot_the_difference --config knobs_default round_count=2 grid_size=100 object_count_values=[60] "
+    "object_count_weights=[1] difference_count_values=[10] difference_count_weights=[1]"
+)
+SLOWEST_KINDS = 'difference_kinds=["object_added","object_removed"]'  # They take the most draws to certify.
 
 BARE_CLIENT = """
 import http.client, sys, threading
@@ -50,6 +55,7 @@ with new_run(plan_run(options, os.environ), Path("runs")) as run:
     asyncio.run(play(nullcontext(run), lambda run: nullcontext(observe)))
 Path("marks.json").write_text(json.dumps(marks))
 """
+LIBRARIES = "import gc; gc.disable(); import aiohttp, filelock, jinja2, pydantic.main, rich.table, typer"
 ENGINE_ALONE = """
 from collections import deque
 from glossogen.runs.options import RunOptions
@@ -98,6 +104,13 @@ def floor(server: ModelServer) -> Cost:
 
 def report(name: str, figure: str, beside: str = "") -> None:
     print(f"{name:<62}{figure:>12}   {beside}", flush=True)
+
+
+def one_round(server: ModelServer) -> None:
+    server.brain = cooperator
+    ours = median(glossogen(f"{DILEMMA} round_count=1").cpu for _ in range(7))
+    libraries = median(measure("-c", LIBRARIES).cpu for _ in range(7))
+    report("CPU, whole process, one round", f"{ours:.2f} s", f"floor {libraries:.2f} s, to import libraries")
 
 
 def fifty_rounds(server: ModelServer) -> None:
@@ -157,6 +170,9 @@ def without_models() -> None:
         for words in (["-m", "glossogen", "--help"], ["-c", ""])
     ]
     report("glossogen --help", f"{helps[0]:.2f} s", f"floor {helps[1]:.2f} s")
+    for kinds, knob in (("every kind", ""), ("the slowest kinds", SLOWEST_KINDS)):
+        cpu = median(glossogen(f"{LARGEST_SPOT} {knob}").cpu for _ in range(3))
+        report(f"CPU, two rounds of the largest spot_the_difference, {kinds}", f"{cpu:.2f} s")
     costs = {}
     for rounds in (200, 2000):
         started = glossogen(f"{YARD} round_count={rounds} --runs-dir {rounds}")
@@ -185,7 +201,7 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for benchmark in (fifty_rounds, growth_per_call, critical_path):
+        for benchmark in (one_round, fifty_rounds, growth_per_call, critical_path):
             benchmark(server)
         without_models()
 

@@ -1,6 +1,6 @@
 """The state machine: `step` takes one logged input and returns the events that follow from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from glossogen.authoring.requests import TurnRequest, VerdictRequest
 from glossogen.authoring.scenario import AnyScenario
@@ -109,6 +109,14 @@ class Engine:
             pass
         outputs, world.outputs = world.outputs, []
         return outputs
+
+    def catch_up(self, inputs: Iterable[Input]) -> None:
+        """Step through inputs whose outputs nobody will read, as `verdicts_only` does."""
+        world, usual = self._world, self._world.verdicts_only
+        world.verdicts_only = True
+        for event in inputs:
+            self.step(event)
+        world.verdicts_only = usual
 
     def _advance(self) -> bool:
         """Take the next step of the game. Returns False if nothing can happen until another input arrives."""

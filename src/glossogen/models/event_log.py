@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import repeat
+from sys import intern
 from typing import Any, overload
 from weakref import WeakValueDictionary
 
@@ -36,8 +37,10 @@ class EventLog(Sequence[EventBase]):
         self._decoded = 0
 
     def append(self, event: EventBase, line: bytes | None = None) -> None:
-        self.event_types.append(event.event_type)
-        self.round_numbers.append(event.round_number)
+        # Each decoded event brings its own copies of these, which would add a tenth to the memory.
+        number, numbers = event.round_number, self.round_numbers
+        numbers.append(numbers[-1] if numbers and numbers[-1] == number else number)
+        self.event_types.append(intern(event.event_type))
         self._held.append(line if line and len(self._held) >= _KEPT_AS_OBJECTS else event)
 
     def __len__(self) -> int:

@@ -148,8 +148,7 @@ def require_replayable(recorded: Recording) -> None:
 def scratch_copy(recorded: Recording) -> RunState:
     """A state to try a change on. Only its engine has caught up, and the log must be known to replay."""
     game = RunState(load_scenario(recorded.started.scenario_name), recorded.started)
-    for event in recorded.each(Input):
-        game.step(event)
+    game.engine.catch_up(recorded.each(Input))
     return game
 
 

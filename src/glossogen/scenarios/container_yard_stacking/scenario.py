@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 from typing import Annotated
 
@@ -21,7 +22,7 @@ from glossogen.authoring import (
     weight_problems,
     weighted,
 )
-from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Container, Job, MoveJudged, Slot
+from glossogen.scenarios.container_yard_stacking.events import CaseStarted, Job, MoveJudged, Slot
 from glossogen.scenarios.container_yard_stacking.meanings import read_meanings
 from glossogen.scenarios.container_yard_stacking.pictures import draw_boards
 from glossogen.scenarios.container_yard_stacking.reference import PROGRAMS
@@ -58,12 +59,14 @@ class Round:
     batch: list[Job]
     yards: dict[str | None, Yard]
 
-    def known_to(self, role: str) -> dict[int, Container]:
-        """The spotter's or the planner's report, in the order of its own slots."""
-        report = {
-            job.intake_slot if role == SPOTTER else job.target_slot: job.container for job in self.batch
+    @cached_property
+    def reports(self) -> dict[str, dict[int, str]]:
+        """The spotter's and the planner's: the containers in words, in the order of that seat's own slots."""
+        named = [(job, str(job.container)) for job in self.batch]
+        return {
+            SPOTTER: dict(sorted((job.intake_slot, name) for job, name in named)),
+            PLANNER: dict(sorted((job.target_slot, name) for job, name in named)),
         }
-        return dict(sorted(report.items()))
 
 
 class ContainerYardStacking(Scenario[Knobs, Round]):
@@ -114,7 +117,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
 
     def on_round_start(self) -> None:
         self._rotation.carry_out(self.table, "Crane Operator")
-        row = self.round.known_to(SPOTTER)
+        row = {job.intake_slot: job.container for job in self.round.batch}
         self.emit(
             CaseStarted(
                 case_number=self.round_number,
@@ -127,8 +130,8 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
         for seat in self.table.seats:
             if seat.role != CRANE:
                 # Both reports list the same containers, so what either adds is each one's slot.
-                report = self.round.known_to(seat.role)
-                slots = sorted(report, key=lambda slot: str(report[slot]))
+                report = self.round.reports[seat.role]
+                slots = sorted(report, key=report.__getitem__)
                 self.table.convey(seat.id, slots + [0] * (max(self.knobs.batch_size_values) - len(slots)))
 
     def standing(self, seat: Seat) -> dict[str, object]:
@@ -137,9 +140,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
     def view(self, seat: Seat) -> dict[str, object]:
         view: dict[str, object] = {"last": self.table.last_result(seat)}
         if seat.role != CRANE:
-            return view | {
-                "report": {slot: str(each) for slot, each in self.round.known_to(seat.role).items()}
-            }
+            return view | {"report": dict(self.round.reports[seat.role])}
         yard = self.round.yards[seat.team]
         return view | {
             "full_slots": [slot for slot in self._slots if yard.is_full(slot)],
