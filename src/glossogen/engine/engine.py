@@ -111,7 +111,7 @@ class Engine:
         return outputs
 
     def catch_up(self, inputs: Iterable[Input]) -> None:
-        """Step through inputs whose outputs nobody will read, as `verdicts_only` does."""
+        """Apply inputs whose outputs nobody will read, skipping the work that `verdicts_only` skips."""
         world, usual = self._world, self._world.verdicts_only
         world.verdicts_only = True
         for event in inputs:

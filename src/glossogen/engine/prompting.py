@@ -1,4 +1,4 @@
-"""Rendering what a seat is told."""
+"""Renders the system prompts and briefings that seats are sent."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ _PROMPTS = Path(__file__).parent / "prompts"
 
 
 def open_channels(scenario: AnyScenario) -> list[Channel]:
-    """The scenario's channels in its current round, less the postmortem ones if there is to be none."""
+    """The scenario's channels in this round, without the postmortem channels if postmortems are off."""
     knobs = scenario.knobs
     switched_off = any(
         isinstance(event, SetPostmortem) and event.at_round <= scenario.round_number
@@ -23,7 +23,7 @@ def open_channels(scenario: AnyScenario) -> list[Channel]:
 
 
 def first_channel(channels: Sequence[Channel], *, postmortem: bool) -> str | None:
-    """A primary one, if there is any."""
+    """The id of the first postmortem channel, or of the first other channel. Primary ones come first."""
     fitting = [channel for channel in channels if channel.postmortem == postmortem]
     for channel in fitting:
         if channel.primary:
@@ -52,7 +52,7 @@ def render_for(
 
 
 def system_prompt(scenario: AnyScenario, seat: Seat, replacement: str | None = None) -> str:
-    """The scenario's or its replacement, then the instructions for all seats, then those for this one."""
+    """The scenario's prompt or its replacement, then extra instructions for all seats and for this one."""
     own = scenario.knobs.model_overrides.get(seat.id, ModelOverride())
     prompt = replacement or own.system_prompt or _scenarios_prompt(scenario, seat)
     return "\n\n".join(filter(None, [prompt, scenario.knobs.extra_instructions, own.extra_instructions]))

@@ -1,7 +1,7 @@
-"""What happens next, and when.
+"""Decides which reply or timer takes effect next, and at what game time.
 
-Time is computed, never measured here: a reply is due at its request's start plus its latency. The latency is
-that of the attempt that worked, or a simulated one, so retries, judging and pauses take no time at all.
+Game time is computed, never measured: a reply is due at its request's start plus its latency. The latency is
+that of the successful attempt, or a simulated one, so retries, judging and pauses use no game time.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,11 @@ from glossogen.models.event import LlmResponseReceived
 
 
 class Due(NamedTuple):
-    """Ordered as the virtual clock breaks ties: timers first, then by seat. No two tie on all three."""
+    """A reply or timer, and when it takes effect.
+
+    The virtual clock takes these in sorted order: by time, then timers before replies, then by seat id.
+    No two tie on all three fields, so `reply` is never compared.
+    """
 
     at: float
     is_reply: bool
@@ -46,10 +50,13 @@ class Schedule:
         return bool(self._replies() or self._timers())
 
     def pop(self) -> Due | None:
-        """The next thing due within the phase's time limit that no reply still in flight has to precede."""
+        """Take the next reply or timer that is due within the phase's time limit.
+
+        Returns None if there is none, or if a reply that is still in flight may have to come first.
+        """
         knobs = self._world.knobs
         if self.in_flight and not self._arrived and not knobs.virtual_clock:
-            return None  # On the real clock, no timer is jumped to while a reply is awaited.
+            return None  # Without the virtual clock, no timer fires until a reply has arrived.
         deadline = self.deadline
         timers = [timer for timer in self._timers() if timer.at <= deadline]
         replies = [reply for reply in self._replies() if reply.at <= deadline]
@@ -66,7 +73,7 @@ class Schedule:
         return due
 
     def _next_in_turn(self, timers: list[Due], replies: list[Due]) -> Due | None:
-        """The seat that has the floor goes on, and then whichever was asked first. Speed plays no part."""
+        """The seat that has the floor goes next, or else the one asked first. Reply speed plays no part."""
         arrived = {reply.seat_id: reply for reply in replies}
         requests = [*self.in_flight.values(), *(self._arrived[seat_id][0] for seat_id in arrived)]
         floor = self._world.phase.floor
@@ -90,10 +97,10 @@ class Schedule:
         ]
 
     def _due(self, request: TurnRequest, reply: LlmResponseReceived | None) -> Due:
-        """When a reply is due; without the reply, the earliest that it could be."""
+        """When the reply takes effect. If it has not arrived, this is the earliest time that it could."""
         phase, knobs = self._world.phase, self._world.knobs
         if request.phase != phase.index:
-            at = phase.started_at  # A late reply takes nothing from the phase that it arrives in.
+            at = phase.started_at  # A reply to an earlier phase uses none of this phase's time.
         elif knobs.virtual_clock:
             written = reply.best_known_usage.output_tokens if reply else 0
             at = request.started_at + knobs.virtual_base_latency_s

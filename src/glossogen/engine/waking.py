@@ -15,7 +15,7 @@ from glossogen.support.text import to_json
 
 def reasons_to_wake(world: World, state: SeatState, wait: Wait) -> list[str]:
     wait_for = wait.wait_for
-    # A call before the wait may have taken messages, which the seat sees only once the wait is over.
+    # An earlier call in the reply may have returned messages. The seat cannot read them until its wait ends.
     took_messages = bool(wait.call and state.heard) and wait_for != "next_round"
     reasons = ["result_to_read"] if wait.cancelled or took_messages else []
     for item in state.inbox:
@@ -53,7 +53,7 @@ def wake(world: World, state: SeatState, wait: Wait, reasons: list[str], now: fl
 
 
 def recall_unsent(world: World) -> None:
-    """Wake each seat that went straight from a held send to a wait, perhaps without reading the result."""
+    """Wake each seat that waited right after its message was held back, since it may not know that."""
     for seat_id, channel_id in world.phase.unsent.items():
         text = f"Your last message on {channel_id} was held back, and nobody has it. Send it again, or wait."
         world.notify(seat_id, text, urgent=True)

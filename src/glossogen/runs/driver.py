@@ -46,7 +46,7 @@ _LOCAL_STEPS_BETWEEN_YIELDS = 20
 
 
 class Stopped(NoVerdictError):
-    """Someone asked the run to pause."""
+    """The run paused because a user or a program asked it to."""
 
 
 class Driver:
@@ -59,7 +59,7 @@ class Driver:
         self._models = models
         self._observer = observer
         self._model_players: dict[Conversation, ModelPlayer] = {}
-        # Both are keyed by the request's number. Only the calls to models are pending ones.
+        # Both are keyed by request number, or `_VERDICT` for the judge. `_pending` holds only model calls.
         self._tasks: dict[int | None, asyncio.Task[None]] = {}
         self._pending: dict[int | None, PendingCall] = {}
         self._obstacle: Exception | None = None
@@ -101,7 +101,7 @@ class Driver:
         self._record([event], durable=_was_paid_for(event))
 
     def _feed(self, event: Input) -> None:
-        """An input that cost nothing."""
+        """Log and apply an input that cost nothing, and so need not be synced to disk first."""
         self._log_input(event)
         self._apply(event)
 
@@ -109,7 +109,7 @@ class Driver:
         try:
             await self._feeding.acquire()
         except asyncio.CancelledError:
-            self._log_input(event)  # It is paid for. A resume will apply it.
+            self._log_input(event)  # The answer is already paid for, so keep it for a resume to apply.
             raise
         try:
             self._log_input(event)
@@ -195,19 +195,20 @@ class Driver:
                     self._start_calls()
                     await self._stirred.wait()
                 else:
-                    await asyncio.sleep(0)  # Lets Ctrl-C and other runs in.
+                    await asyncio.sleep(0)  # Let the event loop handle Ctrl-C and other runs.
         except NoVerdictError as obstacle:
             self._engine_broke = True
             self._stop_for(obstacle)
 
     def stir(self) -> None:
-        """Have the main loop look again at what can be asked."""
+        """Wake the main loop, so that it starts any requests that can now be made."""
         self._stirred.set()
 
     def _play_locally(self, baselines: Baselines) -> bool:
-        """Feed some inputs that need no call. True if there are none left.
+        """Feed the engine a batch of the inputs that need no model call. Returns True if none remain.
 
-        They are written together, before anything else runs. After a crash, the programs give them again.
+        The batch is logged in one write, before any other task runs. If a crash loses it, the programs
+        compute the same inputs again on resume.
         """
         self._is_playing_locally = True
         try:
@@ -230,7 +231,7 @@ class Driver:
 
     def _start_calls(self) -> None:
         game = self.game
-        # A seat that played on while another is held up would spend time and turns waiting for it.
+        # While one seat's call is delayed, no other is asked: it would use up its time and turns waiting.
         if not any(call.holds_others for call in self._pending.values()):
             for seat_id, request in game.engine.turn_requests.items():
                 if request.number not in self._tasks and seat_id not in game.programs:
@@ -262,10 +263,11 @@ class Driver:
         except (Unwanted, SeatTaken):
             pass
         except CallFailed as failure:
-            if self._pending[number].is_wanted:  # The failure of a straggler takes nothing away.
+            if self._pending[number].is_wanted:  # A failure matters only if the answer is still needed.
                 self._stop_for(failure)
         except Exception as error:
-            self._engine_broke = True  # It may be out of step with the log, so replies are now only logged.
+            # The engine may now disagree with the log, so later replies are logged but not applied.
+            self._engine_broke = True
             self._stop_for(error)
         del self._tasks[number]
         self._pending.pop(number, None)
@@ -291,13 +293,13 @@ class Driver:
             self._stop_for(Stopped("It was asked to stop."))
 
     def _stop_for(self, obstacle: Exception) -> None:
-        """Send nothing more. The replies that are in flight are still collected."""
+        """Stop sending requests. Replies that are already in flight are still collected."""
         self._obstacle = self._obstacle or obstacle
         self._stopping.set()
         self.stir()
 
     async def _cancel_calls(self) -> None:
-        """It waits for them, so that each can log what it may be charged."""
+        """Cancel all open calls, and wait for them so that each can log what it may have cost."""
         tasks = list(self._tasks.values())
         for task in tasks:
             task.cancel()
