@@ -37,7 +37,9 @@ class Spend:
 
     @classmethod
     def of_run(cls, run: Recording) -> "Spend":
-        return cls.of(run.each(Billed, RunForked))
+        forked_at = max(run.places_of(RunForked), default=0)
+        charged = run.may_mention("input_tokens", run.places_of(Billed))
+        return cls.of(run.events[place] for place in charged if place > forked_at)
 
     def add(self, bill: Record) -> None:
         if isinstance(bill, RunForked):
