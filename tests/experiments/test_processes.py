@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import glossogen
 from glossogen.experiments.analysis.index import load_index
 from glossogen.experiments.sweep.capacity import processes_for
 from glossogen.experiments.sweep.coordinator import Coordinator
@@ -91,6 +92,19 @@ async def test_a_dead_worker_frees_its_places_and_its_costs_stay(connect):
     assert list(gate.tickets) == ["next"]
     other.leave("next", Passage(cost=1))
     assert (await other.enter("too many", REF)).fault is Fault.CAP
+
+
+async def test_a_folder_that_a_dead_worker_never_began_is_removed_and_an_earlier_run_never_is(connect):
+    coordinator = Coordinator(Gate())
+    worker, _ = await connect(coordinator)
+    new, matched = (each.job for each in plan_sweep(SweepRequest(GAME | {"seeds": [1, 2]}), [], {}).runs)
+    unbegun = Path("runs/prisoners_dilemma/1").resolve()
+    unbegun.mkdir(parents=True)
+    earlier = Path("runs", glossogen.run("prisoners_dilemma", knobs={"round_count": 2}).run_id).resolve()
+    coordinator._folders |= {new.place.key: unbegun, matched.place.key: earlier}
+
+    assert [await worker.play(new, None), await worker.play(matched, earlier)] == [None, None]
+    assert (unbegun.exists(), earlier.exists(), len(runs())) == (False, True, 2)
 
 
 @pytest.mark.parametrize(

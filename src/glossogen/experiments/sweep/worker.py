@@ -1,6 +1,7 @@
 """Playing some of a sweep's runs away from its gate: in another process, or on another machine."""
 
 import asyncio
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -9,6 +10,7 @@ from typing import cast
 
 from glossogen.experiments.sweep.jobs import Job, Obstacle, has_begun, play_job
 from glossogen.experiments.sweep.line import Answerer, Line
+from glossogen.journal.locks import is_live
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import Fault
@@ -46,8 +48,11 @@ class Worker:
         answer = await self._line.ask("begin", job.place.key, job.models, if_cut=cut_off)
         if isinstance(answer, Obstacle):
             return answer
-        if answer and has_begun(answer, job.place):  # A worker that has died since had opened it.
-            folder = answer
+        if answer and not folder:  # A worker that has died since had made this folder for it.
+            if has_begun(answer, job.place):
+                folder = answer
+            elif not is_live(answer):
+                shutil.rmtree(answer, ignore_errors=True)  # It holds at most a fork's copy of its source.
         return await play_job(job, folder, self.models, partial(self._claiming, job.place.key))
 
     @asynccontextmanager
