@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import typer
 from pydantic import BaseModel
 
-from glossogen.cli.commands import GYM, SUMMARIES, command_line
+from glossogen.cli.commands import SUMMARIES, command_line, load_command
 from glossogen.server import gym_pages, sweep_pages
 from glossogen.server import pages as page_routes
 from glossogen.server.app import create_app
@@ -22,7 +22,9 @@ SITE = Site(Path("runs"), Path("results"), False, 10.0, 1000)
 
 def commands(command=None, path=()):
     """Each command's flags and positional arguments, and which of them it cannot do without."""
-    command = command or typer.main.get_command(command_line([*SUMMARIES, GYM]))
+    if command is None:
+        command = typer.main.get_command(command_line())
+        command.commands = {name: load_command(name) for name in SUMMARIES}
     found = {}
     for name, inner in getattr(command, "commands", {}).items():
         found |= commands(inner, (*path, name))

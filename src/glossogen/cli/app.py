@@ -14,10 +14,10 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # Agents write characters that a locale may lack.
     try:
-        from glossogen.cli.commands import command_line  # Here, so that the earliest Ctrl-C is a clean one.
+        # It is imported inside the `try`, so that a Ctrl-C during start-up shows no traceback.
+        from glossogen.cli.commands import command_line
 
-        words = [argument for argument in arguments if argument != "--debug"]
-        command_line(words[:2])(words, prog_name="glossogen")
+        command_line()([word for word in arguments if word != "--debug"], prog_name="glossogen")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:

@@ -1,6 +1,5 @@
 """Every command. Each is the function of its own name in the module of that name."""
 
-from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,15 +38,29 @@ SUMMARIES = {
     "new-scenario": "Write a package with a small working scenario and its tests.",
     "validate": "Check a scenario by playing every preset. It needs no key.",
     "lint-prompts": "Check prompt templates against the code that names them, without running it.",
+    "gym": "Test, calibrate and gate live agents.",
 }
-GYM = "gym"
 
 
-class _Commands(TyperGroup):
+class _LazyGroup(TyperGroup):
+    """Lists each command by a placeholder, and imports only the one that is run, to keep start-up quick."""
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        """After `--scenarios` the command is not among the first words, and so was not loaded."""
-        loaded = typer.main.get_group(command_line(args[:1])) if ctx.params["scenarios"] else self
-        return TyperGroup.resolve_command(loaded, ctx, args)
+        name, _, arguments = super().resolve_command(ctx, args)
+        return name, name and load_command(name), arguments
+
+
+def load_command(name: str) -> Any:
+    holder, identifier = typer.Typer(rich_markup_mode=None), name.replace("-", "_")
+    if name == "gym":
+        from glossogen.cli.gym.commands import commands
+
+        holder.add_typer(commands, name=name, help=SUMMARIES[name])
+    else:
+        module = import_module(f"glossogen.cli.{identifier}")
+        register = holder.command(name, help=SUMMARIES[name], epilog=getattr(module, "EPILOG", None))
+        register(getattr(module, identifier))
+    return typer.main.get_group(holder).commands[name]
 
 
 def _before_any_command(
@@ -66,10 +79,9 @@ def _before_any_command(
         use_folders(scenarios)
 
 
-def command_line(loaded: Collection[str]) -> typer.Typer:
-    """Only the commands in `loaded` are imported and can be run, which keeps every start quick."""
+def command_line() -> typer.Typer:
     app = typer.Typer(
-        cls=_Commands,
+        cls=_LazyGroup,
         help="Find out how LLM agents behave when they must work together. "
         "--debug, anywhere, shows tracebacks.",
         no_args_is_help=True,
@@ -80,12 +92,5 @@ def command_line(loaded: Collection[str]) -> typer.Typer:
     )
     app.callback()(_before_any_command)
     for name, summary in SUMMARIES.items():
-        if name in loaded:
-            module = import_module(f"glossogen.cli.{name.replace('-', '_')}")
-            function = getattr(module, name.replace("-", "_"))
-            app.command(name, help=summary, epilog=getattr(module, "EPILOG", None))(function)
-        else:
-            app.command(name, help=summary)(lambda: None)
-    gym = import_module("glossogen.cli.gym.commands").commands if GYM in loaded else typer.Typer()
-    app.add_typer(gym, name=GYM, help="Test, calibrate and gate live agents.")
+        app.command(name, help=summary)(lambda: None)
     return app
