@@ -21,7 +21,8 @@ from glossogen.providers.endpoints import read_environment
 from glossogen.runs.opening import OpenRun, new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
-from glossogen.runs.play import play, resume_command
+from glossogen.runs.play import play
+from glossogen.runs.resume_hints import resume_command
 from glossogen.support.errors import InputError, NoVerdictError
 
 if TYPE_CHECKING:
@@ -69,9 +70,8 @@ def run(
         try:
             yield
         except NoVerdictError as paused:
-            raise NoVerdictError(
-                f"the run is paused. {paused} To go on: {resume_command(opened.folder)}"
-            ) from paused
+            command = resume_command(opened.folder, Recording(opened.game.events))
+            raise NoVerdictError(f"the run is paused. {paused} To go on: {command}") from paused
 
     played = _to_completion(play(new_run(plan, Path(runs_dir)), saying_how_to_resume, labels=_listed(labels)))
     return summarise(Recording(played.game.events))

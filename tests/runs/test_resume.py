@@ -10,6 +10,7 @@ from random import Random
 
 import pytest
 
+from glossogen.cli.shared.live_view import LiveView
 from glossogen.journal.folders import new_log_path
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
@@ -118,6 +119,37 @@ def test_a_process_stopped_in_mid_request_resumes(how, code, cli, server, run_wi
     server.brain = cooperator
     assert cli(*original.split(), "--resume", folder).code == 0
     assert story(folder) == expected
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_at_a_terminal_one_ctrl_c_collects_the_replies_in_flight_and_two_do_not(
+    presses, cli, server, run_with_model, monkeypatch
+):
+    first_request, was_told = threading.Lock(), threading.Event()
+    tell = LiveView.tell
+
+    def telling(view, text, *arguments, **options):
+        tell(view, text, *arguments, **options)
+        if "Ctrl-C again" in text:
+            was_told.set()
+
+    def press_ctrl_c(request):
+        if first_request.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGINT)
+            assert was_told.wait(60)
+            if presses == 2:
+                os.kill(os.getpid(), signal.SIGINT)
+                return HANG
+        return cooperator(request)
+
+    monkeypatch.setattr(LiveView, "tell", telling)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    stopped = run_with_model(press_ctrl_c)
+    assert (stopped.code, f"glossogen run --resume {stopped.folder}" in stopped.err) == (130, True)
+    assert stopped.events("run_paused")[0].cause == "interrupted"
+    assert bool(stopped.events("agent_run_cycle_failed")) == (presses == 2)
+    assert cli("run", "--resume", stopped.folder).verdicts == [True]
+    assert (len(server.requests) == len(stopped.events("llm_response_received"))) == (presses == 1)
 
 
 def test_a_full_disk_pauses_and_loses_nothing_that_was_logged(cli, monkeypatch):

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,14 @@ def test_a_cap_pauses_within_the_requests_in_flight_and_can_be_raised(cap, run_w
     assert cli("run", "--resume", run.folder).code == 3
     assert len(server.requests) == spent
     assert cli("run", "--resume", run.folder, cap[0], cap[1] * 100).verdicts == [True] * 3
+
+
+@pytest.mark.parametrize("cap", [("--max-tokens", 10_000), ("--max-cost", 0.01, "--price", "1/1")])
+def test_the_command_that_a_capped_run_prints_raises_the_cap(cap, run_with_model, cli):
+    paused = run_with_model(flat_rate, *cap, rounds=2)
+    _, *words = shlex.split(paused.err.splitlines()[-1])
+    assert (paused.code, words[-2]) == (3, cap[0])
+    assert cli(*words).verdicts == [True] * 2
 
 
 def test_the_judge_counts_toward_a_cap(cli, server):

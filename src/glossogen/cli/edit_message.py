@@ -32,7 +32,7 @@ from glossogen.providers.endpoints import read_environment
 from glossogen.runs.edits import Aftermath, aftermath, estimate_edit, fork_at_message, play_replicas
 from glossogen.runs.fork_copies import find_message
 from glossogen.runs.opening import OpenRun
-from glossogen.runs.play import resume_command
+from glossogen.runs.resume_hints import resume_command
 from glossogen.support.errors import INTERRUPTED, NoVerdictError
 from glossogen.support.interrupts import until_signalled
 
@@ -97,8 +97,9 @@ def _own_events(fork: Recording) -> Sequence[EventBase]:
 
 
 def _how_to_resume(folders: Sequence[Path]) -> str:
-    unfinished = [each for each in folders if each.exists() and read_run(each).status != "scenario_complete"]
-    return "\n  ".join(["Nothing is lost. To go on:", *map(resume_command, unfinished)]) if unfinished else ""
+    forks = ((folder, read_run(folder)) for folder in folders if folder.exists())
+    commands = [resume_command(folder, fork) for folder, fork in forks if fork.status != "scenario_complete"]
+    return "\n  ".join(["Nothing is lost. To go on:", *commands]) if commands else ""
 
 
 def _print_side_by_side(sent: MessageSent, before: Aftermath, after: Sequence[Aftermath]) -> None:

@@ -3,9 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path
 
-from glossogen.catalog.scenario_folders import with_folder_flags
 from glossogen.journal.folders import add_labels
 from glossogen.models.event import RunForked, SimulationStarted
 from glossogen.providers.endpoints import read_environment
@@ -18,10 +16,6 @@ from glossogen.support.interrupts import interruptible
 
 Companion = Callable[[OpenRun], AbstractAsyncContextManager[Observer | None]]
 """A caller's context manager, open while the run plays, such as a live display. It may yield an observer."""
-
-
-def resume_command(folder: Path) -> str:
-    return with_folder_flags("run", "--resume", folder)
 
 
 async def play(

@@ -3,30 +3,51 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from types import FrameType
 from typing import TypeVar
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """For slow work that never awaits, such as an import. asyncio would act on Ctrl-C only after it."""
-    handler = signal.getsignal(signal.SIGINT)
-    if not (callable(handler) and threading.current_thread() is threading.main_thread()):
+    """Lets Ctrl-C interrupt slow work that never awaits, such as an import. asyncio would wait for it."""
+    with _handling_ctrl_c(signal.default_int_handler):
+        yield
+
+
+@contextmanager
+def on_first_ctrl_c(action: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C only calls `action` in the running event loop. The next one interrupts as usual."""
+    loop, usual = asyncio.get_running_loop(), signal.getsignal(signal.SIGINT)
+
+    def once(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        loop.call_soon_threadsafe(action)
+
+    with _handling_ctrl_c(once):
+        yield
+
+
+@contextmanager
+def _handling_ctrl_c(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    """Does nothing outside the main thread, or in a process that ignores Ctrl-C."""
+    usual = signal.getsignal(signal.SIGINT)
+    if not (callable(usual) and threading.current_thread() is threading.main_thread()):
         yield
         return
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGINT, handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.signal(signal.SIGINT, usual)
 
 
 T = TypeVar("T")
 
 
 def until_signalled(work: Awaitable[T]) -> T:
-    """SIGTERM and SIGHUP stop it as cleanly as Ctrl-C does, and each raises `KeyboardInterrupt`."""
+    """Runs `work` in a new event loop. Ctrl-C, SIGTERM and SIGHUP cancel it and raise `KeyboardInterrupt`."""
 
     async def main() -> T:
         with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.

@@ -1,6 +1,7 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
 import json
+import sys
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import (
@@ -31,15 +32,16 @@ from glossogen.models.recording import Recording
 from glossogen.models.values import EXTERNAL, PERSON
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.failures import CallFailed, Fault
-from glossogen.runs.driver import Observer
+from glossogen.runs.driver import Observer, Stopped
 from glossogen.runs.estimate import caps_below, estimate_cost
 from glossogen.runs.forks import Fork, forked_run
 from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
-from glossogen.runs.play import play, resume_command
+from glossogen.runs.play import play
+from glossogen.runs.resume_hints import resume_command
 from glossogen.support.errors import INTERRUPTED, NoVerdictError
-from glossogen.support.interrupts import interruptible, until_signalled
+from glossogen.support.interrupts import interruptible, on_first_ctrl_c, until_signalled
 
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
@@ -55,29 +57,29 @@ def fork(wanted: Fork, options: RunOptions, runs_dir: Path, *, as_json: bool) ->
 
 
 def _play_to_the_end(opening: AbstractContextManager[OpenRun], options: RunOptions, *, as_json: bool) -> None:
-    folders: list[Path] = []
+    opened: list[OpenRun] = []
 
     def in_the_terminal(run: OpenRun) -> AbstractAsyncContextManager[Observer]:
-        folders.append(run.folder)
+        opened.append(run)
         if isinstance(run.first_input, RunForked) and not as_json:
             print(f"new_run_id={run.game.started.run_id}\nnew_run_dir={run.folder}", flush=True)
         return _shown(run, as_json=as_json)
 
     try:
         run = until_signalled(play(opening, in_the_terminal, labels=options.labels))
-    except KeyboardInterrupt:
-        kept = [_how_to_resume(folder) for folder in folders if folder.exists()]
+    except (KeyboardInterrupt, Stopped):
+        kept = [_how_to_resume(each) for each in opened if each.folder.exists()]
         say(
             f"\nInterrupted. {kept[0] if kept else 'The run had not begun, and left nothing behind.'}",
             stderr=True,
         )
         raise Exit(INTERRUPTED) from None
     except NoVerdictError as paused:
-        if not (folders and folders[0].exists()):
+        if not (opened and opened[0].folder.exists()):
             raise
         with suppress(OSError):  # On a full disk, why it paused matters more than the summary.
-            _print_outcome(read_run(folders[0]), folders[0], as_json=as_json)
-        advice = _how_to_resume(folders[0])
+            _print_outcome(read_run(opened[0].folder), opened[0].folder, as_json=as_json)
+        advice = _how_to_resume(opened[0])
         if isinstance(paused, CallFailed) and paused.fault is Fault.UNKNOWN_MODEL:
             advice = f"A seat keeps its model: another name needs a new run, or a fork.\n{advice}"
         if isinstance(paused, CallFailed) and paused.lasting:
@@ -91,8 +93,13 @@ def _play_to_the_end(opening: AbstractContextManager[OpenRun], options: RunOptio
         _suggest_next(summary, run, options)
 
 
-def _how_to_resume(folder: Path) -> str:
-    return f"Nothing is lost. To go on:\n  {resume_command(folder)}"
+def _how_to_resume(run: OpenRun) -> str:
+    return f"Nothing is lost. To go on:\n  {resume_command(run.folder, Recording(run.game.events))}"
+
+
+def _stop_after_replies(run: OpenRun, view: LiveView) -> None:
+    view.tell("\nStopping once the replies in flight are logged. Ctrl-C again abandons them.", "yellow")
+    run.stop_requested.set()
 
 
 @asynccontextmanager
@@ -134,6 +141,8 @@ async def _shown(run: OpenRun, *, as_json: bool) -> AsyncIterator[Observer]:
         if seats and as_json:
             # Stdout stays one JSON document, which programs parse whole.
             view.tell(json.dumps({"type": "seats", "run_dir": str(run.folder), "seats": seats}))
+        if run.models_to_call() and sys.stderr.isatty():  # A program that sends SIGINT may send only one.
+            stack.enter_context(on_first_ctrl_c(lambda: _stop_after_replies(run, view)))
         yield view.show
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from math import ceil, inf
 from pathlib import Path
 
 from glossogen.evaluation.metric import Measurement, grouped, in_team_order
@@ -15,10 +14,8 @@ from glossogen.experiments.analysis.digest import lineage_of
 from glossogen.experiments.analysis.fields import Value, flat_knobs
 from glossogen.experiments.analysis.indexed_run import COMPLETE, RUNNING
 from glossogen.models.event import BaselineRecorded, ChannelMembershipChanged, RoundResultRecorded, RunForked
-from glossogen.models.spend import Spend
 from glossogen.models.values import BUILTIN_TEAMS, EXTERNAL
-from glossogen.providers.gate import Gate
-from glossogen.runs.play import resume_command
+from glossogen.runs.resume_hints import higher_caps, resume_command
 from glossogen.runs.seat_folder import SeatFolder
 from glossogen.server.scenarios import DEFAULT_PRESET, preset, scenario
 from glossogen.server.site import NotFound
@@ -148,20 +145,12 @@ class RunView:
 
     @cached_property
     def higher_caps(self) -> dict[str, float]:
-        """For each cap that it has reached, one that would let it go on: twice what it has spent."""
-        limits = self.run.settings.limits
-        gate = Gate(limits, [Spend.of_run(self.run)])
-        spent = {"max_cost": gate.cost, "max_tokens": gate.tokens}
-        reached = (name for name, used in spent.items() if used >= (getattr(limits, name) or inf))
-        return {
-            name: ceil(spent[name] * 200) / 100 if name == "max_cost" else spent[name] * 2 for name in reached
-        }
+        return higher_caps(self.run)
 
     @property
     def resume_command(self) -> str:
         """For the server's own folder, where its `.env` is found."""
-        caps = (f" --{name.replace('_', '-')} {cap}" for name, cap in self.higher_caps.items())
-        return resume_command(Path(os.path.relpath(self.stored.folder))) + "".join(caps)
+        return resume_command(Path(os.path.relpath(self.stored.folder)), self.run)
 
     @property
     def round_count(self) -> int:
