@@ -28,12 +28,13 @@ WAIT = ("read_notifications", {})
 SEND = ("send_message", {"channel_id": "link", "text": "Deal?", "force": True})
 DECIDE = ("submit_decision", {"decision": "cooperate"})
 BRIEFING = b"make your move with"
+SENT = rb"\"status\":\"sent\""
 
 Player = Callable[[bytes], list[tuple]]
 
 
 def one_call_a_reply(news: bytes) -> list[tuple]:
-    return [SEND if BRIEFING in news else DECIDE if b"Sent." in news else WAIT]
+    return [SEND if BRIEFING in news else DECIDE if SENT in news else WAIT]
 
 
 def all_calls_in_one_reply(news: bytes) -> list[tuple]:
