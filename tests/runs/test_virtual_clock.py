@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 from glossogen.models.event import Input, Note
@@ -6,7 +7,7 @@ from tests.support.wire import Reply
 SEATS = ("crafter_1", "crafter_2", "crafter_3")
 
 
-def test_the_order_in_which_a_server_answers_changes_no_event_and_no_makespan(run_with_model):
+def test_the_order_in_which_a_server_answers_changes_no_event_and_no_makespan(run_with_model, cli):
     def play(slowest):
         # One seat gets its first answer only once the other two have had theirs.
         others_answered = threading.Semaphore(0)
@@ -24,6 +25,9 @@ def test_the_order_in_which_a_server_answers_changes_no_event_and_no_makespan(ru
 
         run = run_with_model(crafter, "recipe_holders=1", scenario="textcraft_shared_workspace")
         assert run.code == 0, run.err
+        assert not any("Too late" in each.result for each in run.events("tool_result_received"))
+        assert cli("run", "--resume", shutil.copytree(run.folder, slowest), "round_count=2").code == 0
+        assert cli("replay", slowest).code == 0
         outputs = [event for event in run.recording.events if not isinstance(event, Input | Note)]
         return [event.model_dump(exclude={"seq", "event_id", "timestamp"}) for event in outputs]
 

@@ -127,6 +127,8 @@ class Engine:
             if self.scenario.round_number + 1 in self._forks_to_come:
                 return False
             self._phases.begin_round()
+        elif self.finished and world.knobs.virtual_clock and world.engine_version >= 2:
+            return False  # Which late replies exist depends on the server's speed, so none is answered.
         elif self._ask_ready_seats():
             pass
         elif due := schedule.pop():

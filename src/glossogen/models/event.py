@@ -31,7 +31,8 @@ FORMAT_VERSION = 1
 
 ENGINE_VERSION = 2
 """A run keeps the engine's rules that it began under. Version 2 parks a seat that repeats itself, limits the
-calls of one reply, refuses true or false for a number, and cuts all of a newcomer's history at its floor."""
+calls of one reply, refuses true or false for a number, and cuts all of a newcomer's history at its floor.
+Under the virtual clock, it also answers no reply after the last round."""
 
 LIMIT_TRIGGERS = {
     "round_timeout": "the time limit",

@@ -159,7 +159,7 @@ def _suggest_next(summary: RunSummary, run: OpenRun, options: RunOptions) -> Non
     say("Next:")
     metrics = "round_success,mean_chars_per_round"
     say(f"  {command('show', run.folder)}")
-    say(f"  {command('evaluate', summary.scenario, '--run-dir', run.folder, '--metrics', metrics)}")
+    say(f"  {command('evaluate', run.folder, '--metrics', metrics)}")
     if isinstance(run.first_input, SimulationStarted) and run.game.builtin_team:
         same = summary.scenario, "--config", options.config, *options.overrides
         with_model = "--model", "claude-sonnet-4-6", "--provider", "anthropic", "--max-cost", "5"
