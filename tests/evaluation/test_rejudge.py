@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,14 @@ def test_a_missing_verdict_is_neither_agreement_nor_disagreement(cli, server, pl
     server.brain = lambda request: Reply(text="Hmm.") if shown(request) == first else verdict(True)
     outcome = cli("rejudge", played.folder, *JUDGE, "--json")
     assert (outcome.code, outcome.json["agreement"], len(outcome.json["unjudged"])) == (3, 1, 1)
+
+
+def test_nothing_is_paid_for_in_a_run_folder_that_cannot_keep_it(cli, server, played, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK)
+    refused = cli("rejudge", played.folder, *JUDGE)
+    assert (refused.code, "cannot be kept" in refused.err, server.requests) == (2, True, [])
+    assert cli("rejudge", played.folder, *JUDGE, "--dry-run").code == 0
+    assert cli("rejudge", played.folder, "--provider", "rules").code == 0
 
 
 def test_a_run_with_no_judge_is_refused(cli):

@@ -88,10 +88,7 @@ def _against_labels(
     pairs = labelled_pairs.read_pairs(path)
     if not scenario:
         raise InputError("name the scenario whose judge is to read these pairs, as in --scenario veyru.")
-    if calls.judge_ref and calls.judge_ref.is_model and not os.access(calls.folder, os.W_OK):
-        raise InputError(
-            f"{calls.folder}: the paid verdicts cannot be kept here. Copy {path.name} elsewhere."
-        )
+    _require_a_place_for_verdicts(calls, path.name)
     verdicts = finish_calls(rejudging.judge_pairs(scenario, pairs, calls, text), calls, as_json=as_json)
     print_label_agreement(pairs, verdicts, calls, as_json=as_json)
     return verdicts.count(None)
@@ -99,6 +96,7 @@ def _against_labels(
 
 def _against_recorded(run: Recording, calls: Calls, text: str | None, *, as_json: bool) -> int:
     """Returns the number of submissions that got no verdict."""
+    _require_a_place_for_verdicts(calls, "the run")
     comparisons = finish_calls(rejudging.rejudge(run, calls, text), calls, as_json=as_json)
     judge, kappa = calls.judge_ref, rejudging.kappa_of(comparisons)
     judged = [each for each in comparisons if each.again is not None]
@@ -127,6 +125,12 @@ def _against_recorded(run: Recording, calls: Calls, text: str | None, *, as_json
         say(kappa_in_words(kappa))
         _print_flips(disagreements)
     return unjudged
+
+
+def _require_a_place_for_verdicts(calls: Calls, source: str) -> None:
+    is_paid_for = calls.judge_ref and calls.judge_ref.is_model and calls.pool.planned is None
+    if is_paid_for and not os.access(calls.folder, os.W_OK):
+        raise InputError(f"{calls.folder}: the paid verdicts cannot be kept here. Copy {source} elsewhere.")
 
 
 def _print_disagreement(comparison: Comparison) -> None:

@@ -1,6 +1,7 @@
 """Asking a model for a verdict: the one way that anything here is judged."""
 
 import json
+import math
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -41,7 +42,7 @@ def verdict_prompt(
 
 
 def read_verdict(verdict: type[V], completion: Completion) -> V:
-    """The one verdict in a reply. Two that differ are none: one may be a quotation of the judged text."""
+    """The verdict in a reply. Two that differ are refused, since one may be quoted from the judged text."""
     found: list[V] = []
     problem = "it holds no JSON object"
     for value in json_objects_in(completion.text or ""):
@@ -51,7 +52,9 @@ def read_verdict(verdict: type[V], completion: Completion) -> V:
             fault = error.errors()[0]
             problem = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
             continue
-        if candidate not in found:
+        if not _is_finite(candidate.model_dump()):  # It would be stored as null, and not read back.
+            problem = "a number in it is not finite"
+        elif candidate not in found:
             found.append(candidate)
     if len(found) == 1:
         return found[0]
@@ -59,3 +62,9 @@ def read_verdict(verdict: type[V], completion: Completion) -> V:
     raise CallFailed(
         Fault.UNUSABLE_REPLY, f"no readable verdict, {problem}: {(completion.text or '')[:200]!r}"
     )
+
+
+def _is_finite(value: object) -> bool:
+    if isinstance(value, dict | list | tuple | set):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import orjson
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from glossogen.support.errors import InputError
 from glossogen.support.text import decode_file
@@ -18,7 +17,7 @@ def write_atomically(path: Path, text: str) -> None:
     """Readers see the old file or the new one, never part of either."""
     draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
-        with draft.open("w", encoding="utf-8") as file:
+        with draft.open("w", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
@@ -32,8 +31,8 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
     rows = []
     for line in path.read_bytes().removeprefix(BOM_UTF8).splitlines() if path.exists() else ():
         try:
-            rows.append(orjson.loads(line))
-        except orjson.JSONDecodeError:
+            rows.append(from_json(line))  # Like `to_json`, and unlike orjson, it takes NaN and Infinity.
+        except ValueError:
             continue
     return [row for row in rows if isinstance(row, dict)]
 
@@ -47,7 +46,8 @@ def append_rows(path: Path, rows: Sequence[object]) -> None:
     with path.open("a+b") as file:
         file.seek(max(file.tell() - 1, 0))
         after_a_torn_line = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * after_a_torn_line + b"".join(to_json(row) + b"\n" for row in rows))
+        lines = b"".join(to_json(row) + b"\n" for row in rows)
+        file.write(b"\n" + lines if after_a_torn_line else lines)
         file.flush()
         os.fsync(file.fileno())
 
