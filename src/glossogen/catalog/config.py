@@ -41,7 +41,7 @@ class Config:
     documents: list[Document] = field(default_factory=list)
     overridden: set[str] = field(default_factory=set)
     presets: list[Document] = field(default_factory=list)
-    """Those of the documents that are the scenario's own."""
+    """The `documents` that are shipped presets, and not the user's files."""
 
     @property
     def chosen(self) -> set[str]:
@@ -172,7 +172,7 @@ def _set_all(config: Config, changes: Iterable[tuple[str, Any]]) -> None:
 
 
 def validate_knobs(scenario: type[AnyScenario], config: Config) -> BaseKnobs | None:
-    """The knobs, or None. Unknown names are set aside, so that they do not hide other problems."""
+    """Adds each fault to `config.problems`. An unknown name is dropped, so that it hides no other fault."""
     knobs_class: type[BaseKnobs] = scenario.knobs_class()
     values = dict(config.values)
     while True:

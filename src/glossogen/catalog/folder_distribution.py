@@ -1,4 +1,4 @@
-"""A package's folder in the guise of an installed package, so that its entry points are found as any are."""
+"""Makes a package's folder look installed, so that `importlib.metadata` finds its entry points."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from glossogen.support.errors import InputError
 
 
 class FolderDistribution(Distribution, DistributionFinder):
-    """It is its own finder. It comes first, and so hides an installed copy of the same package."""
+    """It also serves as the finder, first on `sys.meta_path`, and so hides any installed copy."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -31,7 +31,7 @@ class FolderDistribution(Distribution, DistributionFinder):
         invalidate_caches()
 
     def _holder_of(self, point: EntryPoint) -> str | None:
-        """Whatever has its name, or would be played in its place."""
+        """Describes the scenario or module that this entry point would clash with, if there is one."""
         for rival in entry_points(group=point.group, name=point.name):
             if isinstance(rival.dist, FolderDistribution):
                 return f"the one in {rival.dist.folder}"

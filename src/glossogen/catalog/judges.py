@@ -11,7 +11,7 @@ from glossogen.authoring.scenario import AnyScenario
 
 @cache
 def judges_of(scenario: type[AnyScenario]) -> dict[str, Judge[BaseModel]]:
-    """By template: those that the scenario's class, or a module of its package, has a name for."""
+    """The judges that are attributes of the scenario's class or of a module beside it, keyed by template."""
     classes = scenario.__mro__
     packages = {each.__module__.rpartition(".")[0] or each.__module__ for each in classes}
     modules = [

@@ -53,7 +53,7 @@ class Project:
 
     @property
     def entry_points(self) -> list[EntryPoint]:
-        """Those that can be loaded, even from the wrong group."""
+        """The declared scenarios whose modules exist, including any that are in a misspelled group."""
         points = (
             EntryPoint(name, value, group)
             for group, name, value in self.declared

@@ -55,7 +55,7 @@ def is_built_in(point: EntryPoint) -> bool:
 
 
 def is_scenario_group(group: str) -> bool:
-    """Ours, or one that was meant to be."""
+    """True for our entry-point group, and for a misspelled or outdated form of it."""
     return group.startswith("glossogen.scenario")
 
 

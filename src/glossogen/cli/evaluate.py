@@ -8,7 +8,6 @@ from typing import Annotated, Literal, TypedDict
 
 from typer import Argument, Exit, Option
 
-from glossogen.catalog.scenarios import scenario_entry_points
 from glossogen.cli.shared.flags import (
     Concurrency,
     DryRun,
@@ -21,6 +20,7 @@ from glossogen.cli.shared.flags import (
     Prices,
     RequestTimeout,
 )
+from glossogen.cli.shared.named_logs import named_logs
 from glossogen.cli.shared.output import print_json, print_table, say
 from glossogen.cli.shared.spending import call_pool, print_estimate, show_spend
 from glossogen.cli.shared.summary import who_plays
@@ -30,7 +30,6 @@ from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.metric import grouped
-from glossogen.evaluation.ontology import ONTOLOGY_FOLDER
 from glossogen.evaluation.registry import check_request
 from glossogen.evaluation.scenario_evaluation_runner import (
     Evaluated,
@@ -40,7 +39,6 @@ from glossogen.evaluation.scenario_evaluation_runner import (
     named_judge,
     run_scenario_evaluation,
 )
-from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
 from glossogen.models.model_settings import ModelSettings
 from glossogen.models.recording import Recording
@@ -48,6 +46,19 @@ from glossogen.models.values import ModelRef
 from glossogen.providers.setting_checks import read_settings, require_usable, setting_problems
 from glossogen.support.errors import GlossogenError, InputError
 from glossogen.support.interrupts import until_signalled
+
+_RUNS_AT_ONCE = 16
+
+
+class _Request(TypedDict):
+    metric_names: list[str]
+    model: str | None
+    provider_name: str | None
+    inference_provider: str | None
+    reasoning_effort: Effort | None
+    judge_settings: ModelSettings
+    options: MetricRunOptions
+    pool: CallPool
 
 
 def evaluate(
@@ -99,7 +110,7 @@ def evaluate(
 ) -> None:
     if knobs:
         say("--knobs is not used: a run's knobs are in its log.", "yellow", stderr=True)
-    request = Request(
+    request = _Request(
         metric_names=[name for name in map(str.strip, metrics.split(",")) if name],
         model=model,
         provider_name=provider,
@@ -110,25 +121,11 @@ def evaluate(
         pool=call_pool(locals()),
     )
     _check_judge_settings(request)
-    score(select_runs(words or [], run_dir or []), request, as_json=as_json)
+    _score(named_logs(words or [], run_dir or []), request, as_json=as_json)
 
 
-_RUNS_AT_ONCE = 16
-
-
-class Request(TypedDict):
-    metric_names: list[str]
-    model: str | None
-    provider_name: str | None
-    inference_provider: str | None
-    reasoning_effort: Effort | None
-    judge_settings: ModelSettings
-    options: MetricRunOptions
-    pool: CallPool
-
-
-def _check_judge_settings(request: Request) -> None:
-    """Once, and not for each run. Scripts give every judge an effort, so that only draws a warning."""
+def _check_judge_settings(request: _Request) -> None:
+    """An unusable --reasoning-effort draws only a warning, because scripts pass it to every judge."""
     judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
     if judge is None:
         if request["judge_settings"]:
@@ -140,52 +137,7 @@ def _check_judge_settings(request: Request) -> None:
         say(f"--reasoning-effort will not hold: {problem}", "yellow", stderr=True)
 
 
-def select_runs(words: Sequence[str], run_dirs: Sequence[Path]) -> list[Path]:
-    """The logs that the command line names."""
-    scenario = None
-    if words and _names_scenario(words[0], has_folders=bool(words[1:] or run_dirs)):
-        scenario, *words = words
-    if not (places := [*run_dirs, *map(Path, words)]):
-        raise InputError("name a run, or a folder of runs, with --run-dir.")
-    # A shell's `runs/veyru/*` takes in the ontologies.
-    places = [place for place in places if place.name != ONTOLOGY_FOLDER] or places
-    logs = [log for place in places for log in _logs_in(place, scenario)]
-    return list({log.resolve(): log for log in logs}.values())
-
-
-def _names_scenario(word: str, *, has_folders: bool) -> bool:
-    """The scenario need not be installed, and a folder may have a scenario's name."""
-    installed, exists = word in scenario_entry_points(), Path(word).exists()
-    if has_folders:
-        return installed or (word.isidentifier() and not exists)
-    return installed and not exists
-
-
-def _logs_in(place: Path, scenario: str | None) -> list[Path]:
-    if log := _log_of(place):
-        if scenario not in (None, log.stem):
-            read_run(log).require_scenario(scenario)
-        return [log]
-    folders = sorted(
-        {path.parent for pattern in ("*/*.jsonl", "*/*/*.jsonl") for path in place.glob(pattern)}
-    )
-    logs = [log for log in map(_log_of, folders) if log and scenario in (None, log.stem)]
-    if not logs:
-        of_scenario = f" of {scenario}" if scenario else ""
-        raise InputError(
-            f"{place}: {f'holds no run{of_scenario}' if place.exists() else 'no such run folder'}."
-        )
-    return logs
-
-
-def _log_of(folder: Path) -> Path | None:
-    try:
-        return find_log(folder)
-    except InputError:
-        return None
-
-
-def score(logs: Sequence[Path], request: Request, *, as_json: bool) -> None:
+def _score(logs: Sequence[Path], request: _Request, *, as_json: bool) -> None:
     """One run's trouble does not stop the others."""
     results: dict[Path, dict[str, object]] = {}
     exit_codes: set[int] = set()
@@ -218,9 +170,10 @@ def score(logs: Sequence[Path], request: Request, *, as_json: bool) -> None:
     judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
     check_request(request["metric_names"], request["options"], has_judge=bool(judge))
     pool, called = request["pool"], list[ModelRef]()
-    for log in logs if pool.limits.max_cost is not None and len(logs) > 1 else ():  # Before any is paid for.
-        with suppress(InputError):
-            called += models_called(read_run(log), request["metric_names"], request["options"], judge)
+    if pool.limits.max_cost is not None and len(logs) > 1:  # Find a missing price before anything is spent.
+        for log in logs:
+            with suppress(InputError):
+                called += models_called(read_run(log), request["metric_names"], request["options"], judge)
     pool.require_prices(called)
     until_signalled(score_all())
     if pool.planned is not None:

@@ -22,7 +22,7 @@ from glossogen.cli.shared.flags import (
 from glossogen.cli.shared.judges import finish_calls, reachable_judge
 from glossogen.cli.shared.output import command, print_json, print_table, say
 from glossogen.cli.shared.spending import call_pool
-from glossogen.evaluation.calls import CallPool, Calls
+from glossogen.evaluation.calls import Calls
 from glossogen.evaluation.ontology import ONTOLOGY_FOLDER, OPEN_CODING, consolidate
 from glossogen.support.errors import InputError
 from glossogen.support.storage import write_atomically
@@ -44,19 +44,7 @@ def ontology(
     request_timeout: RequestTimeout = None,
     as_json: Json = False,
 ) -> None:
-    pool = call_pool(locals())
-    make_ontology(runs_dir / scenario, model, provider, pool, out, as_json=as_json)
-
-
-def make_ontology(
-    scenario_folder: Path,
-    model: str | None,
-    provider: str | None,
-    pool: CallPool,
-    out: Path | None,
-    *,
-    as_json: bool,
-) -> None:
+    pool, scenario_folder = call_pool(locals()), runs_dir / scenario
     judge = reachable_judge(model, provider, pool)
     if not (codings := sorted(scenario_folder.glob(f"*/{OPEN_CODING}.json"))):
         first = command(

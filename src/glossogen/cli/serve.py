@@ -48,14 +48,12 @@ def serve(
     from glossogen.server.serving import address_of, listen, serve_until_stopped
 
     with listen(host, port) as listener:
-        indexed(site.runs_dir)  # Thousands of new runs take minutes, which a page could not explain.
+        indexed(site.runs_dir)  # Indexing can take a while, and only here can progress be shown.
         say(
-            f"Serving {runs_dir}{', read-only' * read_only}. Ctrl-C stops the server, and no run.",
+            f"Serving {runs_dir}{', read-only' if read_only else ''}. Ctrl-C stops the server, and no run.",
             stderr=True,
         )
-        say(
-            f"MCP is at /mcp, and the REST schema at /openapi.json.{' Open /?token=TOKEN.' * bool(token)}",
-            stderr=True,
-        )
+        how_to_enter = " Open /?token=TOKEN." if token else ""
+        say(f"MCP is at /mcp, and the REST schema at /openapi.json.{how_to_enter}", stderr=True)
         print(address_of(listener, access), flush=True)
         serve_until_stopped(site, access, listener)

@@ -1,9 +1,6 @@
 """`glossogen sweep`."""
 
-import sys
-from contextlib import suppress
 from pathlib import Path
-from time import monotonic
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -11,10 +8,8 @@ from typer import Argument, Exit, Option
 from glossogen.cli.shared.analysis_tables import print_analysis, shown
 from glossogen.cli.shared.flags import Json, Prices, RunsDir
 from glossogen.cli.shared.output import command, print_json, print_table, say
-from glossogen.cli.shared.selection import (
-    Plot,
-    indexed,
-)
+from glossogen.cli.shared.selection import Plot, indexed
+from glossogen.cli.shared.sweep_progress import ProgressView
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.fields import short_name
 from glossogen.experiments.sweep.estimate import price_sweep
@@ -22,16 +17,17 @@ from glossogen.experiments.sweep.matching import Matcher
 from glossogen.experiments.sweep.outdated import why_not_go_on
 from glossogen.experiments.sweep.planning import IfChanged, SweepPlan, SweepRequest, plan_sweep
 from glossogen.experiments.sweep.results import conclude
-from glossogen.experiments.sweep.running import Progress, run_sweep
+from glossogen.experiments.sweep.running import run_sweep
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import read_environment, stand_in_environment
-from glossogen.providers.prices import has_price
 from glossogen.providers.projection import Projection, total
 from glossogen.runs.estimate import caps_below
 from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
 from glossogen.support.interrupts import until_signalled
 from glossogen.support.text import counted, dollars
+
+_GO_ON = "Nothing is lost: run the sweep again to go on."
 
 
 def sweep(
@@ -66,56 +62,10 @@ def sweep(
         _play(request, scheduler, plot, as_json=as_json)
 
 
-_GO_ON = "Nothing is lost: run the sweep again to go on."
-
-_SECONDS_BETWEEN_LINES = 10.0
-
-_BAR = 20
-
-
-class _ProgressView:
-    """One line that is redrawn on a terminal, and now and then a new one elsewhere."""
-
-    def __init__(self, plan: SweepPlan) -> None:
-        self._is_terminal = sys.stderr.isatty()
-        self._said: set[str] = set()
-        self._last_line, self._next_line_at = "", 0.0
-        self._is_priced = all(has_price(ref, plan.limits.prices) for ref in plan.models)
-
-    def show(self, progress: Progress) -> None:
-        # A closed pipe or terminal must not end a paid sweep.
-        with suppress(OSError):
-            for title, obstacle in progress.obstacles:
-                if obstacle.reason not in self._said:
-                    self._said.add(obstacle.reason)
-                    self.clear()
-                    say(f"{title}: {obstacle.reason}", "yellow", stderr=True)
-            self._draw(progress)
-
-    def clear(self) -> None:
-        if self._is_terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-    def _draw(self, progress: Progress) -> None:
-        done = f"{progress.finished}/{progress.total} done"
-        stopped, cost = len(progress.obstacles), dollars(progress.spent if self._is_priced else None)
-        line = f"{done}, {progress.playing} playing, {stopped} stopped, {cost}"
-        if self._is_terminal:
-            filled = _BAR * progress.finished // progress.total
-            print(
-                f"\r\x1b[K{'█' * filled}{'░' * (_BAR - filled)} {line}", end="", file=sys.stderr, flush=True
-            )
-        elif line != self._last_line and (
-            monotonic() >= self._next_line_at or progress.finished + stopped == progress.total
-        ):
-            self._last_line, self._next_line_at = line, monotonic() + _SECONDS_BETWEEN_LINES
-            say(line, stderr=True)
-
-
 def _play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, as_json: bool) -> None:
     plan = plan_sweep(request, indexed(request.runs_dir).runs, read_environment())
     _introduce(plan)
-    view = _ProgressView(plan)
+    view = ProgressView(plan)
     try:
         outcome = until_signalled(run_sweep(plan, request, scheduler, view.show))
     except KeyboardInterrupt:

@@ -26,7 +26,7 @@ from glossogen.support.errors import GlossogenError
 
 @dataclass
 class Attempt:
-    """The case must have been drawn. `folder` is that of the results."""
+    """`case` must come from `GymScenario.drawn`. `folder` is the results folder."""
 
     case: GymScenario
     team: Team
@@ -59,7 +59,7 @@ class Attempt:
         self._fill_in(verdict)
 
     async def _play(self) -> Verdict | None:
-        """Only a simulation gives its own verdict."""
+        """Returns a simulation's verdict, or None for a trial whose transcript is still to be verified."""
         case, lead, runs = self.case, self.team.lead, self.folder / "runs"
         if game := case.verification.simulation:
             plan = simulation.plan_game(
@@ -83,7 +83,7 @@ class Attempt:
         self.trial.run_dir = folder.relative_to(self.folder).as_posix()
 
     async def _cut_short(self, outcome: Outcome, reason: str) -> Verdict:
-        """What was done before the fault may have failed already. Silence must not erase that."""
+        """The verdict on a trial that ended early. It is a fail if the agent had already broken a rule."""
         steps = self._transcriber.steps
         self._transcriber.note(Step(kind="cut", text=reason))
         failed = await asyncio.to_thread(failures_so_far, self.case, steps, last_turn_ended=False)

@@ -105,7 +105,7 @@ class Batch:
         return 3 if self.stopped_because else 0 if outcomes == {"pass"} else 1 if "fail" in outcomes else 3
 
     async def run(self, on_trial: Callable[[Trial], None] = lambda trial: None) -> list[Trial]:
-        """It must be connected, and the results prepared."""
+        """Call it inside `connected`, and after `Results.prepare`."""
         if self.lineup.system_prompt:
             self.results.keep_system_prompt(self.lineup.system_prompt)
         try:

@@ -11,7 +11,7 @@ from glossogen.gym.verify.value_checks import ValueCheck
 from glossogen.models.tool_names import SEND, WAIT
 from glossogen.support.errors import unknown_name
 
-MOST_PARTICIPANTS = 12
+_MOST_ROLES = 12
 
 
 def incoherences(scenario: GymScenario) -> Iterator[str]:
@@ -41,8 +41,8 @@ def incoherences(scenario: GymScenario) -> Iterator[str]:
 def _cast_problems(scenario: GymScenario) -> Iterator[str]:
     if not (roles := scenario.roles):
         return
-    if not 2 <= len(roles) <= MOST_PARTICIPANTS:
-        yield f"with a private context there must be 2 to {MOST_PARTICIPANTS} participants, not {len(roles)}."
+    if not 2 <= len(roles) <= _MOST_ROLES:
+        yield f"with a private context there must be 2 to {_MOST_ROLES} participants, not {len(roles)}."
     if scenario.turns or scenario.generator:
         yield "live participants talk to each other: they take no turns and no generator."
     for role in roles:

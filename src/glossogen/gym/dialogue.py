@@ -34,7 +34,7 @@ class Transcriber:
         return _Transcribed(self, target, target.chat(self._subject, tools, self._wait, self._charges), role)
 
     async def ask(self, target: Target, text: str) -> str:
-        """In a context of its own."""
+        """Asks one question in a new context."""
         return (await self.chat_with(target, []).send(text)).text
 
     def note(self, step: Step) -> None:
@@ -82,7 +82,7 @@ async def hold_dialogue(
 
 
 async def _take_turn(case: GymScenario, chat: Chat, transcriber: Transcriber, reply: Reply) -> list[Answer]:
-    """Until a reply has no call. Returns the results that were not sent, if the calls ran out first."""
+    """Runs calls until a reply has none. If `max_calls` is passed, returns the results not yet sent."""
     calls_left = case.setup.max_calls
     while reply.calls:
         results: list[Answer] = []

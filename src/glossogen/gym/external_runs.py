@@ -13,7 +13,7 @@ from glossogen.runs.opening import OpenRun
 from glossogen.runs.play import play
 
 NO_ROUND_CLOCK = 1_000_000
-"""--wait limits each reply. A round's own clock would score the speed of the bus."""
+"""A round's time limit, in seconds, that never binds: it would score the bus's speed. --wait applies."""
 
 Sitter = Callable[[str, ExternalSeat], Coroutine[Any, Any, None]]
 """Plays the seat with this id until it is over."""

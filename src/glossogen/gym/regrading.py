@@ -25,7 +25,7 @@ class Overturned:
 
 @dataclass
 class Regrading:
-    """`left` counts the trials that were not verified again, by why. The judge failed on `unjudged`."""
+    """`left` counts the skipped trials by reason, and `unjudged` those on which the judge failed."""
 
     verified: int = 0
     unjudged: int = 0
@@ -92,7 +92,7 @@ def _cases(
 
 
 def _standing_rulings(trial: Trial, reader: Reader) -> list[Finding]:
-    """A judge is not paid twice for a ruling, and a ruling is not lost for want of its judge."""
+    """The rulings to keep: those of the same judge, or those of any judge if none is named now."""
     return [
         each
         for each in trial.findings

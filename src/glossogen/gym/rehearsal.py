@@ -48,7 +48,7 @@ def rehearse(case: GymScenario, script: Script) -> list[Step]:
 
 
 def is_an_action(case: GymScenario, call: Call) -> bool:
-    """Looking something up is not, and nor is talk between participants."""
+    """An action changes the state or sends mail on the bus. Look-ups and talk in a meeting do not."""
     changing = [tool.name for tool in case.setup.tools if tool.effects]
     return call.tool in changing or (call.tool == SEND and bool(case.mail_checks))
 

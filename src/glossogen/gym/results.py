@@ -69,7 +69,7 @@ class Results:
     def add(self, trial: Trial) -> None:
         try:
             with self._locked():
-                self._append_line(trial.model_dump_json().encode() + b"\n")
+                self._append_trial(trial)
                 with suppress(OSError):  # Excel locks a file that it has open. `prepare` adds the row later.
                     sheet.append(self.csv_path, [trial])
         except OSError as error:
@@ -81,14 +81,14 @@ class Results:
             if trial_id not in trials:
                 raise InputError(f"{self.folder} has no trial {trial_id!r}.")
             trial = trials[trial_id] = change(trials[trial_id])
-            self._append_line(trial.model_dump_json().encode() + b"\n")
+            self._append_trial(trial)
             sheet.rewrite(self.csv_path, trials.values())
             return trial
 
     def supersede(self, trial: Trial) -> None:
         """Store a new version of a trial. Call `rewrite_sheet` after the last."""
         with self._locked():
-            self._append_line(trial.model_dump_json().encode() + b"\n")
+            self._append_trial(trial)
 
     def rewrite_sheet(self) -> None:
         with self._locked():
@@ -107,7 +107,7 @@ class Results:
         return self._calibrated().sizes.get(scenario_id, {})
 
     def placed(self, scenario: GymScenario, tier: Tier | None = None) -> GymScenario:
-        """At this tier or its calibrated one, and at the size that was found for that tier."""
+        """The scenario at `tier`, or else its calibrated tier, with any size that a search found for it."""
         tier = tier or self.rungs().get(scenario.id, scenario.tier)
         return scenario.at_rung(tier, self.sizes(scenario.id).get(tier))
 
@@ -134,13 +134,18 @@ class Results:
         with FileLock(self.folder / ".lock"):
             yield
 
+    def _append_trial(self, trial: Trial) -> None:
+        self._append_line(trial.model_dump_json().encode() + b"\n")
+
     def _append_line(self, line: bytes) -> None:
+        """First ends or removes an unfinished last line, so that the new one is not joined to it."""
         with self.log_path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))
             if file.read(1) not in (b"", b"\n"):
                 kept = _whole_lines(self.log_path.read_bytes())
                 file.truncate(len(kept))
-                line = b"\n" * (kept[-1:] not in (b"", b"\n")) + line
+                if kept[-1:] not in (b"", b"\n"):
+                    line = b"\n" + line
             file.write(line)
             file.flush()
             os.fsync(file.fileno())
@@ -157,7 +162,7 @@ class Results:
 
 
 def _whole_lines(content: bytes) -> bytes:
-    """An unended last line is dropped if a writer was killed in it, and kept if an editor saved it so."""
+    """Drops a last line that a killed writer left half written. A whole one with no line end is kept."""
     start = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
     try:
         json.loads(content[start:])

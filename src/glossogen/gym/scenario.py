@@ -138,14 +138,14 @@ class GymScenario(KnobGroup):
 
     @property
     def criteria(self) -> Iterator[str | Check]:
-        """All of them, wherever they stand."""
+        """Every criterion, from the verification and from each turn."""
         yield from (*self.verification.criteria, *self.verification.every_reply)
         for turn in self.turns:
             yield from (*turn.criteria, *([turn.when] if turn.when else []))
 
     @property
     def mail_checks(self) -> list[Sent]:
-        """Those on what a resident sends on its bus."""
+        """The checks on what a resident sends to others on its bus."""
         return [] if self.roles else [each for each in self.criteria if isinstance(each, Sent)]
 
     @property
@@ -169,14 +169,13 @@ class GymScenario(KnobGroup):
         apart: dict[str, Any] = {"tier": True, "difficulty": True, "size": True}
         apart |= {"verification": examples, "turns": {"__all__": examples}}
         content = self.model_dump(mode="json", exclude=apart, exclude_defaults=True)
-        content["verification"]["type"] = (
-            self.verification.type
-        )  # Stored digests hold it even as the default.
+        # Stored digests include the type even when it is the default.
+        content["verification"]["type"] = self.verification.type
         return digest_of(json.dumps(content, sort_keys=True))
 
     @property
     def script_digest(self) -> str | None:
-        """Of all that an agent may meet besides the task. A change to the checks leaves it as it is."""
+        """A digest of the state, tools and follow-ups that an agent may meet. Checks do not affect it."""
         met: dict[str, Any] = {
             "setup": {"state", "tools", "max_calls"},
             "turns": {"__all__": {"say", "when"}},
@@ -186,7 +185,7 @@ class GymScenario(KnobGroup):
 
     @property
     def task(self) -> str:
-        """What the agent is sent first. With several agents, what each of them is."""
+        """The first message to the agent. With several agents it holds the first message to each."""
         if not self.roles:
             return self.task_of(None)
         return "\n\n".join(f"[To {each.name}]\n{self.task_of(each)}" for each in self.setup.participants)
@@ -203,7 +202,7 @@ class GymScenario(KnobGroup):
         return render(PROMPTS, ["task.jinja"], sent)
 
     def at_rung(self, tier: Tier, size: int | None = None) -> Self:
-        """Only a generated scenario can move. One that states its size needs another to move to."""
+        """A generated scenario at another tier or size. One that states a size moves only if given one."""
         if not self.generator or (size is None and (self.size or tier == self.tier)):
             return self
         return self.model_copy(update={"tier": tier, "size": size, "difficulty": Difficulty()})

@@ -36,7 +36,7 @@ class Search(Batch):
 
     @property
     def size(self) -> int:
-        """At most."""
+        """The most trials that the search may run."""
         return len(self.scenarios) * len(TIERS) * self.trials
 
     @property
@@ -95,7 +95,7 @@ class Search(Batch):
 
 
 def _tell(staircase: Staircase, trial: Trial) -> bool:
-    """Whether the trial had anything to tell."""
+    """Passes the outcome to the staircase. Returns False if the trial has no size or no verdict."""
     if not (trial.size and trial.has_verdict):
         return False
     staircase.observe(trial.target, trial.size, passed=trial.outcome == "pass")

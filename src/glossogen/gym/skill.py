@@ -44,7 +44,7 @@ def _curves() -> _Curves:
 
 @cache
 def _pass_rates(size: int) -> Floats:
-    """Under each curve. Every one is at 50% at its midpoint, whatever its ceiling."""
+    """The pass rate at this size on each curve. A curve gives 50% at its midpoint, whatever its ceiling."""
     curves = _curves()
     height, strain = curves.ceiling - _FLUKE, (size / curves.midpoint) ** curves.slope
     half = (0.5 - _FLUKE) / height
@@ -53,7 +53,7 @@ def _pass_rates(size: int) -> Floats:
 
 
 class Skill:
-    """One agent's, on one family."""
+    """What is known of one agent's pass rate on one family, as a weight for each curve."""
 
     def __init__(self) -> None:
         self._log_weights = _curves().log_prior.copy()

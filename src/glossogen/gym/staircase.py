@@ -94,7 +94,7 @@ class Staircase:
         return Landing(tier, size, self._rate_at(size), interval, chance, self._by_tier[tier])
 
     def _is_settled(self, tier: Tier) -> bool:
-        """It is surely in the band, or surely no size is. The curve is not trusted far from any trial."""
+        """True once enough trials are near the best size, and it is almost surely in or out of the band."""
         landing = self._landing(tier)
         near = sum(count for size, count in self._by_size.items() if 2 / 3 <= size / landing.size <= 3 / 2)
         return (

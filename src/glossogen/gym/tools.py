@@ -20,7 +20,7 @@ from glossogen.support.errors import unknown_name
 State = dict[str, Any]
 Values = Mapping[str, Any]
 
-CALLER = "caller"
+_CALLER = "caller"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _EXACTLY = Matcher()
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
@@ -110,11 +110,11 @@ class DeclaredTool(KnobGroup):
             if isinstance(kind, str) and kind not in _TYPES:
                 raise ValueError(unknown_name("type", kind, _TYPES))
         checked_schema(self.spec.parameters)
-        if CALLER in self.parameters:
-            raise ValueError(f"no parameter can be called {CALLER}: that stands for who makes the call")
+        if _CALLER in self.parameters:
+            raise ValueError(f"no parameter can be called {_CALLER}: that stands for who makes the call")
         if any(not steps_of(effect.path) for effect in self.effects):
             raise ValueError("an effect needs a path inside the state")
-        known = [*self.parameters, CALLER]
+        known = [*self.parameters, _CALLER]
         for part in _parts_of(self.model_dump(include={"requires", "effects", "returns"})):
             if bare := [name for name in known if part == {name: None}]:
                 raise ValueError(f'write "{{{bare[0]}}}" with its quotes: without them, YAML reads an object')
@@ -143,7 +143,7 @@ class DeclaredTool(KnobGroup):
     def take_effect(self, state: State, arguments: Values, caller: str | None) -> tuple[State, str]:
         """As `run`, for arguments that are known to fit."""
         defaults = {name: schema.get("default") for name, schema in self.parameters.items()}
-        values, state = {**defaults, **arguments, CALLER: caller or "you"}, deepcopy(state)
+        values, state = {**defaults, **arguments, _CALLER: caller or "you"}, deepcopy(state)
         try:
             for requirement in self.requires:
                 requirement.enforce(state, values)

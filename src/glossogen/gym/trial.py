@@ -131,7 +131,7 @@ class Trial(Record):
 
 
 def total_cost(trials: Iterable[Trial]) -> float | None:
-    """Of the calls that the gym made to targets and its judge. None if any part is unknown."""
+    """The cost of the gym's calls to targets and to its judge, or None if any part is unknown."""
     charges = [charge for trial in trials for charge in trial.charges]
     cost = Spend.of(charges).cost if all(charge.is_charged for charge in charges) else None
     return cost and round(cost, 8)

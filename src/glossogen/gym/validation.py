@@ -126,7 +126,7 @@ def _scripts(case: GymScenario) -> dict[str, Script]:
     checks = case.verification
 
     def example(expected: Expectations, prompt: str) -> str:
-        """A turn that gives none has that of the first reply."""
+        """A turn with no example answer of its own uses that of the first reply."""
         for each in (expected, checks):
             if each.example_answer is not None or each.expects_output:
                 return as_text(each.expected_output if each.example_answer is None else each.example_answer)

@@ -41,7 +41,7 @@ class _Turn:
 
 
 class ExternalSeat:
-    """The run waits for it without limit. Only the time from being shown news to answering counts as play."""
+    """The run waits for this seat for ever. Game time runs only from showing it news to its answer."""
 
     def __init__(
         self, conversation: Callable[[], Conversation], score: Callable[[], Mapping[str, object] | None]
@@ -94,7 +94,7 @@ class ExternalSeat:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._until_asked(), patience)
         news = self._take_unseen()
-        texts = [each.text for each in news] + [self._farewell] * self.over
+        texts = [each.text for each in news] + ([self._farewell] if self.over else [])
         if not runs and tool != WAIT and not self.over:
             return Answer(
                 "\n\n".join([f"{tool} did not run: read this first.", *(texts or [STILL_WAITING])]), True

@@ -1,4 +1,4 @@
-"""What a player that is not a program needs from the run that it sits in."""
+"""What a model player needs from its run, and what a run needs from a player that answers at once."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -30,6 +30,6 @@ class Host(Watcher, ABC):
 
 
 class LocalPlayer(Protocol):
-    """It answers at once, so it is always played in the same order."""
+    """A player that answers without waiting, so that its replies always come in the same order."""
 
     def reply(self, request: TurnRequest) -> LlmResponseReceived: ...

@@ -21,7 +21,7 @@ class ModelPlayer:
     def __init__(self, model: Model, conversation: Conversation) -> None:
         self._model = model
         self._conversation = conversation
-        self._gauge = CutDetector(model.ref)
+        self._cut_detector = CutDetector(model.ref)
 
     async def reply(self, request: TurnRequest, host: Host) -> LlmResponseReceived:
         try:
@@ -35,7 +35,7 @@ class ModelPlayer:
         completion = answered.value
         if not host.knobs.virtual_clock:
             host.on_queued(answered.queued_behind)
-        if completion.usage and self._gauge.seems_cut(prompt, completion.usage.input_tokens):
+        if completion.usage and self._cut_detector.seems_cut(prompt, completion.usage.input_tokens):
             host.note(
                 RunFlagged(
                     round_number=request.round_number,
@@ -43,7 +43,7 @@ class ModelPlayer:
                     scope="run",
                     agent_id=request.seat.id,
                     detail=f"{self._model.ref} read {completion.usage.input_tokens:,} tokens of about "
-                    f"{prompt.tokens:,}: the server seems to cut prompts. {self._gauge.advice}",
+                    f"{prompt.tokens:,}: the server seems to cut prompts. {self._cut_detector.advice}",
                 )
             )
         return reply_event(request, self._conversation, completion, answered.bill, answered.latency)

@@ -1,4 +1,4 @@
-"""Seating a scenario's program, or its rules judge."""
+"""Playing a seat with a scenario's program, and judging with its rules."""
 
 from collections.abc import Callable, Coroutine
 from dataclasses import replace

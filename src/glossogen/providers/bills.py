@@ -1,4 +1,4 @@
-"""Making out the bill of one request."""
+"""Working out the tokens and the cost of one request."""
 
 import re
 from collections.abc import Mapping
@@ -47,7 +47,7 @@ def bill_of(ref: ModelRef, prompt: Prompt, completion: Completion, prices: Mappi
 def estimated_bill(
     ref: ModelRef, prompt: Prompt, completion: Completion | None, prices: Mapping[str, Price]
 ) -> Bill:
-    """By our own count. With no completion the request was cut off, and only its prompt can be counted."""
+    """A bill from our own token count. A request that was cut off has no completion to count."""
     usage = Usage(input_tokens=prompt.tokens)
     if completion:
         written = ChatTurn("model", completion.text or "", completion.calls).tokens

@@ -1,4 +1,4 @@
-"""Telling a reply that our other requests held up at a server from one that was only long."""
+"""Detecting a reply that was slow because it queued behind our other requests, and not for its length."""
 
 from bisect import bisect_left
 from itertools import count
@@ -8,13 +8,13 @@ _SLOWED = 1.5
 
 
 class Crowding:
-    """One model's. A server of one's own queues what it cannot serve at once, where a hosted one says 429."""
+    """Tracks one model's requests. A self-hosted server queues the excess, where a hosted one says 429."""
 
     def __init__(self) -> None:
         self._numbers = count()
         self._in_flight: dict[str, int] = {}
         self._peaks: list[tuple[int, int]] = []
-        """The number and the company of each request that had more company than every later one."""
+        """(number, others in flight) for each request that was sent beside more others than any later one."""
         self._least_seconds_by_tokens: dict[int, float] = {}
 
     def sent(self, ticket: str, others: int) -> None:
@@ -36,7 +36,8 @@ class Crowding:
     def _is_slow(self, seconds: float, tokens: int) -> bool:
         """A reply takes a fixed time, and more for each token.
 
-        So alone it takes no longer than any longer reply did, nor longer for each token than any shorter one.
+        So a reply that did not queue is no slower than any longer reply, nor slower per token than any
+        shorter one.
         """
         least = self._least_seconds_by_tokens
         alone = min((took * max(tokens / length, 1) for length, took in least.items()), default=inf)

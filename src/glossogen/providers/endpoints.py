@@ -15,7 +15,7 @@ from glossogen.models.model_settings import ModelSettings
 from glossogen.models.provider_registry import PROVIDERS, Provider
 from glossogen.models.values import ModelRef
 from glossogen.support.errors import InputError, missing_extra, unknown_name
-from glossogen.support.text import decode_file
+from glossogen.support.text import decode_file, is_http_address
 
 _STAND_IN = "(a stand-in environment)"
 _OWN_KEYS = "SELF_HOSTED_API_KEYS"
@@ -80,7 +80,7 @@ def find_endpoint(ref: ModelRef, environment: Mapping[str, str]) -> Endpoint:
 
 
 def models_to_try(name: str, environment: Mapping[str, str]) -> list[ModelRef]:
-    """The provider's models that can be called with no more being said. Empty if it is not set up."""
+    """The models to try when the user names none. Empty if the provider has no key or address set."""
     provider = PROVIDERS[name]
     if name == "self-hosted" and provider.url_variable in environment:
         any_model = ModelRef(provider=name, model="MODEL")
@@ -99,7 +99,7 @@ def stand_in_environment() -> dict[str, str]:
 
 
 def header_values(settings: ModelSettings, environment: Mapping[str, str]) -> dict[str, str]:
-    """Settings hold only the names of the variables that hold these."""
+    """The extra headers to send. Settings are logged, so they name a variable in place of each value."""
     values = {}
     for name, reference in (settings.extra_headers or {}).items():
         value = os.environ.get(reference[1:]) or environment.get(reference[1:], "")
@@ -113,7 +113,7 @@ def header_values(settings: ModelSettings, environment: Mapping[str, str]) -> di
 
 
 def _key(ref: ModelRef, provider: Provider, environment: Mapping[str, str]) -> tuple[str, str]:
-    """The variable that holds it, or should, and the key."""
+    """Returns the name of the variable that should hold the key, and the key, which may be empty."""
     if ref.provider == "self-hosted" and _OWN_KEYS in environment:
         keys = _by_model(ref, _OWN_KEYS, environment, example="KEY")
         if ref.model in keys:
@@ -137,14 +137,9 @@ def _base_url(ref: ModelRef, provider: Provider, environment: Mapping[str, str])
         if provider.example_url:
             raise InputError(f"{ref} needs {variable}, such as {provider.example_url}.")
         return None
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
+    if not is_http_address(url):
         raise InputError(f"{variable} must give an address that starts with http:// or https://.")
-    bare_host = provider.is_own_server and not parts.path.strip("/")
+    bare_host = provider.is_own_server and not urlsplit(url).path.strip("/")
     return url.rstrip("/") + ("/v1" if bare_host else "")
 
 

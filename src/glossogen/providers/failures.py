@@ -37,7 +37,7 @@ REFUSALS = (*OUTAGES, Fault.CAP, Fault.HALTED)
 
 
 class CallFailed(NoVerdictError):
-    """It is `throttled` if the server asked for fewer requests, and `lasting` if no resume can mend it."""
+    """It is `throttled` if the server asked for fewer requests, and `lasting` if a resume would fail too."""
 
     def __init__(
         self,

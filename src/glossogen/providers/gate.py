@@ -39,7 +39,7 @@ class Passage:
 
 
 class AnyGate(Protocol):
-    """A `Gate`, or a worker's way to one in another process."""
+    """A `Gate`, or a worker's proxy for one in another process."""
 
     @property
     def cap_reached(self) -> str | None: ...
@@ -47,7 +47,7 @@ class AnyGate(Protocol):
     async def enter(self, ticket: str, ref: ModelRef) -> Admission: ...
 
     def leave(self, ticket: str, passage: Passage) -> asyncio.Future[int]:
-        """Follows every `enter`, even a cancelled one. It cannot wait: a paid reply is not yet logged.
+        """Call it after every `enter`, even a cancelled one. It never waits, so a reply is logged at once.
 
         The result counts our own other requests, if they seem to have slowed this one at its server.
         """
@@ -111,7 +111,7 @@ class Gate:
 
     @property
     def cap_reached(self) -> str | None:
-        """The cap in words, once one is reached."""
+        """A message that says which cap has been reached, or None."""
         max_cost, max_tokens = self._limits.max_cost, self._limits.max_tokens
         if max_cost is not None and self.cost >= max_cost:
             return f"${self.cost:.4f} is spent, reaching --max-cost {max_cost:g}. Raise it to go on."

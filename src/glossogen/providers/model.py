@@ -25,7 +25,7 @@ from glossogen.support.errors import InputError
 
 T = TypeVar("T")
 
-TRIES_FOR_A_USABLE_REPLY = 3
+_TRIES_FOR_A_USABLE_REPLY = 3
 _LONGEST_BACKOFF = 30.0
 
 
@@ -46,7 +46,7 @@ class Answered(Generic[T]):
     bill: Bill
     latency: float
     queued_behind: asyncio.Future[int]
-    """As `AnyGate.leave` gives it. It is to be awaited only once the reply is on disk."""
+    """How many of our own requests it queued behind. Await this only once the reply is on disk."""
 
 
 class Watcher:
@@ -114,7 +114,7 @@ class Model:
                     reason = f"{self._explain(failure, prompt, limits)} ({failure})"
                     attempt.passage.fault, attempt.passage.reason = failure.fault, reason
                     raise CallFailed(failure.fault, reason, lasting=failure.lasting)
-            if failure.fault is Fault.STALE_THINKING:  # Something that we cannot see has changed.
+            if failure.fault is Fault.STALE_THINKING:  # Try again without the earlier thinking blocks.
                 prompt = replace(
                     prompt, turns=[replace(turn, precedes_an_edit=True) for turn in prompt.turns]
                 )
@@ -179,7 +179,7 @@ class Model:
         return completion, latency
 
     def _explain(self, failure: CallFailed, prompt: Prompt, limits: RunLimits) -> str:
-        ref, tries = self.ref, TRIES_FOR_A_USABLE_REPLY
+        ref, tries = self.ref, _TRIES_FOR_A_USABLE_REPLY
         if failure.lasting:
             return f"{ref} refuses this conversation, and would again."
         return {
@@ -211,7 +211,7 @@ def _delay(failure: CallFailed, count: int, patience_left: float) -> float | Non
     if failure.fault is Fault.STALE_THINKING:
         return 0.0 if count == 1 else None
     if failure.fault in (Fault.CONTENT_FILTER, Fault.UNUSABLE_REPLY):
-        return 0.0 if count < TRIES_FOR_A_USABLE_REPLY else None
+        return 0.0 if count < _TRIES_FOR_A_USABLE_REPLY else None
     if failure.fault is not Fault.TRANSIENT or patience_left <= (failure.retry_after or 0.0):
         return None
     backoff = min(2.0 ** min(count - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1.0)
@@ -226,7 +226,7 @@ class Models:
     ) -> None:
         self.environment = environment
         self.limits = limits or RunLimits()
-        """For calls that are not a run's own. With no `gate`, their caps hold."""
+        """The limits for calls made outside a run. If no `gate` was given, a new one enforces their caps."""
         self.gate = gate or Gate(self.limits)
         self._clock = RequestClock()
         self._models: dict[ModelRef, Model] = {}

@@ -31,12 +31,12 @@ def has_price(ref: ModelRef, prices: Mapping[str, Price]) -> bool:
     return cost_of(ref, Usage(), prices) is not None
 
 
-def reports_cost(ref: ModelRef) -> bool:
+def _reports_cost(ref: ModelRef) -> bool:
     return ref.is_model and PROVIDERS[ref.provider].dialect.is_router
 
 
 def missing_prices(models: Iterable[ModelRef], limits: RunLimits) -> Iterator[str]:
     """A cap on cost cannot count a model whose price is unknown."""
     for ref in dict.fromkeys(models) if limits.max_cost is not None else ():
-        if not (has_price(ref, limits.prices) or reports_cost(ref)):
+        if not (has_price(ref, limits.prices) or _reports_cost(ref)):
             yield f"--max-cost needs a price: add --price {ref.model}=IN/OUT (USD per million tokens)."

@@ -22,7 +22,7 @@ class CostEstimate:
     high: Projection
     assumptions: list[str]
     likely: Projection | None = None
-    """Given only where real runs are known to go by."""
+    """None unless there are real runs to base it on."""
 
 
 def total(parts: Iterable[Projection]) -> Projection:

@@ -126,7 +126,7 @@ async def _compare_requests(endpoint: Endpoint, settings: ModelSettings) -> tupl
 
 
 def _other_value(name: str, value: object) -> object:
-    """What to compare a setting with. A switch may already stand as it was asked to."""
+    """The value to compare a setting with. A switch is flipped, since its default may be what was asked."""
     if name == "max_tokens" and isinstance(value, int):
         return value + 1 if value == 1 else value - 1
     return not value if isinstance(value, bool) else None

@@ -52,7 +52,7 @@ def vetted(status: int, content: bytes, headers: Mapping[str, str]) -> bytes:
 
 
 def as_failure(error: BaseException) -> CallFailed:
-    """Find `vetted`'s judgement under whatever an SDK wrapped it in. Anything else is worth another try."""
+    """Unwraps the `CallFailed` from an SDK's exception. An error of no known kind counts as transient."""
     import httpx2
 
     cause: BaseException | None = error

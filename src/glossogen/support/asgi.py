@@ -14,7 +14,7 @@ from glossogen.support.errors import InputError
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Ctrl-C belongs to whatever is being served alongside."""
+        """Leaves Ctrl-C to the program that started this server."""
         yield
 
 

@@ -13,10 +13,10 @@ from glossogen.support.errors import InputError
 from glossogen.support.storage import read_text
 from glossogen.support.text import decode_file, without_surrogates
 
-MAX_FILE_BYTES = 4_000_000
-MAX_YAML_CHARS = 200_000
+_MAX_FILE_BYTES = 4_000_000
+_MAX_YAML_CHARS = 200_000
 MAX_DEPTH = 32
-MAX_YAML_VALUES = 100_000
+_MAX_YAML_VALUES = 100_000
 
 KeyPath = tuple[str | int, ...]
 
@@ -32,7 +32,7 @@ _TOML_LINE = re.compile(r'\s*(?:\[+(?P<table>[\w."\- ]+)\]|(?P<key>[\w."\-]+)\s*
 
 @dataclass
 class Document:
-    """`duplicates` holds one worded problem for each key that is given twice."""
+    """A file's data, and the line of each key. `duplicates` has a message for each key given twice."""
 
     name: str
     data: Any = None
@@ -71,11 +71,11 @@ def parse_document(path: Path) -> Document:
     """As `read_document`, but leaves duplicates for the caller to report with its other findings."""
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_FILE_BYTES + 1)
+            raw = file.read(_MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    if len(raw) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+    if len(raw) > _MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {_MAX_FILE_BYTES:,} bytes.")
     text = _without_paste_marks(decode_file(raw, "replace"))
     if not text.strip():
         raise InputError(f"{path}: the file is empty.")
@@ -136,7 +136,7 @@ def _guess_suffix(text: str) -> str:
 
 
 def _plain(document: Document, value: Any, depth: int) -> Any:
-    """Only what JSON can hold, so that it can be logged."""
+    """Converts a value to the types that JSON has, so that it can be logged."""
     if depth > MAX_DEPTH:
         raise document.too_deep()
     if isinstance(value, dict):
@@ -194,16 +194,16 @@ def _read_yaml(document: Document, text: str) -> None:
     from ruamel.yaml import YAML, MappingNode, SequenceNode
     from ruamel.yaml.error import YAMLError
 
-    if len(text) > MAX_YAML_CHARS:
-        raise ValueError(f"longer than the limit for YAML, {MAX_YAML_CHARS:,} characters. Use JSON.")
+    if len(text) > _MAX_YAML_CHARS:
+        raise ValueError(f"longer than the limit for YAML, {_MAX_YAML_CHARS:,} characters. Use JSON.")
     values_seen = 0
 
     def walk(node: Any, path: KeyPath) -> None:
         # Aliases are followed, so a small file that expands to a huge value is caught before it is built.
         nonlocal values_seen
         values_seen += 1
-        if values_seen > MAX_YAML_VALUES:
-            raise ValueError(f"expands to more than {MAX_YAML_VALUES:,} values.")
+        if values_seen > _MAX_YAML_VALUES:
+            raise ValueError(f"expands to more than {_MAX_YAML_VALUES:,} values.")
         if len(path) > MAX_DEPTH:
             raise document.too_deep()
         if isinstance(node, MappingNode):

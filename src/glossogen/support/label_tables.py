@@ -12,7 +12,7 @@ from glossogen.support.errors import InputError
 from glossogen.support.storage import read_text
 
 Column = Sequence[str]
-"""Its name, and any others that it goes by."""
+"""A column's name, followed by any other names that are accepted for it."""
 
 _TRUTH_WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MOST_LINES_ABOVE_HEADER = 20

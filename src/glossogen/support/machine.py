@@ -33,6 +33,6 @@ def allow_many_open_files() -> int:
 
 
 def collect_garbage_rarely() -> None:
-    """For a process of our own. Imports and events pile up objects that stay, and few cycles."""
+    """Imports and events make many lasting objects and few cycles. Use it only in a process of our own."""
     gc.set_threshold(250_000, 4, 100)
     atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import orjson
 from pydantic_core import to_jsonable_python
@@ -34,7 +35,7 @@ def without_surrogates(text: str) -> str:
 
 
 def without_formulas(cell: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would run."""
+    """Puts an apostrophe before whatever a spreadsheet would run as a formula."""
     return _FORMULA.sub(r"\g<0>'", cell)
 
 
@@ -43,7 +44,7 @@ def looks_like_tool_call(text: str | None) -> bool:
 
 
 def clip_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The same object if it is within the limit; else a short stand-in, to repeat in its place."""
+    """Returns arguments that are within the size limit unchanged, and a short stand-in for any others."""
     encoded = to_json(arguments)
     if len(encoded) <= MAX_ARGUMENT_CHARS:
         return arguments
@@ -68,8 +69,16 @@ def json_objects_in(text: str) -> Iterator[dict[str, Any]]:
             yield json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
 
 
+def is_http_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def dollars(cost: float | None) -> str:

@@ -1,4 +1,4 @@
-"""Reading the files that users write for metrics and the gym, with every problem worded and placed."""
+"""Reading the files that users write for metrics and the gym. Each error names its file and line."""
 
 from pathlib import Path
 from typing import TypeVar

@@ -37,7 +37,7 @@ def can_start_workers() -> bool:
 def start_worker(
     main: Callable[[socket.socket], None], keeps_open: Sequence[int] = ()
 ) -> tuple[subprocess.Popen[bytes], socket.socket]:
-    """The process, and our end of the socket that `main` is given. The terminal's signals do not reach it."""
+    """Returns the process, and a socket to the one that `main` gets. Ctrl-C does not reach a worker."""
     ours, theirs = socket.socketpair()
     program = _PROGRAM.format(module=main.__module__, name=main.__name__)
     with theirs, ExitStack() as on_failure:
@@ -55,7 +55,7 @@ def start_worker(
 def on_every_core(
     function: Callable[[Item], Result], items: Sequence[Item], items_worth_a_worker: int
 ) -> Iterator[tuple[Item, Result]]:
-    """Each item with its result, in no set order. This process works too, and does what a worker fails to."""
+    """Yields each item and its result, in any order. This process helps, and takes a dead worker's items."""
     waiting = deque(items)
     handed_out: dict[Connection, deque[Item]] = {}
     workers = min(usable_cores() - 1, len(items) // items_worth_a_worker) if can_start_workers() else 0

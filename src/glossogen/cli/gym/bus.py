@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from glossogen.cli.gym import flags as flags
 from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError
 

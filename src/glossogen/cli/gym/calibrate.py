@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from glossogen.cli.gym import flags as flags
+from glossogen.cli.gym import flags
 from glossogen.cli.shared.flags import DryRun, Json, MaxCost, MaxTokens, Prices
 from glossogen.support.errors import InputError
 

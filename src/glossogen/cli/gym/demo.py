@@ -1,6 +1,6 @@
 """`glossogen gym demo`."""
 
-from glossogen.cli.gym import flags as flags
+from glossogen.cli.gym import flags
 from glossogen.cli.shared.flags import Json
 
 _SIZES = (2, 6, 18, 54)

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Argument
 
-from glossogen.cli.gym import flags as flags
-
 
 def init(folder: Annotated[Path, Argument(help="Made if it is missing.")] = Path()) -> None:
     """Write the shipped scenarios, their schema and a check to start from into a folder."""

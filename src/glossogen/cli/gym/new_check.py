@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Argument
 
-from glossogen.cli.gym import flags as flags
-
 
 def new_check(folder: Annotated[Path, Argument(help="A new folder. Its name becomes the check's.")]) -> None:
     """Start a Python check from a template."""

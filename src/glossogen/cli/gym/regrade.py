@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
-from glossogen.cli.gym import flags as flags
+from glossogen.cli.gym import flags
 from glossogen.cli.shared.flags import DryRun, Json, MaxCost, MaxTokens, Prices
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from glossogen.cli.gym import flags as flags
+from glossogen.cli.gym import flags
 from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from glossogen.cli.gym import flags as flags
+from glossogen.cli.gym import flags
 from glossogen.cli.shared.flags import Json
 from glossogen.support.errors import InputError
 
@@ -32,7 +32,10 @@ def review(
     results, trials = Results(results_dir), stored_trials(results_dir, None)
     if trial_id and verdict:
         settled = settle(results, trial_id, passed=verdict == "pass", note=note)
-        print_json(settled) if as_json else say(f"{trial_id} is now a {verdict}.")
+        if as_json:
+            print_json(settled)
+        else:
+            say(f"{trial_id} is now a {verdict}.")
         return
     chosen = [trial for trial in trials if trial.trial_id == trial_id] if trial_id else review_queue(trials)
     if trial_id and not chosen:
@@ -45,7 +48,7 @@ def review(
         for trial in chosen:
             print_trial(trial)
         if not trial_id:
-            how = " Settle one with: glossogen gym review TRIAL_ID pass|fail" * bool(chosen)
+            how = " Settle one with: glossogen gym review TRIAL_ID pass|fail" if chosen else ""
             say(f"{counted(len(chosen), 'trial')} to review.{how}")
 
 

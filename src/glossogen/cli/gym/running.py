@@ -36,7 +36,7 @@ _STYLES = {"pass": "green", "fail": "red"}
 
 
 def models_of(arguments: Mapping[str, Any]) -> Models:
-    """`arguments` are a command's own. A price that names no model is for its only one."""
+    """`arguments` is a command's `locals()`. If it calls just one model, a --price need not name it."""
     specs = (
         spec.partition("model:")[2] for spec in (*arguments.get("targets", ()), *arguments.get("cast", ()))
     )
@@ -48,7 +48,7 @@ def models_of(arguments: Mapping[str, Any]) -> Models:
 
 
 def lineup_of(arguments: Mapping[str, Any]) -> Lineup:
-    """`arguments` are a command's own, which declares its flags for targets under their usual names."""
+    """`arguments` is a command's `locals()`. Its parameters for targets must have their usual names."""
     bus = BusSettings(
         arguments["bus"], arguments["agent_id"], arguments["bus_mapping"], arguments.get("pace", 0.0)
     )
@@ -104,7 +104,7 @@ def exit_with_estimate(batch: Batch, *, as_json: bool) -> NoReturn:
 
 @contextmanager
 def _junit_afterwards(path: Path | None, batch: Batch) -> Iterator[None]:
-    """Written first too, so that a bad path stops nothing midway and an old file is never taken for ours."""
+    """Writes an empty report first, so that a bad path fails early and no stale report survives."""
     if path is None:
         yield
         return

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from glossogen.cli.gym import flags as flags
+from glossogen.cli.gym import flags
 from glossogen.cli.shared.flags import Json
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ _MOST_RUNS_NAMED = 3
 def print_analysis(analysis: Analysis, detect: float | None = None) -> None:
     say(
         f"Runs counted: {analysis.runs:,}. Played by {'; '.join(analysis.played_by[:8]) or 'nobody'}"
-        f"{', and others' * (len(analysis.played_by) > 8)}."
+        f"{', and others' if len(analysis.played_by) > 8 else ''}."
     )
     for which, measure in enumerate(analysis.measures):
         say(f"\n{measure.removesuffix(':mean')}", "bold")
@@ -35,7 +35,7 @@ def print_analysis(analysis: Analysis, detect: float | None = None) -> None:
     if detect:
         say(f"Seeds needed: for {POWER:.0%} power at the spread seen here, the contrasts sharing the 5%.")
     for reason, names in grouped((reason, name) for name, reason in analysis.left_out.items()).items():
-        listed = "; ".join(names[:_MOST_RUNS_NAMED]) + "; ..." * (len(names) > _MOST_RUNS_NAMED)
+        listed = "; ".join(names[:_MOST_RUNS_NAMED]) + ("; ..." if len(names) > _MOST_RUNS_NAMED else "")
         say(f"Left out as {reason}: {len(names):,} ({listed}).", "yellow")
     if not analysis.flagged_wins.flagged:  # Otherwise the notes say it.
         say(str(analysis.flagged_wins))

@@ -49,7 +49,7 @@ Visible = Annotated[
 
 
 def play_fork(source: Path, arguments: Mapping[str, Any], newcomer: Replacement | None = None) -> None:
-    """`arguments` are the command's own, which declares its flags under their usual names."""
+    """`arguments` is the command's `locals()`. Its parameters must have their usual names."""
     scenario, overrides = split_words(arguments["words"])
     beyond_first = _rounds_beyond_first(arguments)
     sets_length = beyond_first is not None or bool(overrides or arguments["knobs"])
@@ -69,7 +69,7 @@ def play_fork(source: Path, arguments: Mapping[str, Any], newcomer: Replacement 
 
 
 def _first_round(source: Path, arguments: Mapping[str, Any], sets_length: bool) -> int:
-    """`--after-round` is checked here, so that a mistake is told in its own numbers."""
+    """`--after-round` is checked here, so that an error can quote that flag and the number given."""
     round_start: int | None = arguments.get("round_start")
     after_round: int | None = arguments.get("after_round")
     if after_round is None and round_start is not None:

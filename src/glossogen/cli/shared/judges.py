@@ -1,4 +1,4 @@
-"""What `rejudge` and `ontology` have in common."""
+"""Choosing a model and awaiting its calls, for the commands that ask one about recorded runs."""
 
 from collections.abc import Awaitable
 from typing import TypeVar
@@ -26,7 +26,7 @@ def reachable_judge(model: str | None, provider: str | None, pool: CallPool) -> 
 
 
 def finish_calls(work: Awaitable[T], calls: Calls, *, as_json: bool) -> T:
-    """In a dry run, it prints the estimate and exits."""
+    """Runs `work`, and prints what it spent. In a dry run it prints the estimate and exits."""
 
     async def with_connections() -> T:
         async with calls.pool:

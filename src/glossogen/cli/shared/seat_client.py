@@ -1,13 +1,10 @@
 """A person's way into an external seat: an MCP client that reads commands and prints plain text."""
 
 import asyncio
-import json
 import logging
 import re
-import shlex
-import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,10 +13,12 @@ from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from glossogen.cli.shared.output import print_json, say
+from glossogen.cli.shared.readable_results import readable
+from glossogen.cli.shared.typed_calls import arguments_for, kind_of, split_line
 from glossogen.models.tool_names import WAIT
 from glossogen.players.external import SEAT_PROMPT, STILL_WAITING
-from glossogen.support.documents import parse_json_value
 from glossogen.support.errors import GlossogenError, InputError, NoVerdictError, unknown_name
+from glossogen.support.interrupts import interruptible
 
 _HELP = """\
 look    your instructions, and all that has happened in your seat
@@ -78,7 +77,7 @@ class _Seat:
         say(f"\n{_HELP}")
         while not self._over and (line := _read_line()) not in ("quit", "exit"):
             try:
-                if words := _split(line):
+                if words := split_line(line):
                     await self.obey(words)
             except (InputError, ValueError) as error:
                 say(str(error), "yellow")
@@ -88,7 +87,7 @@ class _Seat:
         name, *arguments = words
         name = WAIT if name == "wait" else name
         if name in self._tools:
-            await self._call(name, _arguments(self._tools[name], arguments))
+            await self._call(name, arguments_for(self._tools[name], arguments))
         elif name == "look":
             await self._look()
         elif name == "tools":
@@ -119,9 +118,9 @@ class _Seat:
         for tool in self._tools.values():
             schema = tool.input_schema
             usage = [
-                f"{name}={_kind(field, schema)}"
+                f"{name}={kind_of(field, schema)}"
                 if name in schema.get("required", ())
-                else f"[{name}={_kind(field, schema)}]"
+                else f"[{name}={kind_of(field, schema)}]"
                 for name, field in schema["properties"].items()
             ]
             say(" ".join([tool.name, *usage]), "bold")
@@ -148,104 +147,8 @@ class _Seat:
 
 
 def _read_line() -> str:
-    # The event loop's own handler would leave Ctrl-C unanswered until a line is entered.
-    loops_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return input("\n> ").strip()
+        with interruptible():
+            return input("\n> ").strip()
     except (EOFError, KeyboardInterrupt):
         return "quit"
-    finally:
-        signal.signal(signal.SIGINT, loops_handler)
-
-
-def _split(line: str) -> list[str]:
-    """As a shell would, but an apostrophe inside a word opens no quotation."""
-    return [word.replace("\0", "'") for word in shlex.split(re.sub(r"(?<=\w)'(?=\w)", "\0", line))]
-
-
-def _arguments(tool: types.Tool, words: Sequence[str]) -> dict[str, Any]:
-    """A word with no name fills the next free argument, and a last one that is text takes all the rest.
-
-    Text stays as typed; anything else is JSON.
-    """
-    fields = tool.input_schema["properties"]
-    named = {
-        name: text
-        for name, equals, text in (word.partition("=") for word in words)
-        if equals and name in fields
-    }
-    bare = [word for word in words if word.partition("=")[0] not in named or "=" not in word]
-    # An optional switch must be named, or the last word of "say yes" would set it and go unsaid.
-    required = tool.input_schema.get("required", ())
-    free = [
-        name
-        for name, field in fields.items()
-        if name not in named and (name in required or field.get("type") != "boolean")
-    ]
-    if len(bare) > len(free) and free and _kind(fields[free[-1]], tool.input_schema) == "STRING":
-        bare[len(free) - 1 :] = [" ".join(bare[len(free) - 1 :])]
-    if len(bare) > len(free):
-        raise InputError(f"{tool.name} takes: {', '.join(fields) or 'nothing'}. Quote text that has spaces.")
-    arguments: dict[str, Any] = named | dict(zip(free, bare, strict=False))
-    for name, text in arguments.items():
-        if fields[name].get("type") != "string":
-            try:
-                arguments[name] = parse_json_value(name, text)
-            except InputError:
-                if text.startswith(("[", "{")):
-                    raise
-                if _kind(fields[name], tool.input_schema).startswith("["):
-                    arguments[name] = text.split(",")
-    return arguments
-
-
-def _kind(field: dict[str, Any], schema: dict[str, Any]) -> str:
-    if "$ref" in field:
-        return _kind(schema["$defs"][field["$ref"].rpartition("/")[2]], schema)
-    if "anyOf" in field:
-        return _kind(field["anyOf"][0], schema)
-    if "enum" in field:
-        return "|".join(map(str, field["enum"]))
-    if "items" in field:
-        return f"[{_kind(field['items'], schema)},...]"
-    if "properties" in field:
-        return (
-            "{"
-            + ",".join(f'"{name}":{_kind(each, schema)}' for name, each in field["properties"].items())
-            + "}"
-        )
-    return str(field.get("type", "value")).upper()
-
-
-def readable(text: str) -> str:
-    """A result as lines for a person, saying all that its JSON says."""
-    paragraphs = []
-    for paragraph in text.split("\n\n"):
-        try:
-            value = json.loads(paragraph)
-        except ValueError:
-            value = None
-        paragraphs.append("\n".join(_lines(value)) if isinstance(value, dict) else paragraph)
-    return "\n\n".join(paragraphs)
-
-
-def _lines(fields: dict[str, Any], indent: str = "") -> Iterator[str]:
-    for name, value in fields.items():
-        if value in (None, [], {}):
-            continue
-        if isinstance(value, dict):
-            yield f"{indent}{name}:"
-            yield from _lines(value, indent + "  ")
-        elif isinstance(value, list) and any(isinstance(item, dict) or "\n" in str(item) for item in value):
-            yield f"{indent}{name}:"
-            yield from (f"{indent}  - {_item(item)}".replace("\n", f"\n{indent}    ") for item in value)
-        else:
-            yield f"{indent}{name}: {_item(value)}"
-
-
-def _item(item: Any) -> str:
-    if isinstance(item, dict) and {"channel_id", "sender", "text"} <= item.keys():
-        return f"[{item['channel_id']}, round {item['round']}] {item['sender']}: {item['text']}"
-    if isinstance(item, dict) and item.keys() == {"type", "text"}:
-        return f"{item['type']}: {item['text']}"
-    return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)

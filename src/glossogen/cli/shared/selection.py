@@ -27,12 +27,12 @@ RunIds = Annotated[
 ]
 MaxRuns = Annotated[int, Option(metavar="N", min=1, help="Stop if more runs than this match.")]
 
-FIGURE_FORMATS = (".png", ".pdf", ".svg")
+_FIGURE_FORMATS = (".png", ".pdf", ".svg")
 
 
 def _figure_file(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in FIGURE_FORMATS:
-        raise InputError(f"--plot is {path}: expected a name that ends in {', '.join(FIGURE_FORMATS)}.")
+    if path and path.suffix.lower() not in _FIGURE_FORMATS:
+        raise InputError(f"--plot is {path}: expected a name that ends in {', '.join(_FIGURE_FORMATS)}.")
     if path and not path.parent.is_dir():
         raise InputError(f"--plot: no such folder: {path.parent}.")
     return path

@@ -27,7 +27,7 @@ def spending_limits(options: RunOptions, own_model: str | None) -> RunLimits:
 
 
 def asked_limits(arguments: Mapping[str, Any]) -> RunOptions:
-    """`arguments` are a command's own, which declares its flags for spending under their usual names."""
+    """`arguments` is a command's `locals()`. Its parameters for spending must have their usual names."""
     names = "max_cost", "max_tokens", "max_agent_turns", "patience", "request_timeout"
     given = {name: arguments[name] for name in names if name in arguments}
     return RunOptions(prices=arguments["price"] or (), **given)

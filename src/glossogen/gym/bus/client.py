@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -18,6 +18,7 @@ from glossogen.gym.targets.target import bearer, checked_address
 from glossogen.gym.trial import Profile
 from glossogen.gym.verify.matching import as_text
 from glossogen.providers.model import Watcher
+from glossogen.providers.transport import tls_context
 from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.user_files import read_as
 
@@ -27,8 +28,6 @@ TOKEN_VARIABLE = "SYNAPOLIS_API_TOKEN"
 _REQUEST_SECONDS = 20.0
 _LONG_POLL_SECONDS = 10
 _RETRY_DELAYS = (0.2, 1.0)
-
-_tls_context = cache(httpx2.create_ssl_context)
 
 
 class BusError(NoVerdictError):
@@ -75,7 +74,7 @@ class BusClient:
 
     @cached_property
     def _http(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(headers=self._headers, timeout=_REQUEST_SECONDS, verify=_tls_context())
+        return httpx2.AsyncClient(headers=self._headers, timeout=_REQUEST_SECONDS, verify=tls_context())
 
     async def __aenter__(self) -> Self:
         """Reads one page, to try the token and to learn whose bus it is."""
@@ -107,9 +106,9 @@ class BusClient:
         await self._request("POST", self.mapping.route("queue"), json=self.mapping.renamed(message))
 
     async def unread(self, *, patiently: bool = False, from_the_start: bool = False) -> AsyncIterator[Letter]:
-        """Page through all that came since the last call. Reading `from_the_start` leaves that mark alone.
+        """Yields the letters that have come since the last call, or all of them with `from_the_start`.
 
-        `patiently` first waits: on our bus for mail, and on any other for the time between two polls.
+        With `patiently` it waits first: on our bus until mail comes, and on another for one poll interval.
         """
         if patiently and not self.is_ours:
             await asyncio.sleep(self.mapping.poll_seconds)
@@ -146,14 +145,14 @@ class BusClient:
         return Profile.model_validate(declared) if declared else None
 
     async def describe(self, resident: str) -> dict[str, Any]:
-        """Only our bus can. Raises `InputError` if there is no such resident."""
+        """Only our own bus has this route. Raises `InputError` if there is no such resident."""
         try:
             return await self._request("GET", f"/residents/{quote(resident, safe='')}")
         except BusError as error:
             raise InputError(str(error)) if error.status == 404 else error from None
 
     async def sent_by(self, resident: str, after: int | None) -> tuple[list[dict[str, str]], int]:
-        """Only our bus can. The second value is the `after` of the next call."""
+        """Only our own bus has this route. Returns the messages, and the `after` for the next call."""
         query = {} if after is None else {"after": after}
         answer = await self._request("GET", f"/residents/{resident}/sent", params=query)
         return answer["messages"], answer["position"]

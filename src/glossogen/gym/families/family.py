@@ -51,7 +51,7 @@ class Family(ABC):
 
     @classmethod
     def _draw(cls, rng: Random, rung: int, size: int) -> Case:
-        """A case that cannot be answered without its rung's own rule."""
+        """Draws until the newest rule of this rung changes the answer."""
         while True:
             situation = cls(rng, rung, size)
             answer = situation.solve(rung)

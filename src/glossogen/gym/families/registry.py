@@ -14,7 +14,7 @@ from glossogen.gym.families.routing import Routing
 from glossogen.gym.families.votes import Votes
 from glossogen.support.errors import InputError, unknown_name
 
-FAMILIES_GROUP = "glossogen.gym_families"
+_FAMILIES_GROUP = "glossogen.gym_families"
 BUILT_IN: dict[str, type[Family]] = {"stock-ledger": Ledger, "message-routing": Routing, "vote-tally": Votes}
 
 
@@ -23,7 +23,7 @@ def load_family(name: str) -> Callable[[Random, int], object]:
     """Raises `ValueError`. A built-in family keeps its name if a package claims it."""
     if name in BUILT_IN:
         return lambda rng, size: asdict(BUILT_IN[name].at_size(rng, size))
-    installed = entry_points(group=FAMILIES_GROUP)
+    installed = entry_points(group=_FAMILIES_GROUP)
     if name not in installed.names:
         raise ValueError(unknown_name("generator", name, {*BUILT_IN, *installed.names}))
     try:

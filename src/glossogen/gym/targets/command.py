@@ -66,7 +66,7 @@ async def _output_of(process: asyncio.subprocess.Process) -> str:
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:
-    """Whatever it started goes with it."""
+    """Kills the process, and any that it started."""
     with suppress(ProcessLookupError):
         if sys.platform == "win32":
             process.kill()

@@ -57,7 +57,7 @@ class ResidentTarget(Target):
 
     @asynccontextmanager
     async def watching_mail(self) -> AsyncIterator[Mail]:
-        """One such trial at a time, since a message does not say which it belongs to."""
+        """Only one trial watches at a time, since a message does not say which trial it belongs to."""
         bus, position = self._mailroom.bus, 0
 
         async def sent_since() -> list[Step]:

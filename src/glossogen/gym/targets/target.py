@@ -9,6 +9,7 @@ from glossogen.gym.targets.chat import Chat, TextChat
 from glossogen.gym.trial import Profile
 from glossogen.models.values import Bill, ToolSpec
 from glossogen.support.errors import InputError, NoVerdictError
+from glossogen.support.text import is_http_address
 
 MAX_REPLY_CHARS = 1_000_000
 AFRESH = "fresh for each trial"
@@ -50,13 +51,9 @@ class Target(ABC):
 
 
 def checked_address(url: str, option: str) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not (valid and url.isprintable()):
+    if not (is_http_address(url) and url.isprintable()):
         raise InputError(f"{option} must give an address that starts with http:// or https://.")
+    parts = urlsplit(url)
     if parts.username or parts.query:
         raise InputError(f"{option} must hold no password or query: addresses are recorded. Use a token.")
     return url.rstrip("/")

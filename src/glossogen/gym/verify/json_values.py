@@ -78,7 +78,7 @@ def find_answer(reply: str, wanted: Collection[KeyPath] = (), kind: type | None 
 
 
 def key_paths(expected: Any, above: KeyPath = ()) -> Iterator[KeyPath]:
-    """Of every key and list item in it."""
+    """The path of every key and list item in an expected value."""
     items = expected.items() if isinstance(expected, dict) else enumerate(expected)
     for key, item in items:
         yield (path := (*above, str(key)))

@@ -22,7 +22,7 @@ def checked_pattern(pattern: str) -> str:
 
 
 def search(pattern: str, text: str, *, ignore_case: bool = False) -> regex.Match[str] | None:
-    """In the text as it is, so that an escape can name one dash or space exactly, and then folded."""
+    """Searches the text as written, so that a pattern can name one exact dash, and then `folded`."""
     flags = regex.IGNORECASE | regex.FULLCASE if ignore_case else 0
     readings = [(composed(pattern), composed(text)), (folded_pattern(pattern), folded(text))]
     try:

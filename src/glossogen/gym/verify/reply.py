@@ -28,7 +28,7 @@ async def verify(
     charges: list[Bill],
     rulings: Sequence[Finding] = (),
 ) -> Verdict:
-    """The case must have been drawn. A judge's calls are added to `charges`. `rulings` stand as given."""
+    """`case` must be drawn. The judge's bills go in `charges`. It is not asked again about `rulings`."""
     if unfinished := await asyncio.to_thread(_unfinished, case, steps):
         return unfinished
     parts = await asyncio.to_thread(apply_rules, case, steps)

@@ -33,7 +33,7 @@ class Part:
 
 
 def apply_rules(case: GymScenario, steps: Sequence[Step]) -> list[Part]:
-    """For a trial that ran to its end."""
+    """Checks a trial that ran to its end. For any other, use `failures_so_far`."""
     parts = (
         _answers(case, steps) if case.roles else [_reply_part(case, steps, each) for each in _turns(steps)]
     )

@@ -124,7 +124,7 @@ class NliReader(Reader):
 
     @cached_property
     def _classifier(self) -> Any:
-        """Or the error that loading gave, so that a missing download is tried once."""
+        """The pipeline, or the error that loading it gave, so that a failed download is not tried again."""
         try:
             from transformers import logging, pipeline
 
