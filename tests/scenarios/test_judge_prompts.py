@@ -8,6 +8,7 @@ from glossogen.evaluation.flags import flagged_results
 from glossogen.models import event as events
 from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
+from glossogen.scenarios.drive_module_repair import judge as drive
 from glossogen.scenarios.spot_the_difference import judge as spot
 from glossogen.scenarios.veyru import judge as veyru
 from glossogen.scenarios.warehouse_robot_recovery import judge as warehouse
@@ -81,6 +82,12 @@ def test_rounds_that_known_words_decided_are_not_flagged():
 
 def test_programs_and_model_judges_get_no_such_flag():
     assert flags(YANKED, player="builtin") == flags(YANKED, judge="openai") == (False, [])
+
+
+def test_the_word_that_the_drives_tool_asks_for_is_known():
+    steps = "stator_plate: remove the 4 bolts"
+    action = f"On module-2, replace the {steps} gingerly."
+    assert drive.JUDGE.unknown_words(expected=f"module-2 {steps}", action=action) == ["gingerly"]
 
 
 def test_judges_of_other_shapes_name_their_unknown_words():

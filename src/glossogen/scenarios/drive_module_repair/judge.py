@@ -15,7 +15,8 @@ def rules(expected: str, action: str) -> Verdict:
 
 
 def _unknown_words(expected: str, action: str) -> list[str]:
-    return unknown_words(_VOCABULARY, action, given=expected)
+    # The tool asks the technician to replace a component, and models repeat that word.
+    return unknown_words(_VOCABULARY, action, given=f"replace {expected}")
 
 
 JUDGE = Judge(
