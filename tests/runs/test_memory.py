@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from glossogen import load_table
+from glossogen import env, load_table
 from glossogen.evaluation.audit import privacy_breaches
 from glossogen.journal.conversation import conversation_of, newcomers_conversation
+from glossogen.journal.inheritance import remembered_events
 from glossogen.models.event import AgentSwappedMidRun, ContextCompacted
 from glossogen.models.recording import Recording
 from tests.support.brains import COOPERATE, WAIT, cooperator, say
@@ -231,3 +232,19 @@ def test_a_floor_holds_in_a_game_with_no_channel(cli):
     )
     (swap,) = fork.recording.of_type(AgentSwappedMidRun)
     assert newcomers_conversation(fork.recording.events[: swap.seq], swap).turns == []
+
+
+def test_forgetting_rereads_no_more_of_the_log_late_in_a_run(monkeypatch):
+    lengths = []
+
+    def counting(events, *others):
+        lengths.append(len(events))
+        return remembered_events(events, *others)
+
+    monkeypatch.setattr("glossogen.journal.conversation.remembered_events", counting)
+    game = env("prisoners_dilemma", knobs={"round_count": 30, "memory_rounds": 2}, seats=["player_a"])
+    step = game.reset(seed=1)
+    while not step.done:
+        step = game.step({"player_a": "Hm."})
+    assert len(lengths) == 27
+    assert lengths[-1] == lengths[10]

@@ -72,7 +72,7 @@ class Conversation:
             # The call was made in a round that is not shown. It is usually the wait for this briefing.
             self.turns.append(ChatTurn("user", event.result))
         elif isinstance(event, ContextCompacted) and event.round_number >= self.trimmed_in_round:
-            self.turns[: event.turns_replaced] = [ChatTurn("user", event.replacement)]
+            self.turns = [ChatTurn("user", event.replacement), *self.turns[event.turns_replaced :]]
             self._last_reply -= event.turns_replaced - 1
             self._note_an_edit()
             self._tokens_at_last_reply = 0
@@ -88,13 +88,16 @@ class Conversation:
         self.trimmed_in_round = next(
             each for each in reversed(earlier) if isinstance(each, RoundAdvanced)
         ).round_number
-        seated_at = _last_place(earlier, AgentSwappedMidRun, agent_id) or 0
-        swap = earlier[seated_at]
-        if isinstance(swap, AgentSwappedMidRun) and _imported(earlier[:seated_at], swap) is None:
-            floor = max(first_round, swap.first_round)
-            self.turns += visible_history(earlier[:seated_at], agent_id, swap.channel_visibility, floor)
-            self._call_ids.update(call.call_id for turn in self.turns for call in turn.calls)
-        for event in remembered_events(earlier, agent_id, first_round, seated_at):
+        start = _first_place_to_reread(earlier, agent_id, first_round)
+        recent = earlier[start:]
+        seated_at = _last_place(recent, AgentSwappedMidRun, agent_id) or 0
+        if isinstance(swap := recent[seated_at], AgentSwappedMidRun):
+            before = earlier[: start + seated_at]
+            if _imported(before, swap) is None:
+                floor = max(first_round, swap.first_round)
+                self.turns += visible_history(before, agent_id, swap.channel_visibility, floor)
+                self._call_ids.update(call.call_id for turn in self.turns for call in turn.calls)
+        for event in remembered_events(recent, agent_id, first_round, seated_at):
             self.observe(event)
         self._note_an_edit()
         for turn in self.turns:
@@ -102,11 +105,22 @@ class Conversation:
         self._tokens_at_last_reply = 0
 
     def prompt(self, max_tokens: int) -> Prompt:
+        return self._prompt_of(list(self.turns), max_tokens)
+
+    def live_prompt(self) -> Prompt:
+        """A prompt that shares this list of turns, and so costs the same however long the list is.
+
+        Later turns are added to its end. The turns that it has now stay in place.
+        """
+        turns = list(self.turns) if self._unanswered else self.turns  # A result may be put before another.
+        return self._prompt_of(turns, self.registered.max_tokens)
+
+    def _prompt_of(self, turns: Sequence[ChatTurn], max_tokens: int) -> Prompt:
         seat = self.registered
         calls: Literal["one", "many"] = "one" if seat.one_call_per_reply else "many"
         return Prompt(
             seat.system_prompt,
-            list(self.turns),
+            turns,
             max_tokens,
             seat.tools,
             calls,
@@ -204,6 +218,21 @@ def _imported(earlier: Sequence[EventBase], swap: AgentSwappedMidRun) -> list[Ch
     return Recording(earlier).of_type(RunForked)[-1].imported_history if swap.by_fork else None
 
 
+def _first_place_to_reread(events: Sequence[EventBase], agent_id: str, first_round: int) -> int:
+    """Where the log begins to bear on what a seat was shown from `first_round` on.
+
+    In that round the seat could see no further back than its memory limit then allowed.
+    """
+    floor = 0
+    for place in reversed(range(len(events))):
+        event = events[place]
+        if floor and isinstance(event, RoundAdvanced) and event.round_number < floor:
+            return place
+        if not floor and isinstance(event, MemoryTrimmed) and event.agent_id == agent_id:
+            floor = event.first_round if event.round_number <= first_round else 0
+    return 0
+
+
 def _last_place(events: Sequence[EventBase], kind: type[EventBase], agent_id: str) -> int | None:
     places = reversed(range(len(events)))
     return next(
@@ -243,7 +272,7 @@ def follow_seat(
 ) -> Iterator[tuple[EventBase, Conversation]]:
     """Each of a seat's events, with its occupant's conversation once that has taken the event in.
 
-    Forgetting reads the whole log again, so a memory limit is applied only in `rounds`, and at the end.
+    Forgetting rebuilds the conversation, so to save time it is done only in `rounds`, and at the end.
     """
     conversation = Conversation(_registration(events, agent_id))
     last_trim = _last_place(events, MemoryTrimmed, agent_id)

@@ -50,7 +50,8 @@ def chat_message(turn: ChatTurn) -> dict[str, object]:
     return {"role": "assistant", "content": turn.text or None} | ({"tool_calls": calls} if calls else {})
 
 
-Memo = dict[str, tuple[Sequence[ChatTurn], Any]]
+Memo = dict[str, tuple[Sequence[ChatTurn], int, Any]]
+"""For each `fold` by name: the turns that it last saw, how many they were then, and its result."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,11 @@ class Prompt:
 
     def fold(self, name: str, start: T, add: Callable[[T, Sequence[ChatTurn]], T]) -> T:
         """Add up the turns. Prompts that share a `memo` add only those that the one before did not have."""
-        counted, total = self.memo.get(name, ((), start))
-        if self.turns[: len(counted)] != counted:
-            counted, total = (), start
-        total = add(total, self.turns[len(counted) :])
-        self.memo[name] = self.turns, total
+        seen, count, total = self.memo.get(name, ((), 0, start))
+        if self.turns is not seen and self.turns[:count] != seen:
+            count, total = 0, start
+        total = add(total, self.turns[count:])
+        self.memo[name] = self.turns, len(self.turns), total
         return total
 
     @cached_property
