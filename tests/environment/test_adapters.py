@@ -1,9 +1,11 @@
 """The adapters, against the real packages."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from glossogen.journal.reader import read_run
 from tests.support.brains import WAIT, brisk_cooperator, is_judge, verdict
 from tests.support.wire import Reply
 
@@ -70,7 +72,26 @@ def test_inspect_plays_a_scenario_with_a_model_for_each_role(server, cli):
     assert sum(event.event == "model" for each in log.samples for event in each.events) == len(
         server.requests
     )
-    assert cli("replay", log.samples[0].metadata["run_dir"]).code == 0
+    folder = Path(log.samples[0].metadata["run_dir"])
+    assert cli("replay", folder).code == 0
+    assert [each.model for each in read_run(folder).players().values()] == [
+        "anthropic/claude-sonnet-4-6",
+        "anthropic/claude-haiku-4-5",
+    ]
+
+
+def test_inspect_gives_a_model_no_credit_for_a_rival_teams_wins(server):
+    import inspect_ai
+
+    server.brain = lambda request: Reply([WAIT])
+    (log,) = inspect_ai.eval(
+        "glossogen/spot_the_difference",
+        model=claude("claude-sonnet-4-6"),
+        task_args={"knobs": {"round_count": 1}, "seeds": 1, "seats": ["viewer_left_a", "viewer_right_a"]},
+        display="none",
+        max_retries=0,
+    )
+    assert log.samples[0].scores["round_success"].explanation == "0 of 1 won."
 
 
 def test_inspect_takes_a_judge_by_role_and_sends_thinking_back(server):

@@ -1,8 +1,11 @@
 """`glossogen.env` plays the very game that a run plays."""
 
 import json
+import pickle
+from copy import deepcopy
 from pathlib import Path
 
+import numpy
 import pytest
 
 import glossogen
@@ -112,6 +115,59 @@ def test_a_clone_in_mid_round_goes_its_own_way(cli):
     assert [each["n"] for each in cli("analyze", "--json").json["cells"][0]["estimates"]] == [2]
 
 
+@pytest.mark.parametrize("duplicate", [deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_a_game_and_its_step_can_be_copied_and_pickled(duplicate):
+    env = dilemma()
+    env.reset(seed=1)
+    step = env.step({"player_a": message(COOPERATE, WAIT)})
+    twin, copied = duplicate((env, step))
+    assert (copied.info, copied.observations["player_a"].messages) == (
+        step.info,
+        step.observations["player_a"].messages,
+    )
+    assert (finish(twin, copied, message(DEFECT, WAIT)), finish(env, step, message(COOPERATE, WAIT))) == (
+        0,
+        2,
+    )
+
+
+def test_an_observation_that_is_read_late_or_changed_leaves_the_game_alone():
+    env = dilemma()
+    changed = env.reset(seed=1).observations["player_a"]
+    before = deepcopy((changed.messages, changed.tools))
+    changed.messages[-1].clear()
+    changed.tools[0]["function"]["parameters"].clear()
+    late = env.step({}).observations["player_a"]
+    env.step({"player_a": message(say("Hello."))})
+    assert (late.messages, late.tools) == before
+
+
+def test_what_a_policy_returns_can_always_be_saved(cli):
+    env = dilemma()
+    env.reset(numpy.int64(3))
+    call = {"name": "send_message", "arguments": {"channel_id": "link", "text": "Hi.", "force": numpy.True_}}
+    env.step({"player_a": {"reasoning_content": "Half a pair: \ud800", "tool_calls": [{"function": call}]}})
+    folder = env.save()
+    assert "Hi." in cli("show", folder).out
+    assert (read_run(folder).started.scenario_config["seed"], cli("replay", folder).code) == (3, 0)
+
+
+def test_a_seat_that_changes_hands_is_rewarded_only_while_the_caller_plays_it():
+    swaps = [
+        {"at_round": 2, "agent_id": "player_b", "provider": "self-hosted", "model": "newcomer"},
+        {"at_round": 3, "agent_id": "player_a", "provider": "builtin", "model": "reference"},
+    ]
+    env = dilemma(
+        knobs={"round_count": 3, "scheduled_events": [{"type": "swap_agent", **each} for each in swaps]}
+    )
+    step, rewards = env.reset(seed=1), []
+    while not step.done:
+        step = env.step(dict.fromkeys(step.observations, message(COOPERATE, WAIT)))
+        rewards += [(each["seats"], *step.rewards.values()) for each in step.info["results"]]
+    assert env.seats == ["player_a", "player_b"]
+    assert rewards == [(["player_a"], 1, 0), (["player_a", "player_b"], 1, 1), (["player_b"], 0, 1)]
+
+
 def test_a_game_saved_in_mid_round_resumes_with_a_served_model(cli, server):
     env = dilemma(model="local-model")
     env.reset(seed=1)
@@ -149,6 +205,18 @@ def test_a_function_can_judge():
     )
 
 
+def test_a_saved_game_names_the_function_that_judged_it(cli):
+    def lenient(instructions, evidence):
+        return {"explanation": "Why not.", "match": True}
+
+    env = glossogen.env("veyru", seats=["field_observer"], judge=lenient)
+    env.reset(seed=1)
+    env.step({"field_observer": message(("stabilize_veyru", {"action": "Sing."}))})
+    folder = env.save()
+    assert "Judged by lenient (function)" in cli("show", folder).out
+    assert "a run cannot call it" in cli("run", "--resume", folder).err
+
+
 def test_a_judges_error_breaks_off_the_game_and_loses_no_reply(cli):
     env = glossogen.env("veyru", seats=["field_observer"], judge=lambda instructions, evidence: {})
     env.reset()
@@ -183,6 +251,15 @@ def test_a_reset_with_no_seed_draws_a_new_case():
         (lambda: dilemma(seats=["player_c"]), "unknown seat"),
         (lambda: dilemma(knobs={"round_cont": 2}), "round_count"),
         (lambda: dilemma(knobs={"compaction.enabled": True}), "calls no model"),
+        (lambda: dilemma(team="nope"), "^unknown built-in team 'nope'[^-]*$"),
+        (lambda: dilemma(judge="claude"), "must be a function"),
+        (lambda: dilemma(knobs={"agents.player_b.provider": "external"}), "cannot play player_b"),
+        (lambda: dilemma().reset(1.5), "whole number"),
+        (lambda: (env := dilemma(), env.reset(), env.step("Hi.")), "dict of replies"),
+        (
+            lambda: (env := dilemma(), env.reset(), env.step({"player_a": {"tool_calls": [{"name": "x"}]}})),
+            "function",
+        ),
         (lambda: dilemma().step({}), "reset"),
         (lambda: (env := dilemma(), env.reset(), env.step({"player_b": "Hi."})), "observed seat"),
         (lambda: (env := dilemma(), env.reset(), env.step({"player_a": 7})), "assistant message"),

@@ -36,7 +36,7 @@ _VERDICT_TRIES = 3
 
 
 class _Player:
-    """The model role of the seat's own name, or else the task's model."""
+    """Plays a seat with the model whose role has the seat's name, or else with the task's model."""
 
     def __init__(self, seat_id: str) -> None:
         self._seat_id = seat_id
@@ -55,8 +55,9 @@ class _Player:
             self.output = await get_model(role=self._seat_id, default=get_model()).generate(messages, tools)
         message = self.output.message
         self.messages = [*messages, message]
-        if call_ids := _call_ids(message):
-            self._written.setdefault(call_ids, message)
+        # Some servers reuse ids. The game renames those that this conversation has, but not a predecessor's.
+        if (call_ids := _call_ids(message)) and call_ids not in map(_call_ids, messages):
+            self._written[call_ids] = message
         (reply,) = await messages_to_openai([message.model_copy(update={"content": message.text})])
         return reply
 
@@ -94,14 +95,21 @@ async def _ask_judge(request: VerdictRequest, tries: int = _VERDICT_TRIES) -> Ju
 
 
 @solver
-def play_scenario(scenario: str, settings: dict[str, Any], runs_dir: str | None) -> Solver:
+def play_scenario(
+    scenario: str, settings: dict[str, Any], seat_ids: list[str], runs_dir: str | None
+) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        game = _JudgedByRole(scenario, model=str(state.model), **settings)
+        by_role = {
+            f"agents.{role}.model": str(model) for role, model in model_roles().items() if role in seat_ids
+        }
+        # A saved run must name each seat's own model.
+        named: dict[str, Any] = {"model": str(state.model), "knobs": (settings["knobs"] or {}) | by_role}
+        game = _JudgedByRole(scenario, **settings | named)
         players = {seat_id: _Player(seat_id) for seat_id in game.seats}
         step, results = await to_thread.run_sync(game.reset, state.metadata["seed"]), list[dict[str, Any]]()
         try:
             while True:
-                results += step.info["results"]
+                results += (each for each in step.info["results"] if each["seats"])
                 if step.done:
                     break
                 asked = step.observations
@@ -123,6 +131,8 @@ def round_success() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         if (results := state.store.get(_RESULTS)) is None:
             return Score.unscored(explanation="A limit of Inspect's ended the game early.")
+        if not results:
+            return Score.unscored(explanation="No result counted for the seats that the models played.")
         won = sum(result["success"] for result in results)
         return Score(
             value=won / len(results),
@@ -143,19 +153,21 @@ def _register(scenario: str) -> None:
         team: str = "reference",
         runs_dir: str | None = None,
     ) -> Task:
-        """`seeds` is a list, or how many from 1 on. With `runs_dir`, each game is also saved as a run."""
-        settings = {
+        """`seeds` is a list, or a count that starts at 1. With `runs_dir`, each game is saved as a run."""
+        settings: dict[str, Any] = {
             "config": config,
             "knobs": knobs,
             "seats": [seats] if isinstance(seats, str) else seats,
             "team": team,
         }
-        Environment(scenario, **settings)  # type: ignore[arg-type]  # It checks them before any model is paid.
+        # This checks the settings before any model is paid.
+        game = Environment(scenario, **settings)
+        solve = play_scenario(scenario, settings, settings["seats"] or game.seats, runs_dir)
         chosen = range(1, seeds + 1) if isinstance(seeds, int) else seeds
         samples = [
             Sample(f"{scenario}, seed {seed}", id=f"seed-{seed}", metadata={"seed": seed}) for seed in chosen
         ]
-        return Task(samples, solver=play_scenario(scenario, settings, runs_dir), scorer=round_success())
+        return Task(samples, solver=solve, scorer=round_success())
 
 
 for _scenario in scenario_entry_points():

@@ -32,7 +32,8 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, scenario: str, config: str | None = None, **settings: Any) -> None:
         super().__init__()
-        self.game = Environment(scenario, config, parse_text=True, **settings)
+        settings.setdefault("parse_text", True)
+        self.game = Environment(scenario, config, **settings)
         self.possible_agents = list(self.game.seats)
         self.observation_spaces = {
             seat_id: Text(_LONGEST_OBSERVATION, charset=string.printable) for seat_id in self.possible_agents

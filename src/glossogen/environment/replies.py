@@ -1,5 +1,6 @@
 """Reading what a policy answers: an assistant message, or plain text."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,26 +17,51 @@ Reply = Mapping[str, Any] | BaseModel | str
 
 
 def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Completion:
-    """The game tells an agent of a malformed call. A malformed message is the caller's mistake."""
-    message = {"content": without_surrogates(reply)} if isinstance(reply, str) else reply
-    if isinstance(message, BaseModel):
-        message = message.model_dump()
+    """A malformed call is the agent's mistake, and the game says so. A malformed message is the caller's."""
     try:
-        if not message.keys() & {"content", "tool_calls"}:
-            raise TypeError("it has neither content nor tool_calls")
-        completion = read_completion({"choices": [{"message": message}]})
-        text = completion.text and without_surrogates(completion.text)
-    except (TypeError, AttributeError, LookupError) as error:
+        completion = read_completion({"choices": [{"message": _as_message(reply)}]})
+    except (TypeError, ValueError, AttributeError, LookupError, RecursionError) as error:
         raise InputError(
             f"the reply of {seat_id} is neither text nor an assistant message: {error}."
         ) from error
-    if text != completion.text:
-        completion = replace(completion, text=text)
-    if not (parse_text and text) or completion.calls:
+    if not (parse_text and completion.text) or completion.calls:
         return completion
     calls = [
-        read_call(None, written.get("name") or written.get("tool"), written.get("arguments"))
-        for written in json_objects_in(text.rpartition("</think>")[2])
+        read_call(None, written.get("name") or written.get("tool"), _arguments_of(written))
+        for written in json_objects_in(completion.text.rpartition("</think>")[2])
         if written.keys() & {"name", "tool"}
     ]
     return replace(completion, text=None, calls=calls, stop_reason="tool_use") if calls else completion
+
+
+def _arguments_of(written: dict[str, Any]) -> object:
+    return written.get("arguments", written.get("parameters"))  # Llama writes "parameters".
+
+
+def _as_message(reply: Reply) -> dict[str, Any]:
+    """The reply goes through JSON, as a server's does, so that the log can hold all of it."""
+    given = {"content": reply} if isinstance(reply, str) else reply
+    message = json.loads(without_surrogates(json.dumps(given, ensure_ascii=False, default=_as_plain_data)))
+    if not (isinstance(message, dict) and message.keys() & {"content", "tool_calls"}):
+        raise TypeError("it has neither content nor tool_calls")
+    if message.get("role", "assistant") != "assistant":
+        raise TypeError(f"its role is {message['role']!r}")
+    if not (
+        isinstance(message.get("content"), str | list | None)
+        and isinstance(message.get("refusal"), str | None)
+    ):
+        raise TypeError("its content or refusal is not text")
+    if not all(isinstance(call, dict) and "function" in call for call in message.get("tool_calls") or ()):
+        raise TypeError('each of tool_calls must be like {"function": {"name": ..., "arguments": ...}}')
+    return message
+
+
+def _as_plain_data(value: object) -> object:
+    """Policies often return an SDK's objects, or numbers from NumPy or PyTorch."""
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"JSON cannot hold a value of type {type(value).__name__}")

@@ -1,4 +1,4 @@
-"""What a run logs or derives beside its results: the baselines and the flags. Both are made on demand."""
+"""The baselines and flags of an environment's results. Both are computed only when they are asked for."""
 
 from bisect import bisect
 from functools import cached_property
@@ -31,21 +31,30 @@ class Review:
         return Baselines(plan.new_scenario(), own_team=None)
 
     def baseline_notes(self) -> list[Note]:
-        """For every result so far."""
+        """The baselines for every result so far."""
         events = self._state.events
         for result in events_of_type(events[self._events_read :], RoundResultRecorded):
             self._notes += self._baselines.beside(result)
         self._events_read = len(events)
         return self._notes
 
-    def describe(self, results: list[RoundResultRecorded], event_count: int) -> list[dict[str, Any]]:
-        """Those results with their flags, as the first `event_count` events of the game show them."""
+    def describe(
+        self, results: list[tuple[RoundResultRecorded, list[str]]], event_count: int
+    ) -> list[dict[str, Any]]:
+        """Each result comes with the caller's seats that it counts for. Later events do not change its flags.
+
+        `event_count` is how many events the game had at the end of the step that gave these results.
+        """
         events, notes = self._state.events, self.baseline_notes()
-        forgotten, last = max(0, results[0].round_number - _ROUNDS_REVIEWED), results[-1].round_number
+        rounds = [result.round_number for result, _ in results]
+        forgotten, last = max(0, rounds[0] - _ROUNDS_REVIEWED), rounds[-1]
         recent = [
             *events[: bisect(events, 0, key=_round_of)],
             *events[bisect(events, forgotten, key=_round_of) : event_count],
             *notes[bisect(notes, forgotten, key=_round_of) : bisect(notes, last, key=_round_of)],
         ]
         flags = {id(result): found for result, found in flagged_results(Recording(recent))}
-        return [each.model_dump(include=_SHOWN) | {"flags": flags[id(each)]} for each in results]
+        return [
+            result.model_dump(include=_SHOWN) | {"flags": flags[id(result)], "seats": seat_ids}
+            for result, seat_ids in results
+        ]

@@ -10,18 +10,24 @@ from glossogen.models.provider_registry import Dialect
 from glossogen.models.values import ModelRef
 from glossogen.providers.dialects import message_of
 
+_PLAIN = Dialect()
 
-@dataclass(frozen=True)
+
 class Observation:
     """What a model in one seat would be sent, in chat-completions form."""
 
-    _prompt: Prompt = field(repr=False)
-    _player: ModelRef
+    def __init__(self, prompt: Prompt, player: ModelRef) -> None:
+        self._prompt, self._player = prompt, player
+        self._turn_count = len(prompt.turns)  # The prompt is live: it gains turns as the game goes on.
+
+    def __repr__(self) -> str:
+        return f"<Observation of {self._turn_count + 1} messages and {len(self._prompt.tools)} tools>"
 
     @cached_property
     def messages(self) -> list[dict[str, Any]]:
-        turns = (message_of(turn, self._player, Dialect()) for turn in self._prompt.turns)
-        return [{"role": "system", "content": self._prompt.system}, *turns]
+        turns = self._prompt.turns[: self._turn_count]
+        system = {"role": "system", "content": self._prompt.system}
+        return [system, *(message_of(turn, self._player, _PLAIN) for turn in turns)]
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:
@@ -30,7 +36,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class Step:
-    """`observations` holds the seats that must reply now, and `rewards` what each won since the last step."""
+    """`observations` has the seats that must reply now. `rewards` has what each won since the last step."""
 
     observations: dict[str, Observation]
     rewards: dict[str, float]
@@ -41,3 +47,7 @@ class Step:
     def info(self) -> dict[str, Any]:
         """`results` has each result since the last step, with its details and flags."""
         return {"results": self._describe_results()}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy, such as one sent to another process, has its results ready and needs no game."""
+        return Step, (self.observations, self.rewards, self.done, self.info["results"].copy)

@@ -12,7 +12,7 @@ from glossogen.models.event import JudgeVerdictReceived, LlmResponseReceived, Re
 from glossogen.models.model_settings import DELIVERY
 from glossogen.models.recording import Recording
 from glossogen.models.tool_names import WAIT
-from glossogen.models.values import ModelRef, ToolCall
+from glossogen.models.values import RULES, ModelRef, ToolCall
 from glossogen.players.program import rules_verdict
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import set_up
@@ -74,14 +74,13 @@ def requested_changes(
         problems.append(f"round_count can only rise on resume: it was {before['round_count']}. {_FORK}")
     is_new_judge = any(after.get(name) != before.get(name) for name in JUDGE_CHOICE)
     if run.status != "scenario_complete" or after["round_count"] != before["round_count"]:
-        problems += access_problems(
-            [*run.players().values(), *scheduled_players(scenario, run.events[-1].round_number)],
-            ModelRef(provider=after["judge_provider"], model=after["judge_model"])
-            if is_new_judge
-            else run.judge,
-            limits,
-            environment,
-        )
+        judge = run.judge
+        if is_new_judge:
+            judge = ModelRef(provider=after["judge_provider"], model=after["judge_model"])
+        elif judge and not judge.is_model and judge.provider != RULES:
+            raise InputError(f"{judge} judged this game in an environment, and a run cannot call it. {_FORK}")
+        to_come = [*run.players().values(), *scheduled_players(scenario, run.events[-1].round_number)]
+        problems += access_problems(to_come, judge, limits, environment)
         problems += unusable_settings(
             scenario, run.players(), environment, newcomers_settings(run), run.events[-1].round_number + 1
         )
@@ -94,7 +93,7 @@ def requested_changes(
 
 
 def _without_delivery(name: str, value: Any) -> Any:
-    """A knob's value, less those of its model settings that may change."""
+    """A knob's value, without the model settings that may change on resume."""
     if name == "model_overrides":
         return {
             seat: {key: _without_delivery(key, each) for key, each in own.items()}
