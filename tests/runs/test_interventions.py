@@ -4,9 +4,14 @@ import json
 
 import pytest
 
-from glossogen.catalog.scenarios import scenario_entry_points
+from glossogen import env
+from glossogen.authoring import Result
+from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.audit import privacy_breaches
+from glossogen.journal.reader import read_run
+from glossogen.models.event import MessageSent
 from glossogen.models.recording import Recording
+from glossogen.runs.edits import aftermath
 from glossogen.server.views.occupants import occupants_of, steps_of
 from glossogen.server.views.transcript import Transcript
 from tests.runs.test_forks import plot, snapshot
@@ -222,3 +227,23 @@ def test_an_edit_prints_both_outcomes_and_names_the_messages_that_there_are(cli)
     assert verdicts.index("won") < verdicts.index("lost")
     assert shown.verdicts == [False]
     assert of_type(shown.recording.events, "message_sent")[0].intervention == "drop"
+
+
+def test_what_followed_a_message_is_told_by_its_senders_own_results(monkeypatch):
+    scenario = load_scenario("prisoners_dilemma")
+    usual = scenario.score
+
+    def score_by_seat(self):
+        usual(self)
+        return [Result(False, seats=["player_a"]), Result(True, seats=["player_b"])]
+
+    monkeypatch.setattr(scenario, "score", score_by_seat)
+    game = env(scenario, knobs={"round_count": 2}, seats=["player_b"], parse_text=True)
+    name, arguments = say("Hi.", force=True)
+    step, reply = game.reset(seed=1), json.dumps({"name": name, "arguments": arguments})
+    while not step.done:
+        step, reply = game.step({"player_b": reply}), "Hm."
+    run = read_run(game.save())
+    (sent,) = (each for each in run.of_type(MessageSent) if each.pristine_text == "Hi.")
+    found = aftermath(run, sent.message.message_id)
+    assert (found.success, found.later_rounds, found.later_successes) == (True, 1, 1)

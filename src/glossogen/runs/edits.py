@@ -105,7 +105,7 @@ class Aftermath(BaseModel):
 
 
 def aftermath(run: Recording, message_id: str) -> Aftermath:
-    """Results are those of the sender's team."""
+    """Only the results that count for the message's sender are included."""
     sent = find_message(run, message_id)
     rest = [event for event in run.events[sent.seq + 1 :] if event.round_number == sent.round_number]
     moves = []
@@ -114,7 +114,8 @@ def aftermath(run: Recording, message_id: str) -> Aftermath:
             moves.append(f"{event.message.sender_agent_id}: {event.pristine_text}")
         elif isinstance(event, ToolCallInvoked) and event.tool_name not in (*READS, SEND):
             moves.append(f"{event.agent_id} {event.tool_name} {to_json(event.arguments)}")
-    results = [each for each in run.of_type(RoundResultRecorded) if each.team_id == sent.team_id]
+    sender = sent.message.sender_agent_id
+    results = [each for each in run.of_type(RoundResultRecorded) if each.is_for(sender, sent.team_id)]
     own = next((each for each in results if each.round_number == sent.round_number), None)
     later = [each for each in results if each.round_number > sent.round_number]
     return Aftermath(
