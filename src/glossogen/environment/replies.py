@@ -41,7 +41,7 @@ def _arguments_of(written: dict[str, Any]) -> object:
 def _as_message(reply: Reply) -> dict[str, Any]:
     """The reply goes through JSON, as a server's does, so that the log can hold all of it."""
     given = {"content": reply} if isinstance(reply, str) else reply
-    message = json.loads(without_surrogates(json.dumps(given, ensure_ascii=False, default=_as_plain_data)))
+    message = json.loads(without_surrogates(_ENCODER.encode(given)))
     if not (isinstance(message, dict) and message.keys() & {"content", "tool_calls"}):
         raise TypeError("it has neither content nor tool_calls")
     if message.get("role", "assistant") != "assistant":
@@ -65,3 +65,6 @@ def _as_plain_data(value: object) -> object:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"JSON cannot hold a value of type {type(value).__name__}")
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=_as_plain_data)

@@ -7,7 +7,7 @@ from typing import Any
 
 from glossogen.evaluation.flags import flagged_results
 from glossogen.models.event import Note, RoundResultRecorded
-from glossogen.models.recording import Recording, events_of_type
+from glossogen.models.recording import Recording
 from glossogen.runs.baselines import Baselines
 from glossogen.runs.plan import RunPlan
 from glossogen.runs.state import RunState
@@ -33,7 +33,7 @@ class Review:
     def baseline_notes(self) -> list[Note]:
         """The baselines for every result so far."""
         events = self._state.events
-        for result in events_of_type(events[self._events_read :], RoundResultRecorded):
+        for result in Recording(events[self._events_read :]).of_type(RoundResultRecorded):
             self._notes += self._baselines.beside(result)
         self._events_read = len(events)
         return self._notes

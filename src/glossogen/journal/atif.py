@@ -37,7 +37,7 @@ _NOTES = (
 def trajectories(
     run: Recording, folder: Path, agent_id: str, before_round: int | None = None
 ) -> list[Fields]:
-    """One for each occupant of the seat, in the order in which they came."""
+    """One trajectory for each occupant of the seat, in the order in which they came."""
     require_cutoff(run, before_round)
     copied_events, every_round = _copied_events(run, folder), range(run.events[-1].round_number + 1)
     occupants: list[_Occupant] = []
@@ -52,7 +52,7 @@ def trajectories(
 def trajectory(
     run: Recording, folder: Path, agent_id: str, before_round: int | None, generation: int | None
 ) -> Fields:
-    """That of one occupant, counted from 1, or else of the latest."""
+    """The trajectory of one occupant. `generation` counts from 1, and None means the latest."""
     found = trajectories(run, folder, agent_id, before_round)
     if generation is not None and not 1 <= generation <= len(found):
         raise InputError(f"generation is {generation}: for this seat it must be from 1 to {len(found)}.")
@@ -72,7 +72,7 @@ def _copied_events(run: Recording, folder: Path) -> int:
 
 
 class _Occupant:
-    """Keeps as steps all that its conversation takes in, even what that later cuts."""
+    """Records each turn of one occupant's conversation as a step, even if the turn is later cut."""
 
     def __init__(self, conversation: Conversation, first_round: int, copied_events: int) -> None:
         self.first_round = first_round
@@ -141,7 +141,7 @@ class _Occupant:
         return step
 
     def _add_reply(self, reply: LlmResponseReceived, *, is_late: bool) -> None:
-        """As it was written, where the conversation would resend a stand-in for an oversized call."""
+        """Record the reply as it was written. The conversation has only a stand-in for an oversized call."""
         step = self._add(reply, "agent", reply.text or "")
         step |= _known(model_name=reply.model or None, reasoning_content=reply.thinking)
         step["extra"] |= _known(stop_reason=reply.stop_reason, late=is_late or None)

@@ -35,7 +35,7 @@ _NO_RESULT = "The game is paused here."
 
 
 class Conversation:
-    """One occupant's. `since_round` is when it took the seat, and `turns` is what it started with."""
+    """The conversation of one occupant of a seat, who came in `since_round` and inherited `turns`."""
 
     def __init__(
         self, registered: AgentRegistered, turns: Sequence[ChatTurn] = (), since_round: int = 0
@@ -129,7 +129,7 @@ class Conversation:
         )
 
     def has_outgrown(self, threshold: int) -> bool:
-        """Past the threshold, with enough behind the last exchange for a summary to be worth its call."""
+        """Whether it is past the threshold, and a summary of its earlier turns would be worth the call."""
         if self._tokens_at_last_reply < threshold:
             return False
         return sum(turn.tokens for turn in self.turns[1 : self._last_reply]) >= threshold / 4
@@ -147,7 +147,7 @@ class Conversation:
         return unique
 
     def answer_open_calls(self) -> None:
-        """For use outside the run, where a call's result will never come."""
+        """Give each open call a stand-in result, for use outside the run, where none will come."""
         for call_id in list(self._unanswered):
             self._add_result(call_id, _NO_RESULT)
 

@@ -14,7 +14,7 @@ _LABELS = "labels.json"
 NOTE_FILE = "note.md"
 
 _last_claimed: dict[Path, int] = {}
-"""By parent folder, so that a thousand runs that start together do not each try all the others' names."""
+"""The latest name taken in each folder. Without it, runs that start together would try each other's names."""
 
 
 def new_log_path(runs_dir: Path, scenario_name: str) -> Path:

@@ -28,7 +28,7 @@ _WITHHELD = "(This is not available to you.)"
 
 @dataclass
 class _Censor:
-    """Fed the log in order, it knows which of one seat's calls, messages and notices are hidden."""
+    """Reads the log in order, and tracks which of one seat's calls, messages and notices are hidden."""
 
     agent_id: str
     visibility: Mapping[str, Visibility]
@@ -40,7 +40,7 @@ class _Censor:
     unread: list[InjectionDelivered | WorldEventDelivered] = field(default_factory=list)
     """Briefings and notices from before `first_round` that are still in the seat's inbox."""
     overdue: list[str] = field(default_factory=list)
-    """The texts of those that the latest event shows."""
+    """The texts of the `unread` items that the latest event shows to the seat."""
 
     def hides(self, channel_id: object, round_number: int) -> bool:
         shown = self.visibility.get(str(channel_id), Visibility()).shows(round_number)

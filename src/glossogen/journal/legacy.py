@@ -170,7 +170,7 @@ class _CallOrder:
 
 
 def _primary_channels(channel_ids: Sequence[str]) -> dict[str, str | None]:
-    """With their teams. The log does not mark them, so an unknown one counts only if it has no rival."""
+    """The team of each primary channel. The log marks none, so an unknown name counts only if it is alone."""
     if known := {each: team for each, team in _PRIMARY_CHANNELS.items() if each in channel_ids}:
         return known
     others = [each for each in channel_ids if "postmortem" not in each and not each.startswith(DIRECT_PREFIX)]

@@ -1,4 +1,4 @@
-"""What GlossoGen has added to its logs since 0.5, put as format 1 has it.
+"""What GlossoGen has added to its logs since 0.5, converted to format 1.
 
 Each addition is taken where it is found, since a log need not say which version wrote it.
 """

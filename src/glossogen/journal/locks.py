@@ -12,7 +12,7 @@ def is_live(folder: Path) -> bool:
 
 
 def is_held(lock: Path, patience: float = 0.02) -> bool:
-    """Even the least patience waits out another reader that is asking the same."""
+    """The default `patience` is long enough for another reader, who is asking the same, to let go."""
     if not lock.is_file():
         return False
     try:

@@ -17,10 +17,11 @@ from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
 
 _NOT_AN_EVENT = "this line is not an event"
-_MOST_BYTES_AS_OBJECTS = 32_000_000  # Objects are quicker to go through, and these take about 170 MB.
+_MOST_BYTES_AS_OBJECTS = 32_000_000
+"""A log up to this size is kept decoded, which is quicker to read through and takes about 170 MB at most."""
 
 _Line = tuple[int, Fields, bytes | None]
-"""Its number, its fields, and its text unless that is in an older format."""
+"""A line's number, its fields, and its text. The text is None if the line was upgraded from an old format."""
 
 
 def read_run(run_dir: Path) -> Recording:

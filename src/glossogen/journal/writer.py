@@ -30,7 +30,7 @@ class LogWriter:
         self._descriptor: int | None = None
         self._unwritten = bytearray()
         self._next_seq = 0
-        # An id is a UUID that ends in the event's place. Drawing each afresh costs more than encoding it.
+        # An event's id is this stem and its `seq`. A new UUID for each would cost more than encoding it.
         self._id_stem = str(uuid4())[:-12]
 
     def __enter__(self) -> Self:
@@ -68,7 +68,7 @@ class LogWriter:
         return line
 
     def flush(self, *, durable: bool = False) -> None:
-        """After a failure the rest is kept, so that a later flush leaves no gap."""
+        """If a write fails, the unwritten bytes are kept, so that a later flush leaves no gap."""
         assert self._descriptor is not None
         try:
             while self._unwritten:

@@ -62,7 +62,7 @@ class Prompt:
     tools: Sequence[ToolSpec] = ()
     calls_allowed: Literal["many", "one", "none"] = "many"
     temperature: float | None = None
-    """A preference of ours, for where the model takes it and `settings` say nothing of sampling."""
+    """Used only if the model accepts it, and `settings` has no sampling options."""
     settings: ModelSettings = field(default_factory=lambda: NO_SETTINGS)
     memo: Memo = field(default_factory=dict, compare=False, repr=False)
 
@@ -71,7 +71,7 @@ class Prompt:
         return self.settings.max_tokens or self.max_tokens
 
     def fold(self, name: str, start: T, add: Callable[[T, Sequence[ChatTurn]], T]) -> T:
-        """Add up the turns. Prompts that share a `memo` add only those that the one before did not have."""
+        """Reduce the turns with `add`. Prompts that share a `memo` pass it only the turns that are new."""
         seen, count, total = self.memo.get(name, ((), 0, start))
         if self.turns is not seen and self.turns[:count] != seen:
             count, total = 0, start
@@ -130,7 +130,7 @@ class Completion:
         usage: Usage,
         reported: Reported,
     ) -> "Completion":
-        """No prompt has zero tokens, so such a usage is a server's way of not saying."""
+        """No prompt has zero tokens, so a usage with no input tokens counts as not reported."""
         stop_reason = _STOP_REASONS.get(finish_reason or "", "tool_use" if calls else "end_turn")
         counted = usage if usage.input_tokens else None
         return cls(text or None, thinking or None, calls, blocks, stop_reason, counted, reported)

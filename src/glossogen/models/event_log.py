@@ -18,7 +18,7 @@ _PASSES_UNTIL_KEPT = 5
 def parse_event(fields: dict[str, Any]) -> EventBase:
     """A scenario's events are read untyped. Raises Pydantic's `ValidationError`."""
     validator = PLATFORM_EVENTS.get(fields["event_type"], EventBase).__pydantic_validator__
-    event: EventBase = validator.validate_python(fields)  # `model_validate` would add a third.
+    event: EventBase = validator.validate_python(fields)  # `model_validate` is a third slower.
     return event
 
 
@@ -74,7 +74,7 @@ class EventLog(Sequence[EventBase]):
 
 
 def lines_of(events: Sequence[EventBase]) -> Iterator[bytes | None]:
-    """For each event its line, if that is at hand, so that another `EventLog` can share it."""
+    """Each event's line if it is held as one, or else None, so that another `EventLog` can share it."""
     if not isinstance(events, EventLog):
         return repeat(None, len(events))
     return (held if isinstance(held, bytes) else None for held in events._held)

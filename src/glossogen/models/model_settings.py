@@ -22,7 +22,7 @@ from glossogen.support.validation import NOT_A_NUMBER, read_boolean_as_number
 EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
 SAMPLING = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "logit_bias")
 DELIVERY = ("max_tokens", "timeout", "thinking_summary", "extra_headers")
-"""These make no other experiment of a run, so they may change when it is resumed."""
+"""Changing these does not make a run a different experiment, so they may change when it is resumed."""
 
 DEFAULT_MAX_TOKENS = 16_384
 
@@ -94,7 +94,7 @@ class ModelSettings(BaseModel):
 
     @model_serializer(mode="wrap")
     def _leave_out_what_is_unset(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        """It has no return type, which would take the place of the fields in its JSON schema."""
+        """A return annotation here would replace the fields in the JSON schema, so there is none."""
         return {name: value for name, value in dump(self).items() if value is not None}
 
     @property

@@ -42,7 +42,7 @@ def _places_by(keys: Sequence[K]) -> Mapping[K, Sequence[int]]:
 
 @dataclass(frozen=True)
 class Recording:
-    """`events` must not change once it has been asked for some."""
+    """It caches indexes of `events`, so they must not change after the first query."""
 
     events: Sequence[EventBase]
 
@@ -63,7 +63,7 @@ class Recording:
 
     @property
     def round_numbers(self) -> list[int]:
-        """Each that any event has, 0 included."""
+        """Every round number that some event has, including 0."""
         return list(self._places_by_round)
 
     def round(self, number: int) -> "Recording":
@@ -77,7 +77,7 @@ class Recording:
         return Recording([self.events[place] for place in places])
 
     def places_of(self, *classes: type[EventBase], round_number: int | None = None) -> list[int]:
-        """Where in `events` those of these classes are. It decodes none of them."""
+        """The indexes in `events` of the events of these classes. It decodes none of them."""
         if classes not in self._names_by_classes:
             untyped = {each.model_fields["event_type"].default for each in classes}
             self._names_by_classes[classes] = {
@@ -90,7 +90,7 @@ class Recording:
         return [place for place in in_round if self._event_types[place] in names]
 
     def may_mention(self, name: str, places: Sequence[int]) -> Sequence[int]:
-        """Of these places, it drops those known without decoding to have no field or key of that name."""
+        """The places whose events may have a field or key of that name. A skimmed log can rule some out."""
         return places
 
     @cached_property

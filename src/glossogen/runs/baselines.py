@@ -13,7 +13,7 @@ from glossogen.runs.scenario_errors import describe_exception
 
 
 class _Rehearsal:
-    """One team's play, which goes only as far as some run has asked."""
+    """One built-in team's game, played only as far as some run has needed it."""
 
     def __init__(self, scenario: AnyScenario, team: str) -> None:
         self.failure = ""
@@ -38,7 +38,7 @@ _in_use: WeakValueDictionary[tuple[object, ...], _Rehearsal] = WeakValueDictiona
 
 
 def _shared_rehearsal(scenario_class: type[AnyScenario], knobs: BaseKnobs, team: str) -> _Rehearsal:
-    """Runs that are in play together with the same knobs, such as replicas or other models', share one."""
+    """Runs that play at the same time with the same knobs, such as replicas, share one rehearsal."""
     key = scenario_class, knobs.model_dump_json(), team
     return _in_use.get(key) or _in_use.setdefault(key, _Rehearsal(scenario_class(knobs), team))
 
@@ -48,7 +48,7 @@ def _place_of(result: RoundResultRecorded) -> tuple[object, ...]:
 
 
 class Baselines:
-    """If the run is itself one built-in team's, played as a rehearsal would be, that is `own_team`."""
+    """`own_team` is the built-in team that plays the run itself, if any. It need not be played again."""
 
     def __init__(self, scenario: AnyScenario, own_team: str | None) -> None:
         # On a clean channel the robust team is the reference team.

@@ -1,4 +1,4 @@
-"""Flagging a phase that hit a limit, or a round that was lost, through something other than the agents."""
+"""Flags a round that hit a limit, or was lost, because of a server and not because of the agents."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
@@ -29,7 +29,7 @@ _LIMITS = (*LIMIT_TRIGGERS, "postmortem_timeout")
 
 
 class Disturbances:
-    """It starts from the log, so that a pause in mid-round loses no flag."""
+    """Reads the `earlier` log first, so that a pause in mid-round loses no flag."""
 
     def __init__(self, earlier: Recording, note: Callable[[Note], None]) -> None:
         self._note = note

@@ -42,7 +42,7 @@ _THINKING_TOKENS: dict[Thinking | None, int] = {
     **{None: 30, False: 0, True: 150},
     **{"minimal": 10, "low": 50, "medium": 150, "high": 300, "xhigh": 600, "max": 1_000},
 }
-"""A call's, by effort. These are allowances, not measurements. With none set, many models think a little."""
+"""Thinking tokens in one call, by effort. These are guesses. With none set, many models think a little."""
 
 
 @dataclass
@@ -67,7 +67,7 @@ class _Workload:
 
 
 def estimate_cost(plan: RunPlan, runs_dir: Path | None = None) -> CostEstimate:
-    """The likely figure goes by the earlier runs in `runs_dir`, where there are any."""
+    """If `runs_dir` holds earlier runs like this one, the likely figure is based on them."""
     scenario, workload = plan.new_scenario(), _Workload()
     if has_programs(scenario):
         basis = "as many calls as the reference team makes on these cases"
@@ -101,7 +101,7 @@ def estimate_cost(plan: RunPlan, runs_dir: Path | None = None) -> CostEstimate:
 
 
 def with_cap_warnings(estimate: CostEstimate, limits: RunLimits) -> CostEstimate:
-    """For where an estimate is shown with no list of warnings beside it."""
+    """Put the warnings among the assumptions, for a caller that shows no separate list of warnings."""
     warnings = [f"Warning: {each}." for each in caps_below(estimate.likely, limits)]
     return replace(estimate, assumptions=[*warnings, *estimate.assumptions])
 

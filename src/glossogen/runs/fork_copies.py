@@ -61,7 +61,7 @@ def copy_to_round(source: Recording, round_start: int) -> list[EventBase]:
 
 
 def _copied(events: Sequence[EventBase]) -> list[EventBase]:
-    """The first event is the fork's own to change. Pauses and endings stay with the source."""
+    """Leave out the source's pauses and ending. The first event is a new copy, since the fork changes it."""
     kept = (event for event in events[1:] if not isinstance(event, RunPaused | RunResumed | SimulationEnded))
     return [events[0].model_copy(update={"event_id": ""}), *kept]
 
@@ -85,7 +85,7 @@ def find_message(run: Recording, message_id: str) -> MessageSent:
 
 
 def copy_to_message(source: Recording, edit: MessageEdit) -> list[EventBase]:
-    """All before the input that sent the message; the edit; that input; and the replies then in flight."""
+    """The events before the input that sent the message, then the edit, that input, and replies in flight."""
     if len(edit.text) > MAX_ARGUMENT_CHARS:
         raise InputError(f"the text is too long: a message has at most {MAX_ARGUMENT_CHARS:,} characters.")
     sent = find_message(source, edit.message_id)
@@ -105,7 +105,7 @@ def copy_to_message(source: Recording, edit: MessageEdit) -> list[EventBase]:
 
 
 def with_settings_before_the_edit(copied: Sequence[EventBase], forked: RunForked) -> list[EventBase]:
-    """For a fork that ends with its round. The replies that it copies may end that, and begin the next."""
+    """Shorten a fork before its edit. Otherwise a copied reply could end its last round and begin another."""
     place = max(place for place, event in enumerate(copied) if isinstance(event, MessageEdited))
     settings = SettingsChanged(
         round_number=forked.round_number,
@@ -118,7 +118,7 @@ def with_settings_before_the_edit(copied: Sequence[EventBase], forked: RunForked
 
 
 def _moment_of(source: Recording, message_id: str) -> tuple[int, dict[str, int]]:
-    """The place of the input that sent it, and the round of each other seat's open request."""
+    """The index of the input that sent the message, and the round of each other seat's open request."""
     game = RunState(load_scenario(source.started.scenario_name), source.started)
     for place, event in enumerate(source.events):
         if not isinstance(event, Input) or not game.engine.awaits(event):
@@ -134,7 +134,7 @@ def _moment_of(source: Recording, message_id: str) -> tuple[int, dict[str, int]]
 
 
 def _answers(later: Sequence[EventBase], in_flight: dict[str, int]) -> Iterator[EventBase]:
-    """These were written without the message, so the fork need not pay for them again."""
+    """The answers that were in flight. They did not see the message, so the fork can reuse them."""
     for event in later:
         is_answer = isinstance(event, LlmResponseReceived | ContextCompacted)
         if is_answer and in_flight.get(vars(event)["agent_id"]) == event.round_number:

@@ -73,11 +73,11 @@ class Fork:
     rounds_after: int | None = None
     replacement: Replacement | None = None
     edit: MessageEdit | None = None
-    """With one, the fork is at that message, and `round_start` is its round."""
+    """If this is set, the fork begins at the edited message, and `round_start` is that message's round."""
 
 
 def plan_fork(fork: Fork, options: RunOptions, environment: Mapping[str, str]) -> tuple[Recording, RunForked]:
-    """What the fork copies, and its own first input. `options.config` holds knob changes."""
+    """Return the events that the fork copies, and its first input. `options.config` holds knob changes."""
     source = _read_source(fork.source, options.scenario)
     copied = Recording(
         copy_to_message(source, fork.edit) if fork.edit else copy_to_round(source, fork.round_start)
@@ -303,7 +303,7 @@ def _visibility(
 def _history_to_import(
     donor: Recording, agent_id: str, last_round: int, visibility: Mapping[str, Visibility]
 ) -> list[ChatTurn]:
-    """Its own thoughts come along only if nothing is hidden, since they may quote any channel."""
+    """The agent's thoughts are imported only if no channel is hidden, since they may quote any channel."""
     played = len(donor.of_type(RoundAdvanced))
     if not 1 <= last_round <= played:
         raise InputError(f"--source-b-round-end is {last_round}: that run has rounds 1 to {played}.")
@@ -315,7 +315,7 @@ def _history_to_import(
 
 
 def _write_manifest(folder: Path, fork: Fork, forked: RunForked) -> None:
-    """The lineage in GlossoGen 0.5's form. The log has it too, and is what counts."""
+    """Write where the fork came from, in GlossoGen 0.5's format. The log has the same facts, and prevails."""
     swap = forked.swap
     visibility = swap.channel_visibility if swap else {}
     manifest = {

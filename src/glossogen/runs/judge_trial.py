@@ -40,7 +40,7 @@ async def try_judge(game: RunState, models: Models, host: Host) -> None:
 
 
 def _has_answered(game: RunState) -> bool:
-    """Whether the judge has done so since it was last changed."""
+    """Whether the judge has given a verdict, or passed a trial, since it was last changed."""
     for event in reversed(game.events):
         if isinstance(event, JudgeChecked | JudgeVerdictReceived):
             return True

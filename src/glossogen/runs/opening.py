@@ -77,7 +77,7 @@ class OpenRun:
 
     @property
     def settings(self) -> SimulationStarted | Reconfigured:
-        """The knobs and limits that it is about to be played under."""
+        """The event that holds the knobs and limits that the run is about to be played with."""
         first = self.first_input
         return first if isinstance(first, SimulationStarted | Reconfigured) else self.recorded.settings
 
@@ -111,10 +111,10 @@ def new_run(
 @contextmanager
 def resumed_run(run_dir: Path, options: RunOptions, environment: Mapping[str, str]) -> Iterator[OpenRun]:
     path = find_log(run_dir)
-    as_read, recorded = _state_of(path), read_run(path)
-    require_replayable(recorded)  # Before the lock, whose file would be a change to the folder.
+    as_read, recorded = _size_and_time(path), read_run(path)
+    require_replayable(recorded)  # This comes first because taking the lock adds a file to the folder.
     with LogWriter(path) as log:
-        if _state_of(path) != as_read:
+        if _size_and_time(path) != as_read:  # Another process wrote to it before we had the lock.
             recorded = read_run(path)
         scenario_class = load_scenario(recorded.started.scenario_name)
         changes = requested_changes(recorded, scenario_class, options, environment)
@@ -126,7 +126,7 @@ def resumed_run(run_dir: Path, options: RunOptions, environment: Mapping[str, st
         yield OpenRun(log, game, recorded, unlogged, changes)
 
 
-def _state_of(path: Path) -> tuple[int, int]:
+def _size_and_time(path: Path) -> tuple[int, int]:
     state = path.stat()
     return state.st_size, state.st_mtime_ns
 
@@ -146,7 +146,7 @@ def require_replayable(recorded: Recording) -> None:
 
 
 def scratch_copy(recorded: Recording) -> RunState:
-    """A state to try a change on. Only its engine has caught up, and the log must be known to replay."""
+    """A throwaway state to try a change on. Only its engine is brought up to date, and nothing is checked."""
     game = RunState(load_scenario(recorded.started.scenario_name), recorded.started)
     game.engine.catch_up(recorded.each(Input))
     return game

@@ -1,4 +1,4 @@
-"""What a user asks for when starting or resuming a run. None means "not said"."""
+"""What a user asks for when starting or resuming a run. None means that it was not given."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ class RunOptions:
     request_timeout: float | None = None
     prices: Sequence[str] = ()
     knobs: Mapping[str, object] = field(default_factory=dict)
-    """Overrides as data, where `overrides` are as typed. Dots in a name nest."""
+    """Overrides as values, whereas `overrides` holds them as typed. A dotted name sets a nested knob."""
     merge_knobs: bool = True
     """Whether a mapping in `knobs` is merged into the one that it changes, or takes its place."""
 

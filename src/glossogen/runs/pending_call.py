@@ -1,4 +1,4 @@
-"""One request that a run has open with a model: its failures, and whether it holds the other seats."""
+"""One open request to a model. It logs its failures, and says whether other seats must wait for it."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -18,9 +18,9 @@ class Unwanted(Exception):
 
 
 class PendingCall(Host):
-    """`request` is None for the judge, who holds nobody: the engine itself waits for a verdict.
+    """No other seat is asked while this call waits at the gate, or after it has failed or needed compaction.
 
-    A seat holds the others while it waits at the gate, and from a failure or a compaction until its reply.
+    `request` is None for the judge. Its call delays no seat, since the engine itself waits for a verdict.
     """
 
     def __init__(self, driver: "Driver", request: TurnRequest | None, round_number: int) -> None:
@@ -58,7 +58,7 @@ class PendingCall(Host):
         self._requests_ahead = requests_ahead
 
     async def note_any_queue(self) -> None:
-        """Call it between logging the reply and applying it: the gate may be in another process."""
+        """Call this between logging the reply and applying it. It may wait for another process's gate."""
         requests_ahead = await self._requests_ahead if self._requests_ahead else 0
         if requests_ahead >= len(self._driver.game.players):  # Then some of them were other runs'.
             self._driver.disturbances.add("server_queue", self._round_number)

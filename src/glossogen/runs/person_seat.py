@@ -60,13 +60,13 @@ class PersonSeat:
         )
 
     async def until_end_is_seen(self, patience: float) -> None:
-        """For a page whose server ends with the run."""
+        """Wait until the page has shown the end of the run, since its server may then stop."""
         give_up_at = monotonic() + patience
         while monotonic() < give_up_at and not self.folder.has_seen(self._standing):
             await asyncio.sleep(_POLL_SECONDS)
 
     def _calls_now(self, request: TurnRequest, outlook: Outlook, seconds: float) -> list[Call]:
-        """No calls, while it is for the person to decide."""
+        """The calls to make now. The list is empty while the person has yet to decide."""
         left = None if outlook.seconds_left is None else outlook.seconds_left - seconds
         may_act = outlook.may_act and (left is None or left > -_POLL_SECONDS)
         action = self.folder.take_action()

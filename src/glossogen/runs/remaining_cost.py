@@ -34,14 +34,14 @@ def fork_opening(copied: Recording, forked: RunForked) -> Recording:
 
 
 def as_whole_run(run: Recording) -> RunPlan:
-    """As if it were played from round 1 with the knobs and players that it has now."""
+    """A plan to play the run from round 1, with the knobs and players that it has now."""
     now = {"scenario_config": run.settings.scenario_config, "limits": run.settings.limits}
     started = run.started.model_copy(update=now | {"players": run.players(), "judge": run.judge})
     return RunPlan(load_scenario(started.scenario_name), started)
 
 
 def estimate_from_round(plan: RunPlan, first_round: int, runs_dir: Path) -> CostEstimate:
-    """The whole run less its earlier rounds, so that the history which those leave is priced too."""
+    """Estimate the whole run and subtract its earlier rounds, so that resending their history is counted."""
     whole = estimate_cost(plan, runs_dir)
     if first_round == 1:
         return whole

@@ -25,9 +25,9 @@ from glossogen.providers.endpoints import find_endpoint
 from glossogen.providers.prices import missing_prices
 from glossogen.support.errors import InputError, unknown_name
 
-REFERENCE = ModelRef(provider=BUILTIN, model="reference")
+_REFERENCE = ModelRef(provider=BUILTIN, model="reference")
 _PROVIDERS = (*MODEL_PROVIDERS, BUILTIN, EXTERNAL, PERSON)
-_UNNAMED = {BUILTIN: REFERENCE.model, EXTERNAL: "external", PERSON: PERSON}
+_UNNAMED = {BUILTIN: _REFERENCE.model, EXTERNAL: "external", PERSON: PERSON}
 _SECONDS_FOR_PEOPLE = {"max_round_duration_seconds": 1800.0, "postmortem_duration_seconds": 600.0}
 _JUDGE_KNOBS = ("judge_provider", "judge_model")
 _VISIBILITY_KNOB = "replace_agent_default_channel_visibility"
@@ -35,7 +35,7 @@ _VISIBILITY_KNOB = "replace_agent_default_channel_visibility"
 
 def default_player(provider: str | None, model: str | None) -> ModelRef:
     if provider is None and model is None:
-        return REFERENCE
+        return _REFERENCE
     if provider is None:
         raise InputError(f"--model {model} needs --provider, one of: {', '.join(_PROVIDERS)}.")
     return _player(provider, model, "--provider", "--model")
@@ -93,7 +93,7 @@ def scheduled_players(scenario: AnyScenario, from_round: int = 0) -> list[ModelR
 def everyone_in(
     scenario: AnyScenario, players: Mapping[str, ModelRef], from_round: int = 0
 ) -> list[ModelRef]:
-    """All who play or judge from that round on, each once."""
+    """Every distinct player and judge from that round on."""
     return list(
         dict.fromkeys(
             [*players.values(), *scheduled_players(scenario, from_round), *scenario.get_judge_models()[:1]]
@@ -117,7 +117,7 @@ def newcomer_problems(scenario: AnyScenario, swap: Swap) -> Iterator[str]:
             yield f"the newcomer's model must be named: {' or '.join(BUILTIN_TEAMS)}."
     except InputError as error:
         yield from error.problems
-    # A misspelled channel would be shown in full. Those of other layouts may be listed, as in the presets.
+    # A misspelled channel would be shown in full. The presets may name channels that only other knobs create.
     known = {each.id for each in scenario.channels()} | set(
         scenario.knobs.replace_agent_default_channel_visibility
     )
@@ -137,7 +137,7 @@ def unknown_channels(scenario: AnyScenario, config: Config) -> Iterator[str]:
     """A channel that was meant to be hidden, but is misspelled, would be shown to a newcomer."""
     known = {each.id for each in scenario.channels()}
     named = {each for each in getattr(scenario.knobs, _VISIBILITY_KNOB) if not each.startswith(DIRECT_PREFIX)}
-    if named - known:  # Those of other layouts may be listed, as in the presets.
+    if named - known:  # The presets may name channels that only other knobs create.
         known.update(*(preset.get(_VISIBILITY_KNOB, ()) for preset in _preset_values(scenario)))
     for channel_id in sorted(named - known):
         place = config.place((_VISIBILITY_KNOB, channel_id))
@@ -171,7 +171,7 @@ def half_named_judge(scenario: AnyScenario, config: Config) -> Iterator[str]:
 
 
 def settle_judge(scenario: AnyScenario, config: Config, *, may_go_offline: bool) -> None:
-    """With no model in any seat, a judge that the user did not choose gives way to the rules judge."""
+    """If no model has a seat and the user did not choose the judge, switch to the rules judge."""
     knobs = scenario.knobs
     if not isinstance(knobs, JudgeKnobs):
         return

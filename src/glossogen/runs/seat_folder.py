@@ -1,4 +1,4 @@
-"""The files through which a run and the page of a person's seat speak.
+"""The files that a run and the page of a person's seat use to talk to each other.
 
 They lie beside the log, so that any server of that folder can show the seat, across pauses and restarts.
 """
@@ -74,7 +74,7 @@ class SeatFolder:
     # For the run
 
     def open(self) -> None:
-        """A resumed run keeps its links, and nothing else."""
+        """Clear what an earlier process left. The token stays, so that the link works after a resume."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in ("standing", "action", "seen"):
             (self.path / name).unlink(missing_ok=True)

@@ -16,7 +16,7 @@ def judge_settings(knobs: BaseKnobs) -> ModelSettings:
 
 
 def newcomers_settings(run: Recording) -> dict[str, ModelSettings]:
-    """By seat, those that a newcomer brought, which hold in place of the knobs."""
+    """The model settings that newcomers brought, by seat. They override the knobs."""
     swaps = run.of_type(AgentSwappedMidRun)
     return {swap.agent_id: swap.model_settings for swap in swaps if swap.model_settings is not None}
 
@@ -28,7 +28,7 @@ def unusable_settings(
     brought: Mapping[str, ModelSettings] | None = None,
     from_round: int = 0,
 ) -> Iterator[str]:
-    """Of `players`, of the newcomers who are scheduled from that round on, and of the judge."""
+    """Check the settings of `players`, of the newcomers scheduled from that round on, and of the judge."""
     knobs, brought = scenario.knobs, dict(brought or {})
 
     def problems(seat_id: str, player: ModelRef, advice: str = "") -> Iterator[str]:

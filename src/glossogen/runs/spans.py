@@ -86,9 +86,8 @@ class RunSpans:
             attributes["gen_ai.tool.call.result"] = result.result
         begun = self._begun.pop((result.agent_id, result.call_id), result.timestamp)
         seconds = (result.timestamp - begun).total_seconds()
-        self._export(
-            "execute_tool", result.tool_name, result, seconds, attributes, "Refused" * result.is_error
-        )
+        error = "Refused" if result.is_error else ""
+        self._export("execute_tool", result.tool_name, result, seconds, attributes, error)
 
     def _model_call(self, call: Billed) -> None:
         attributes: dict[str, str | float] = {

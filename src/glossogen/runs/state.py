@@ -1,4 +1,4 @@
-"""The state of a run, rebuilt from its log and kept up with it. Resume and replay are both `restore`."""
+"""The state of a run, which follows from its log. Resume and replay both rebuild it with `restore`."""
 
 import difflib
 import json
@@ -22,6 +22,7 @@ from glossogen.models.event import (
     Reconfigured,
     SimulationEnded,
     SimulationStarted,
+    ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.event_log import EventLog, lines_of
@@ -39,7 +40,7 @@ _STAMPS = {"seq", "event_id", "timestamp"}
 
 @dataclass
 class Diverged(GlossogenError):
-    """The engine, fed a log's inputs, does not give its outputs."""
+    """The engine was fed a log's inputs, and gave outputs that differ from the log's."""
 
     line: int
     difference: str
@@ -49,7 +50,7 @@ class Diverged(GlossogenError):
 
 
 class RunState:
-    """`programs` seats the caller's own players, such as scripts, in place of the cast ones."""
+    """The caller can pass `programs`, such as scripts, to play seats in place of the recorded players."""
 
     def __init__(
         self,
@@ -79,7 +80,7 @@ class RunState:
 
     @property
     def builtin_team(self) -> str | None:
-        """The built-in team that plays the whole run under the usual conditions, if one does."""
+        """The built-in team that plays every seat, if its results can serve as its own baseline."""
         player, *others = set(self.started.players.values())
         knobs = self.engine.scenario.knobs
         usual = (
@@ -100,10 +101,11 @@ class RunState:
             self.programs[seat_id] = seat_program(self.engine.scenario, seat_id, player.model)
 
     def observe(self, event: EventBase, line: bytes | None = None) -> None:
-        """Take in an event of the log. Each must be shown once, in order. Its `line` saves memory."""
-        # These concern only conversations, and the seats of programs have none.
-        if self.conversations or event.event_type not in TURN_OUTPUTS:
+        """Call this once for each event, in order. Given the event's `line`, a long log takes less memory."""
+        if event.event_type not in TURN_OUTPUTS:
             self._take_in(event)
+        elif type(event) is ToolResultReceived and event.agent_id in self.conversations:
+            self.conversations[event.agent_id].observe(event)  # No other output of a turn changes the state.
         self.events.append(event, line)
         if self.on_event:
             self.on_event(event)
@@ -128,7 +130,7 @@ class RunState:
             return self.engine.step(event)
 
     def local_input(self) -> Input | None:
-        """An answer that needs no call: the rules judge's, or that of the program asked longest ago."""
+        """The next input that needs no model: a rules verdict, or the reply of the program asked first."""
         if request := self.engine.verdict_request:
             if self.judge and self.judge.is_model:
                 return None
@@ -142,7 +144,7 @@ class RunState:
             return self.programs[seat_id].reply(self.engine.turn_requests[seat_id])
 
     def restore(self, events: Sequence[EventBase]) -> list[EventBase]:
-        """Feed the recorded inputs, and compare the outputs. Returns those that the log does not hold yet."""
+        """Feed the recorded inputs and compare the outputs. Returns the outputs that the log still lacks."""
         expected: deque[EventBase] = deque()
         for number, (event, line) in enumerate(zip(events, lines_of(events), strict=True), start=1):
             if isinstance(event, Input):
@@ -160,7 +162,7 @@ class RunState:
 
 
 def _is_alike(recorded: EventBase, replayed: EventBase) -> bool:
-    """Equal fields settle it quickly. A scenario's events are read untyped, so those need encoding."""
+    """Comparing fields is quick. A scenario's events are read untyped, so they are compared as JSON."""
     stamps = {name: vars(recorded)[name] for name in _STAMPS}
     if vars(recorded) == vars(replayed) | stamps and recorded.model_extra == replayed.model_extra:
         return True
