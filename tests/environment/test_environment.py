@@ -215,6 +215,9 @@ def test_a_saved_game_names_the_function_that_judged_it(cli):
     folder = env.save()
     assert "Judged by lenient (function)" in cli("show", folder).out
     assert "a run cannot call it" in cli("run", "--resume", folder).err
+    assert (
+        "a run cannot call it" in cli("edit-message", folder, "--message-id", "link-1", "--text", "Hi.").err
+    )
 
 
 def test_a_judges_error_breaks_off_the_game_and_loses_no_reply(cli):

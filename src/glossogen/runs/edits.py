@@ -21,6 +21,7 @@ from glossogen.runs.forks import Fork, check_fork, forked_run, plan_fork
 from glossogen.runs.opening import require_replayable
 from glossogen.runs.options import RunOptions
 from glossogen.runs.play import Companion, play
+from glossogen.runs.resume_changes import require_callable_judge
 from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.text import to_json
 
@@ -31,6 +32,7 @@ def fork_at_message(source: Path, message_id: str, text: str, rounds_after: int 
     """The fork in which that message arrives as `text`. It is played as any other, through `forked_run`."""
     run = read_run(source)
     require_replayable(run)
+    require_callable_judge(run, "Under another judge, the edit's effect could not be told from the judge's.")
     round_number = find_message(run, message_id).round_number
     if any(player.is_outside for player in run.players(round_number).values()):
         raise InputError(

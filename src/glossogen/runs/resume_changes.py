@@ -77,8 +77,8 @@ def requested_changes(
         judge = run.judge
         if is_new_judge:
             judge = ModelRef(provider=after["judge_provider"], model=after["judge_model"])
-        elif judge and not judge.is_model and judge.provider != RULES:
-            raise InputError(f"{judge} judged this game in an environment, and a run cannot call it. {_FORK}")
+        else:
+            require_callable_judge(run, _FORK)
         to_come = [*run.players().values(), *scheduled_players(scenario, run.events[-1].round_number)]
         problems += access_problems(to_come, judge, limits, environment)
         problems += unusable_settings(
@@ -90,6 +90,11 @@ def requested_changes(
         before | current.limits.model_dump(mode="json"), after | limits.model_dump(mode="json")
     )
     return SettingsChanged(changes=changes, scenario_config=after, limits=limits) if changes else None
+
+
+def require_callable_judge(run: Recording, advice: str) -> None:
+    if (judge := run.judge) and not judge.is_model and judge.provider != RULES:
+        raise InputError(f"{judge} judged this game in an environment, and a run cannot call it. {advice}")
 
 
 def _without_delivery(name: str, value: Any) -> Any:
