@@ -19,7 +19,7 @@ from tests.support.wire import Reply
 
 
 async def outcome_of(case, reply):
-    return (await verify(case, one_exchange(case.task, reply), KeywordReader(), [])).outcome
+    return (await verify(case, one_exchange(case.task, reply), KeywordReader(), [], [])).outcome
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ POLITE = "The reply thanks the sender."
 
 async def verdict(reply, reader=None, **verification):
     case = GymScenario.model_validate(scenario(**verification))
-    return await verify(case, one_exchange(case.task, reply), reader or KeywordReader(), [])
+    return await verify(case, one_exchange(case.task, reply), reader or KeywordReader(), [], [])
 
 
 @pytest.mark.parametrize(

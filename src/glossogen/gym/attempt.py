@@ -42,11 +42,11 @@ class Attempt:
 
     async def make(self) -> None:
         """However it ends, the trial then holds all that was said."""
-        steps, is_whole = self._transcriber.steps, False
+        steps, rulings, is_whole = self._transcriber.steps, list[Finding](), False
         try:
             if not (verdict := await self._play()):
                 is_whole = True
-                verdict = await verify(self.case, steps, self.reader, self.trial.charges)
+                verdict = await verify(self.case, steps, self.reader, self.trial.charges, rulings)
         except (NoReply, GlossogenError) as fault:
             verdict = await self._cut_short("no_reply" if isinstance(fault, NoReply) else "error", str(fault))
         except BaseException as stop:
@@ -54,7 +54,7 @@ class Attempt:
             if not is_whole:
                 self._transcriber.note(Step(kind="cut", text=reason))
             to_review = [Finding(criterion="the scenario", passed=None, reason=reason)] if is_whole else []
-            self._fill_in(Verdict("error", reason, to_review))
+            self._fill_in(Verdict("error", reason, [*rulings, *to_review]))
             raise
         self._fill_in(verdict)
 

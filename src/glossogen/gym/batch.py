@@ -164,7 +164,7 @@ class Batch:
                 case, team, trial, self.lineup.models, self.reader, self.results.folder, self.wait
             ).make()
         except BaseException:
-            if trial.reply is not None:  # It may have been paid for.
+            if trial.reply is not None or trial.charges:  # It may have been paid for.
                 self._record(trial)
             raise
         return self._record(trial)

@@ -1,9 +1,11 @@
-"""What a batch of trials would cost."""
+"""What a batch of trials, or validating scenarios, would cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice, product
+from pathlib import Path
 
 from glossogen.gym.batch import Batch
+from glossogen.gym.library import read_scenario
 from glossogen.gym.scenario import GymScenario
 from glossogen.gym.search import Search
 from glossogen.gym.simulation import plan_game
@@ -11,11 +13,13 @@ from glossogen.gym.targets.model import ModelTarget
 from glossogen.gym.targets.team import Team
 from glossogen.gym.tiers import TIERS
 from glossogen.gym.trial import Finding
+from glossogen.gym.validation import validate
 from glossogen.gym.verify.sentences import Reader
 from glossogen.models.values import Bill, ModelRef
+from glossogen.providers.model import Models
 from glossogen.providers.projection import CostEstimate, estimate_requests, total
 from glossogen.runs.estimate import estimate_cost
-from glossogen.support.errors import NoVerdictError
+from glossogen.support.errors import InputError, NoVerdictError
 from glossogen.support.text import count_tokens
 
 _JUDGE_OVERHEAD = 700
@@ -79,6 +83,26 @@ def estimate_batch(batch: Batch) -> CostEstimate:
     return CostEstimate(
         total(each.low for each in (low, *games)), total(each.high for each in (high, *games)), assumptions
     )
+
+
+async def estimate_validation(paths: Iterable[Path], reader: Reader, models: Models) -> CostEstimate:
+    """Raises `InputError` for a scenario that is refused even without its judge's rulings."""
+    counter, prices, games = CountingReader(reader), models.limits.prices, list[CostEstimate]()
+    for path in paths:
+        if game := read_scenario(path).verification.simulation:
+            plan = plan_game(game, 0, reader.judge, models.environment, seated=False)
+            plan.started.limits.prices = prices
+            games.append(estimate_cost(plan))
+        elif problems := (await validate(path, counter, models)).problems:
+            raise InputError(*(f"{path}: {problem}" for problem in problems))
+    replies = estimate_requests(counter.requests, prices)
+    assumptions = [*replies.assumptions]
+    if games:
+        assumptions.append(
+            "A simulation is played twice. Low has nothing judged in the game with a silent seat."
+        )
+    low, high = (each.low for each in (replies, *games)), (each.high for each in (replies, *games, *games))
+    return CostEstimate(total(low), total(high), assumptions)
 
 
 def _cases(batch: Batch) -> Iterator[tuple[GymScenario, int, Team]]:

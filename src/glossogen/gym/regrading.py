@@ -9,8 +9,8 @@ from glossogen.gym.review import is_open
 from glossogen.gym.scenario import GymScenario
 from glossogen.gym.transcript import one_exchange
 from glossogen.gym.trial import BY_RULE, Finding, Outcome, Trial
-from glossogen.gym.verify.reply import Verdict, verify
-from glossogen.gym.verify.sentences import BY_KEYWORDS, UNSURE, Reader
+from glossogen.gym.verify.reply import Verdict, is_a_ruling, verify
+from glossogen.gym.verify.sentences import Reader
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,10 @@ async def regrade(
     for trial, case in _cases(trials, scenarios, found.left):
         stored, before = trial.model_copy(deep=True), trial.outcome
         steps = trial.transcript or one_exchange(trial.task, trial.reply or "")
+        standing = _standing_rulings(trial, reader)
+        rulings = [*standing]
         try:
-            verdict = await verify(case.drawn, steps, reader, trial.charges, _standing_rulings(trial, reader))
+            verdict = await verify(case.drawn, steps, reader, trial.charges, rulings)
             if _judge_failed(verdict):
                 found.unjudged += 1
                 found.obstacle = next(
@@ -53,6 +55,8 @@ async def regrade(
                 found.verified += 1
                 _take(trial, verdict, case.digest)
         finally:  # The judge may have been paid, whatever came of it.
+            spare = (*trial.unused_rulings, *rulings[len(standing) :])
+            trial.unused_rulings = [each for each in spare if each not in trial.findings]
             if results and trial != stored:
                 results.supersede(trial)
         if trial.outcome != before:
@@ -93,13 +97,8 @@ def _cases(
 
 def _standing_rulings(trial: Trial, reader: Reader) -> list[Finding]:
     """The rulings to keep: those of the same judge, or those of any judge if none is named now."""
-    return [
-        each
-        for each in trial.findings
-        if each.by not in (BY_RULE, BY_KEYWORDS)
-        and (each.passed is not None or each.reason.startswith(UNSURE))
-        and (reader.judge is None or each.by == str(reader.judge))
-    ]
+    rulings = filter(is_a_ruling, (*trial.unused_rulings, *trial.findings))
+    return [each for each in rulings if reader.judge is None or each.by == str(reader.judge)]
 
 
 def _judge_failed(verdict: Verdict) -> bool:

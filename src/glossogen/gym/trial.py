@@ -94,6 +94,8 @@ class Trial(Record):
     transcript: list[Step] = []
     state: dict[str, Any] | None = None
     history: list[EarlierVerdict] = []
+    unused_rulings: list[Finding] = []
+    """What a judge had ruled when a regrade stopped short of a verdict. The next regrade uses them."""
 
     @property
     def has_verdict(self) -> bool:

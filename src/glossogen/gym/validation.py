@@ -20,6 +20,8 @@ from glossogen.gym.verify.schemas import idle_words
 from glossogen.gym.verify.sentences import Reader
 from glossogen.gym.verify.text import folded
 from glossogen.gym.verify.value_checks import FitsSchema
+from glossogen.models.values import Bill
+from glossogen.providers.failures import CallFailed
 from glossogen.providers.model import Models
 from glossogen.runs.opening import new_run
 from glossogen.support.errors import InputError, NoVerdictError
@@ -39,6 +41,7 @@ class Validation:
     problems: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
     judge_failed: bool = False
+    charges: list[Bill] = field(default_factory=list)
 
 
 async def validate(path: Path, reader: Reader, models: Models) -> Validation:
@@ -50,7 +53,9 @@ async def validate(path: Path, reader: Reader, models: Models) -> Validation:
         found.unconfirmed += _untold_secrets(scenario)
         game = scenario.verification.simulation
         async for tried, verdict in (
-            _games(game, scenario.task, reader, models) if game else _replies(scenario, reader, found)
+            _games(game, scenario.task, reader, models, found.charges)
+            if game
+            else _replies(scenario, reader, found)
         ):
             should_pass = tried not in (_EMPTY, _ECHO, _CLAIM)
             if verdict.outcome == "pass" and not should_pass:
@@ -114,7 +119,7 @@ async def _replies(
                 steps = rehearse(case, script)
                 if tried == _EXAMPLE:
                     _note_slips(case, steps, found)
-                yield tried, await verify(case, steps, reader, [])
+                yield tried, await verify(case, steps, reader, found.charges, [])
             except NoVerdictError as obstacle:
                 yield (
                     tried,
@@ -145,7 +150,7 @@ def _scripts(case: GymScenario) -> dict[str, Script]:
 
 
 async def _games(
-    game: Simulation, task: str, reader: Reader, models: Models
+    game: Simulation, task: str, reader: Reader, models: Models, charges: list[Bill]
 ) -> AsyncIterator[tuple[str, Verdict]]:
     async def say_nothing(text: str) -> str:
         return ""
@@ -153,7 +158,10 @@ async def _games(
     for tried in (_EMPTY, _REFERENCE):
         plan = simulation.plan_game(game, 0, reader.judge, models.environment, seated=tried == _EMPTY)
         with TemporaryDirectory() as folder:
-            verdict = await simulation.play_game(
-                new_run(plan, Path(folder)), game, task, say_nothing, models, []
-            )
+            try:
+                verdict = await simulation.play_game(
+                    new_run(plan, Path(folder)), game, task, say_nothing, models, charges
+                )
+            except CallFailed as failure:
+                verdict = Verdict("error", str(failure))
         yield tried, verdict

@@ -9,7 +9,7 @@ from glossogen.gym.scenario import GymScenario
 from glossogen.gym.transcript import Step
 from glossogen.gym.trial import BY_RULE, Finding, Outcome
 from glossogen.gym.verify.rules import Part, apply_rules, failures_so_far
-from glossogen.gym.verify.sentences import Reader
+from glossogen.gym.verify.sentences import BY_KEYWORDS, UNSURE, Reader
 from glossogen.models.values import Bill
 from glossogen.support.errors import NoVerdictError
 
@@ -26,9 +26,12 @@ async def verify(
     steps: Sequence[Step],
     reader: Reader,
     charges: list[Bill],
-    rulings: Sequence[Finding] = (),
+    rulings: list[Finding],
 ) -> Verdict:
-    """`case` must be drawn. The judge's bills go in `charges`. It is not asked again about `rulings`."""
+    """`case` must be drawn. The judge is not asked again about `rulings`.
+
+    Its bills are added to `charges` and its rulings to `rulings` as they arrive, so an interruption loses none.
+    """
     if unfinished := await asyncio.to_thread(_unfinished, case, steps):
         return unfinished
     parts = await asyncio.to_thread(apply_rules, case, steps)
@@ -44,6 +47,7 @@ async def verify(
             read = _alike(sentences, None, f"the judge gave no verdict: {obstacle}", str(reader.judge))
             broke = True
         findings += part.labelled(read)
+        rulings += filter(is_a_ruling, part.labelled(read))
     if any(finding.passed is False for finding in findings):
         return failure(findings)
     if undecided := [finding for finding in findings if finding.passed is None]:
@@ -51,6 +55,12 @@ async def verify(
     if not findings:
         return Verdict("error", "no criterion applied: every turn that has one was skipped")
     return Verdict("pass", "every criterion holds", findings)
+
+
+def is_a_ruling(finding: Finding) -> bool:
+    """Whether a model gave it, even if only to say that it is unsure."""
+    is_answered = finding.passed is not None or finding.reason.startswith(UNSURE)
+    return is_answered and finding.by not in (BY_RULE, BY_KEYWORDS)
 
 
 def failure(findings: Sequence[Finding]) -> Verdict:
