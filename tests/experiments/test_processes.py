@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -46,7 +47,12 @@ def logged(event_type):
 
 
 def workers_of(pid):
-    return [each for each in psutil.Process(pid).children() if "worker_process" in " ".join(each.cmdline())]
+    workers = []
+    for child in psutil.Process(pid).children():
+        with suppress(psutil.NoSuchProcess):  # An earlier test's process may be ending.
+            if "worker_process" in " ".join(child.cmdline()):
+                workers.append(child)
+    return workers
 
 
 @pytest.fixture
@@ -128,6 +134,17 @@ def test_only_a_large_sweep_starts_workers(settings, processes, server, monkeypa
 def test_where_no_worker_can_run_the_sweep_plays_by_itself(sweep, monkeypatch):
     monkeypatch.setattr(sys, "executable", "false")
     assert sweep(seeds=[1, 2], processes=2).json["analysis"]["runs"] == 2
+
+
+@pytest.mark.slow
+def test_workers_find_the_keys_in_a_dotenv_and_import_nothing_beside_it(sweep, server, monkeypatch):
+    Path("selectors.py").write_text("open('imported', 'w').close()")
+    Path(".env").write_text(f"SELF_HOSTED_API_KEY={os.environ['SELF_HOSTED_API_KEY']}")
+    monkeypatch.delenv("SELF_HOSTED_API_KEY")
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
+    seen = set()
+    server.brain = lambda request: seen.add(len(workers_of(os.getpid()))) or brisk_cooperator(request)
+    assert (sweep(**SETTINGS).code, seen, Path("imported").exists()) == (0, {2}, False)
 
 
 @pytest.mark.slow

@@ -21,8 +21,9 @@ Result = TypeVar("Result")
 
 _ITEMS_AHEAD = 8
 _PROGRAM = """\
-import socket, sys
-sys.path[:] = sys.argv[2:]
+import sys
+sys.path[:] = sys.argv[2:]  # Until now, a file in the working folder could pass for any module.
+import socket
 from {module} import {name} as main
 end = socket.socket(fileno=int(sys.argv[1]))
 end.set_inheritable(False)
