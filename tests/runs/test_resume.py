@@ -296,3 +296,27 @@ def test_a_reply_that_comes_while_another_is_being_synced_waits_its_turn(run_wit
     kinds = [event.event_type for event in run.recording.events]
     assert kinds[kinds.index("llm_response_received") + 1] == "tool_call_invoked"
     assert (run.code, cli("replay", run.folder).code) == (0, 0)
+
+
+def test_a_dry_run_of_a_resume_prices_what_is_left_and_changes_nothing(cli, server, run_with_model):
+    def estimate(folder, *more):
+        return cli("run", "--resume", folder, "--dry-run", "--json", *more).json["estimate"]
+
+    done = run_with_model(cooperator, "--price", "1/1", rounds=2)
+    paused = run_with_model(cooperator, "--price", "1/1", "--max-tokens", 1, rounds=2)
+    before = done.log.read_bytes(), paused.log.read_bytes(), len(server.requests)
+    whole = estimate(paused.folder)["low"]
+    assert (whole["cost_usd"] > 0, estimate(done.folder)["high"]["calls"]) == (True, 0)
+    two, three = (
+        run_with_model(cooperator, "--dry-run", "--json", rounds=n).json["estimate"] for n in (2, 3)
+    )
+    assert whole["calls"] == two["low"]["calls"]
+    assert (
+        estimate(done.folder, "round_count=3")["low"]["calls"] == three["low"]["calls"] - whole["calls"] > 0
+    )
+
+    likely = estimate(done.folder, "round_count=3")["likely"]["tokens"]
+    warning = estimate(done.folder, "round_count=3", "--max-tokens", likely + 1)["assumptions"][0]
+    assert "with what is spent already" in warning
+    assert cli("run", "--resume", paused.folder, "--dry-run", "seed=99").code == 2
+    assert (done.log.read_bytes(), paused.log.read_bytes(), len(server.requests)) == before

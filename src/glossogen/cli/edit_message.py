@@ -1,5 +1,6 @@
 """`glossogen edit-message`."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from glossogen.cli.shared.ctrl_c import until_stopped
 from glossogen.cli.shared.flags import (
     DryRun,
     Json,
@@ -29,12 +31,12 @@ from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.providers.endpoints import read_environment
+from glossogen.runs.driver import Stopped
 from glossogen.runs.edits import Aftermath, aftermath, estimate_edit, fork_at_message, play_replicas
 from glossogen.runs.fork_copies import find_message
 from glossogen.runs.opening import OpenRun
 from glossogen.runs.resume_hints import resume_command
 from glossogen.support.errors import INTERRUPTED, NoVerdictError
-from glossogen.support.interrupts import until_signalled
 
 
 def edit_message(
@@ -65,15 +67,19 @@ def edit_message(
         print_estimate(estimate_edit(fork, replicas, options, environment), as_json=as_json)
         return
     folders: list[Path] = []
+    stop_requested = asyncio.Event()
 
     def announced(run: OpenRun) -> AbstractAsyncContextManager[None]:
+        run.stop_requested = stop_requested
         folders.append(run.folder)
         say(f"Logging to {run.folder}", stderr=True)
         return nullcontext()
 
     try:
-        until_signalled(play_replicas(fork, replicas, options, runs_dir, environment, announced))
-    except KeyboardInterrupt:
+        until_stopped(
+            play_replicas(fork, replicas, options, runs_dir, environment, announced), stop_requested
+        )
+    except (KeyboardInterrupt, Stopped):
         say(f"\nInterrupted. {_how_to_resume(folders)}", stderr=True)
         raise Exit(INTERRUPTED) from None
     except NoVerdictError as paused:

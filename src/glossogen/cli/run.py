@@ -20,7 +20,6 @@ from glossogen.cli.shared.flags import (
     split_words,
 )
 from glossogen.models.provider_registry import PROVIDERS
-from glossogen.support.errors import InputError
 
 EPILOG = "\b\nInstalled scenarios:\n" + "\n".join(f"  {name}" for name in scenario_entry_points())
 
@@ -83,8 +82,8 @@ def run(
         prices=price or (),
     )
     if dry_run and resume:
-        raise InputError("--dry-run is for a new run. To check a recorded one, use glossogen replay.")
-    if dry_run:
+        terminal_run.dry_resume(resume, options, runs_dir, as_json=as_json)
+    elif dry_run:
         terminal_run.dry_run(options, runs_dir, as_json=as_json)
     elif resume:
         terminal_run.resume(resume, options, as_json=as_json)

@@ -1,11 +1,13 @@
 """`glossogen sweep`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from glossogen.cli.shared.analysis_tables import print_analysis, shown
+from glossogen.cli.shared.ctrl_c import until_stopped
 from glossogen.cli.shared.flags import Json, Prices, RunsDir
 from glossogen.cli.shared.output import command, print_json, print_table, say
 from glossogen.cli.shared.selection import Plot, indexed
@@ -21,10 +23,10 @@ from glossogen.experiments.sweep.running import run_sweep
 from glossogen.models.values import RunLimits
 from glossogen.providers.endpoints import read_environment, stand_in_environment
 from glossogen.providers.projection import Projection, total
+from glossogen.runs.driver import Stopped
 from glossogen.runs.estimate import caps_below
 from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
-from glossogen.support.interrupts import until_signalled
 from glossogen.support.text import counted, dollars
 
 _GO_ON = "Nothing is lost: run the sweep again to go on."
@@ -65,10 +67,12 @@ def sweep(
 def _play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, as_json: bool) -> None:
     plan = plan_sweep(request, indexed(request.runs_dir).runs, read_environment())
     _introduce(plan)
-    view = ProgressView(plan)
+    view, stop_requested = ProgressView(plan), asyncio.Event()
     try:
-        outcome = until_signalled(run_sweep(plan, request, scheduler, view.show))
-    except KeyboardInterrupt:
+        outcome = until_stopped(
+            run_sweep(plan, request, scheduler, view.show, stop_requested), stop_requested
+        )
+    except (KeyboardInterrupt, Stopped):
         say(f"\nInterrupted. {_GO_ON}", stderr=True)
         raise Exit(INTERRUPTED) from None
     view.clear()

@@ -15,7 +15,7 @@ from glossogen.journal.folders import find_log, new_log_path, run_id_of
 from glossogen.journal.legacy import LEGACY_FORMAT, recorder
 from glossogen.journal.reader import read_run
 from glossogen.journal.writer import LogWriter
-from glossogen.models.event import Input, Reconfigured, RunForked, SimulationStarted
+from glossogen.models.event import Input, Reconfigured, RunForked, SettingsChanged, SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
@@ -116,14 +116,22 @@ def resumed_run(run_dir: Path, options: RunOptions, environment: Mapping[str, st
     with LogWriter(path) as log:
         if _size_and_time(path) != as_read:  # Another process wrote to it before we had the lock.
             recorded = read_run(path)
-        scenario_class = load_scenario(recorded.started.scenario_name)
-        changes = requested_changes(recorded, scenario_class, options, environment)
-        game, unlogged = restore(recorded)
-        if changes:
-            if changes.scenario_config != with_defaults(scenario_class, recorded.settings.scenario_config):
-                require_playable(scratch_copy(recorded), changes)
-            changes.round_number = game.engine.scenario.round_number
+        game, unlogged, changes = check_resume(recorded, options, environment)
         yield OpenRun(log, game, recorded, unlogged, changes)
+
+
+def check_resume(
+    recorded: Recording, options: RunOptions, environment: Mapping[str, str]
+) -> tuple[RunState, list[EventBase], SettingsChanged | None]:
+    """The restored run, the outputs that its log lacks, and what `options` change. Nothing is written."""
+    scenario_class = load_scenario(recorded.started.scenario_name)
+    changes = requested_changes(recorded, scenario_class, options, environment)
+    game, unlogged = restore(recorded)
+    if changes:
+        if changes.scenario_config != with_defaults(scenario_class, recorded.settings.scenario_config):
+            require_playable(scratch_copy(recorded), changes)
+        changes.round_number = game.engine.scenario.round_number
+    return game, unlogged, changes
 
 
 def _size_and_time(path: Path) -> tuple[int, int]:

@@ -7,11 +7,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from glossogen.catalog.scenarios import load_scenario
+from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentSwappedMidRun, RunForked
 from glossogen.models.recording import Recording
-from glossogen.providers.projection import CostEstimate, Projection
-from glossogen.runs.estimate import estimate_cost, with_cap_warnings
+from glossogen.providers.projection import CostEstimate, Projection, total
+from glossogen.runs.estimate import caps_below, estimate_cost, with_cap_warnings
+from glossogen.runs.fork_copies import finished_rounds
 from glossogen.runs.forks import Fork, check_fork
+from glossogen.runs.opening import check_resume, require_replayable
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import RunPlan
 
@@ -22,6 +25,27 @@ def estimate_fork(
     plan = as_whole_run(fork_opening(*check_fork(fork, options, environment)))
     estimate = estimate_from_round(plan, fork.round_start, runs_dir)
     return with_cap_warnings(estimate, plan.started.limits)
+
+
+def estimate_resume(
+    run_dir: Path, options: RunOptions, runs_dir: Path, environment: Mapping[str, str]
+) -> CostEstimate:
+    recorded = read_run(run_dir)
+    require_replayable(recorded)
+    game, _, changes = check_resume(recorded, options, environment)
+    plan = as_whole_run(Recording([*recorded.events, *filter(None, [changes])]))
+    first_round, last_round = finished_rounds(recorded) + 1, plan.started.scenario_config["round_count"]
+    if first_round > last_round:
+        nothing = total([])
+        return CostEstimate(
+            nothing, nothing, ["This run is complete. A higher round_count extends it."], nothing
+        )
+    estimate, limits = estimate_from_round(plan, first_round, runs_dir), plan.started.limits
+    spent = Projection(game.spend.calls, game.spend.counted_tokens, game.spend.counted_cost(limits.prices))
+    in_all = total([spent, estimate.likely or estimate.low])
+    scope = f"This is for rounds {first_round} to {last_round}. A round that was cut off counts in full."
+    warnings = [f"Warning: with what is spent already, {each}." for each in caps_below(in_all, limits)]
+    return replace(estimate, assumptions=[*warnings, scope, *estimate.assumptions])
 
 
 def fork_opening(copied: Recording, forked: RunForked) -> Recording:

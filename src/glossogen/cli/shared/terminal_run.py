@@ -1,7 +1,6 @@
 """Playing a run in the terminal, and saying what to do when it stops."""
 
 import json
-import sys
 import warnings
 from collections.abc import AsyncIterator
 from contextlib import (
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from typer import Exit
 
+from glossogen.cli.shared.ctrl_c import stopping_at_ctrl_c
 from glossogen.cli.shared.live_view import LiveView
 from glossogen.cli.shared.output import command, print_json, say
 from glossogen.cli.shared.spending import print_estimate
@@ -39,9 +39,10 @@ from glossogen.runs.opening import OpenRun, new_run, resumed_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
 from glossogen.runs.play import play
+from glossogen.runs.remaining_cost import estimate_resume
 from glossogen.runs.resume_hints import resume_command
 from glossogen.support.errors import INTERRUPTED, NoVerdictError
-from glossogen.support.interrupts import interruptible, on_first_ctrl_c, until_signalled
+from glossogen.support.interrupts import interruptible, until_signalled
 
 
 def start(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
@@ -97,11 +98,6 @@ def _how_to_resume(run: OpenRun) -> str:
     return f"Nothing is lost. To go on:\n  {resume_command(run.folder, Recording(run.game.events))}"
 
 
-def _stop_after_replies(run: OpenRun, view: LiveView) -> None:
-    view.tell("\nStopping once the replies in flight are logged. Ctrl-C again abandons them.", "yellow")
-    run.stop_requested.set()
-
-
 @asynccontextmanager
 async def _shown(run: OpenRun, *, as_json: bool) -> AsyncIterator[Observer]:
     """Show the run as it plays, and offer its external seats."""
@@ -141,8 +137,8 @@ async def _shown(run: OpenRun, *, as_json: bool) -> AsyncIterator[Observer]:
         if seats and as_json:
             # Stdout stays one JSON document, which programs parse whole.
             view.tell(json.dumps({"type": "seats", "run_dir": str(run.folder), "seats": seats}))
-        if run.models_to_call() and sys.stderr.isatty():  # A program that sends SIGINT may send only one.
-            stack.enter_context(on_first_ctrl_c(lambda: _stop_after_replies(run, view)))
+        if run.models_to_call():
+            stack.enter_context(stopping_at_ctrl_c(run.stop_requested, view.tell))
         yield view.show
 
 
@@ -164,6 +160,10 @@ def _suggest_next(summary: RunSummary, run: OpenRun, options: RunOptions) -> Non
         same = summary.scenario, "--config", options.config, *options.overrides
         with_model = "--model", "claude-sonnet-4-6", "--provider", "anthropic", "--max-cost", "5"
         say(f"  {command('run', *same, *with_model)}")
+
+
+def dry_resume(run_dir: Path, options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:
+    print_estimate(estimate_resume(run_dir, options, runs_dir, read_environment()), as_json=as_json)
 
 
 def dry_run(options: RunOptions, runs_dir: Path, *, as_json: bool) -> None:

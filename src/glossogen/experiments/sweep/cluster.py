@@ -41,6 +41,11 @@ class _Cluster:
                 self.last_spent = await getattr(self.client.scheduler, f"{self.plugin_name}_spent")()
         return self.last_spent
 
+    async def stop(self) -> None:
+        with suppress(OSError):
+            if self.client.status == "running":
+                await getattr(self.client.scheduler, f"{self.plugin_name}_stop")()
+
 
 @asynccontextmanager
 async def cluster(address: str, gate: Gate) -> AsyncIterator[Executor]:

@@ -9,7 +9,7 @@ from glossogen.experiments.sweep.line import Line
 
 
 class CoordinatorPlugin(SchedulerPlugin):
-    """Adds two operations to the scheduler: `name`, which opens a worker's line, and `<name>_spent`."""
+    """Adds scheduler operations: `name`, which opens a worker's line, `<name>_spent` and `<name>_stop`."""
 
     def __init__(self, name: str, client: str, coordinator: Coordinator) -> None:
         self.name = name
@@ -19,11 +19,12 @@ class CoordinatorPlugin(SchedulerPlugin):
     async def start(self, scheduler: Scheduler) -> None:
         scheduler.handlers[self.name] = self._serve
         scheduler.handlers[f"{self.name}_spent"] = lambda: self._coordinator.gate.cost
+        scheduler.handlers[f"{self.name}_stop"] = self._coordinator.stop
 
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
-        """Dask cannot stop a task that is running, so it is stopped at its next request."""
+        """Dask cannot stop a task that is running, so the coordinator does."""
         if client == self._client:
-            self._coordinator.gate.closed_because = "The sweep was stopped."
+            self._coordinator.stop()
             scheduler.remove_plugin(self.name)
 
     async def _serve(self, comm: Comm) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from glossogen.experiments.sweep.executors import refusal
+from glossogen.experiments.sweep.executors import STOPPED, refusal
 from glossogen.experiments.sweep.line import Line
 from glossogen.providers.gate import Gate, Passage
 
@@ -14,6 +14,12 @@ class Coordinator:
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
         self._folders: dict[str, Path] = {}
+        self._lines: set[Line] = set()
+
+    def stop(self) -> None:
+        self.gate.closed_because = STOPPED
+        for line in self._lines:
+            line.ask("stop", if_cut=None)
 
     async def serve(self, line: Line) -> None:
         """Answer one worker until it is gone, and then free the places that its requests held."""
@@ -33,6 +39,10 @@ class Coordinator:
                     self._folders[key] = folder
             return None
 
+        self._lines.add(line)
+        if self.gate.closed_because:
+            line.ask("stop", if_cut=None)
         await line.listen(answer)
+        self._lines.remove(line)
         for ticket in tickets:
             self.gate.leave(ticket, Passage())

@@ -1,8 +1,9 @@
 """Where a sweep's runs are played."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -12,11 +13,16 @@ from glossogen.providers.endpoints import read_environment
 from glossogen.providers.gate import Gate
 from glossogen.providers.model import Models
 
+STOPPED = "The sweep was stopped."
+
 
 class Executor(Protocol):
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None: ...
 
     async def spent(self) -> float: ...
+
+    async def stop(self) -> None:
+        """Send no more requests, and pause each run once its replies in flight are logged."""
 
 
 def refusal(gate: Gate, models: Sequence[ModelRef]) -> Obstacle | None:
@@ -28,12 +34,17 @@ def refusal(gate: Gate, models: Sequence[ModelRef]) -> Obstacle | None:
 class _ThisProcess:
     gate: Gate
     models: Models
+    stop_requested: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None:
-        return refusal(self.gate, job.models) or await play_job(job, folder, self.models)
+        return refusal(self.gate, job.models) or await play_job(job, folder, self.models, self.stop_requested)
 
     async def spent(self) -> float:
         return self.gate.cost
+
+    async def stop(self) -> None:
+        self.stop_requested.set()
+        self.gate.closed_because = STOPPED
 
 
 @asynccontextmanager

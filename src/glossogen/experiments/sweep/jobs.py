@@ -1,5 +1,6 @@
 """One run of a sweep, in a form that can be sent to another machine, and the playing of it."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -60,7 +61,11 @@ class Obstacle:
 
 
 async def play_job(
-    job: Job, folder: Path | None, models: Models, companion: Companion = lambda run: nullcontext()
+    job: Job,
+    folder: Path | None,
+    models: Models,
+    stop_requested: asyncio.Event,
+    companion: Companion = lambda run: nullcontext(),
 ) -> Obstacle | None:
     """Start it, or go on in `folder`, and score it. Whatever goes wrong stays with this run."""
     try:
@@ -68,8 +73,10 @@ async def play_job(
         if folder and job.is_played:
             add_labels(folder, job.settings.labels)
         else:
-            opening = _open(job, folder, models)
-            folder = (await play(opening, companion, labels=job.settings.labels, shared_models=models)).folder
+            with _open(job, folder, models) as run:
+                run.stop_requested = stop_requested
+                await play(nullcontext(run), companion, labels=job.settings.labels, shared_models=models)
+            folder = run.folder
         await score(
             folder, job.scoring, CallPool(models, job.scoring.limits), is_just_played=not job.is_played
         )

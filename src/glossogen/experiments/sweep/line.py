@@ -43,13 +43,13 @@ class Line:
             self._send(number, action, arguments)
         return answer
 
-    async def listen(self, answerer: Answerer | None = None) -> None:
+    async def listen(self, answerer: Answerer) -> None:
         """Returns when the other end is gone, and every question from it has been taken up."""
         try:
             with suppress(OSError, EOFError):
                 while True:
                     for number, action, content in map(pickle.loads, await self._wire.receive()):
-                        if action and answerer:
+                        if action:
                             task = asyncio.create_task(self._answer(number, answerer, action, content))
                             self.answering.add(task)
                             task.add_done_callback(self.answering.discard)

@@ -67,6 +67,9 @@ class _Pool:
     async def spent(self) -> float:
         return self._coordinator.gate.cost
 
+    async def stop(self) -> None:
+        self._coordinator.stop()
+
     async def close(self) -> None:
         """Each worker first logs that its runs are interrupted. A second interrupt does not wait for that."""
         for each in self._processes:

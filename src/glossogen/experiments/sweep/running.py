@@ -15,7 +15,7 @@ from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.experiments.analysis.selection import superseded_note
 from glossogen.experiments.analysis.superseded import SWEEPS_FOLDER, write_superseded
 from glossogen.experiments.sweep.capacity import DEFAULT_IN_FLIGHT, processes_for, queue_of, runs_that_fit
-from glossogen.experiments.sweep.executors import Executor, this_process
+from glossogen.experiments.sweep.executors import STOPPED, Executor, this_process
 from glossogen.experiments.sweep.files import keep_sweep_files
 from glossogen.experiments.sweep.jobs import Job, Obstacle
 from glossogen.experiments.sweep.matching import Match, Matcher
@@ -25,6 +25,7 @@ from glossogen.experiments.sweep.planning import SweepPlan, SweepRequest
 from glossogen.experiments.sweep.processes import worker_processes
 from glossogen.journal.locks import is_held
 from glossogen.providers.gate import Gate
+from glossogen.runs.driver import Stopped
 from glossogen.support.errors import InputError, missing_extra
 
 _SECONDS_BETWEEN_REPORTS = 1.0
@@ -56,9 +57,14 @@ async def run_sweep(
     request: SweepRequest,
     scheduler: str | None = None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
+    stop_requested: asyncio.Event | None = None,
 ) -> SweepOutcome:
-    """Raises `InputError`, before anything is spent, if it would mix runs from before and after a change."""
+    """Raises `InputError`, before anything is spent, if it would mix runs from before and after a change.
+
+    Once `stop_requested` is set, it logs the replies that are in flight and raises `Stopped`.
+    """
     name, runs_dir, matcher = plan.spec.name, request.runs_dir, Matcher(plan)
+    stop_requested = stop_requested or asyncio.Event()
     with _only_one_at_a_time(runs_dir, name):
         own = matcher.own_runs(load_index(runs_dir).runs)
         matches = matcher.match(own, only_current=request.if_changed == "restart")
@@ -83,7 +89,11 @@ async def run_sweep(
         processes = processes_for(plan, jobs)
         room = runs_that_fit(plan, processes) if scheduler is None else len(jobs)
         async with _executor(scheduler, gate, processes, workers_lock_of(runs_dir, name)) as executor:
-            await _play_all(jobs, matches, executor, plan.spec.concurrency, room, progress, on_progress)
+            await _play_all(
+                jobs, matches, executor, plan.spec.concurrency, room, progress, on_progress, stop_requested
+            )
+        if stop_requested.is_set() and progress.finished < progress.total:
+            raise Stopped(STOPPED)
         own = matcher.own_runs(load_index(runs_dir).runs)
     # A run that is new is known by its key. Any other is the one that was matched.
     by_id = {run.run_id: run for run in own}
@@ -111,6 +121,7 @@ async def _play_all(
     room: int,
     progress: Progress,
     on_progress: Callable[[Progress], None],
+    stop_requested: asyncio.Event,
 ) -> None:
     """`concurrency` limits the runs in play in each queue, and `room` those in all."""
     places_in_all = asyncio.Semaphore(room)
@@ -119,23 +130,31 @@ async def _play_all(
     async def play(job: Job) -> None:
         match = matches.get(job.place.key)
         async with places[queue_of(job)], places_in_all:
+            if stop_requested.is_set():
+                return
             progress.playing += 1
             obstacle = await executor.play(job, match.run.folder.resolve() if match else None)
             progress.playing -= 1
-        if obstacle:
-            progress.obstacles.append((job.title, obstacle))
-        else:
+        if not obstacle:
             progress.finished += 1
+        elif not (stop_requested.is_set() and obstacle.may_pass):
+            progress.obstacles.append((job.title, obstacle))
         progress.spent = await executor.spent()
         on_progress(progress)
 
+    async def stop_when_asked() -> None:
+        await stop_requested.wait()
+        await executor.stop()
+
     on_progress(progress)
     async with asyncio.TaskGroup() as group:  # If it is cancelled, it lets each run log that.
+        listening = group.create_task(stop_when_asked())
         playing = {group.create_task(play(job)) for job in jobs}
         while playing:
             _, playing = await asyncio.wait(playing, timeout=_SECONDS_BETWEEN_REPORTS)
             progress.spent = await executor.spent()
             on_progress(progress)
+        listening.cancel()
 
 
 def _what_is_left(job: Job, match: Match | None) -> Job | None:

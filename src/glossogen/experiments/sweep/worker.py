@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from glossogen.experiments.sweep.jobs import Job, Obstacle, has_begun, play_job
-from glossogen.experiments.sweep.line import Answerer, Line
+from glossogen.experiments.sweep.line import Line
 from glossogen.journal.locks import is_live
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
@@ -29,13 +29,19 @@ class Worker:
     def __init__(self, line: Line) -> None:
         self.models = Models(read_environment(), self)
         self._line = line
-        self._open_runs: dict[str, OpenRun] = {}
+        self._stop_requested = asyncio.Event()
 
-    async def listen(self, answerer: Answerer | None = None) -> None:
+    async def listen(self) -> None:
         """Once the coordinator is gone, each run logs the replies that are in flight, and pauses."""
-        await self._line.listen(answerer)
-        for run in self._open_runs.values():
-            run.stop_requested.set()
+        await self._line.listen(self._answer)
+        self._stop_requested.set()
+
+    async def _answer(self, action: str, arguments: tuple[Any, ...]) -> object:
+        if action == "play":
+            return await self.play(*arguments)
+        if action == "stop":
+            self._stop_requested.set()
+        return True
 
     async def enter(self, ticket: str, ref: ModelRef) -> Admission:
         return await self._line.ask("enter", ticket, ref, if_cut=Admission(Fault.HALTED, _CUT_OFF))
@@ -53,14 +59,10 @@ class Worker:
                 folder = answer
             elif not is_live(answer):
                 shutil.rmtree(answer, ignore_errors=True)  # It holds at most a fork's copy of its source.
-        return await play_job(job, folder, self.models, partial(self._claiming, job.place.key))
+        claiming = partial(self._claiming, job.place.key)
+        return await play_job(job, folder, self.models, self._stop_requested, claiming)
 
     @asynccontextmanager
     async def _claiming(self, key: str, run: OpenRun) -> AsyncIterator[None]:
-        self._open_runs[key] = run
-        try:
-            if await self._line.ask("opened", key, run.folder, if_cut=True):
-                run.stop_requested.set()
-            yield
-        finally:
-            del self._open_runs[key]
+        await self._line.ask("opened", key, run.folder, if_cut=None)
+        yield

@@ -3,7 +3,6 @@
 import asyncio
 import socket
 from contextlib import suppress
-from typing import Any
 
 from glossogen.experiments.sweep.line import Line
 from glossogen.experiments.sweep.socket_wire import SocketWire
@@ -21,13 +20,9 @@ def main(end: socket.socket) -> None:
 async def _work(end: socket.socket) -> None:
     line = Line(await SocketWire.over(end))
     worker = Worker(line)
-
-    async def answer(action: str, arguments: tuple[Any, ...]) -> object:
-        return await worker.play(*arguments) if action == "play" else True
-
     async with worker.models:
         try:
-            await worker.listen(answer)
+            await worker.listen()
         except asyncio.CancelledError:
             for run in line.answering:
                 run.cancel()

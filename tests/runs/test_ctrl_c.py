@@ -1,0 +1,95 @@
+"""At a terminal, one Ctrl-C collects the replies in flight and two do not, whatever plays the runs."""
+
+import json
+import os
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+from glossogen.cli.shared import ctrl_c
+from glossogen.journal.reader import read_run
+from glossogen.models.event import AgentRunCycleFailed, LlmResponseReceived, RunPaused
+from glossogen.models.spend import Spend
+from tests.experiments.conftest import GAME
+from tests.experiments.test_cluster import cluster  # noqa: F401
+from tests.support.brains import cooperator
+from tests.support.server import HANG
+
+SEATS_IN_PLAY = 4
+
+
+@pytest.fixture
+def press_ctrl_c(server, monkeypatch):
+    """Once `in_flight` requests have arrived, Ctrl-C is pressed. Only then are they answered, if at all."""
+
+    def arrange(presses, in_flight):
+        was_heard, stop = threading.Event(), ctrl_c.on_first_ctrl_c
+
+        def noticing(action):
+            return stop(lambda: (action(), was_heard.set()))
+
+        def press():
+            os.kill(os.getpid(), signal.SIGINT)
+            assert was_heard.wait(60)
+            if presses == 2:
+                os.kill(os.getpid(), signal.SIGINT)
+
+        arrived = threading.Barrier(in_flight, press, timeout=60)
+
+        def holding(request):
+            arrived.wait()
+            return HANG if presses == 2 else cooperator(request)
+
+        monkeypatch.setattr(ctrl_c, "on_first_ctrl_c", noticing)
+        monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+        server.brain = holding
+        server.requests.clear()
+
+    return arrange
+
+
+def runs_in(folder):
+    return [read_run(log.parent) for log in Path(folder).glob("prisoners_dilemma/*/prisoners_dilemma.jsonl")]
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_sweep(presses, processes, cli, server, press_ctrl_c):
+    settings = {"provider": "self-hosted", "model": "local-model", "seeds": [1, 2, 3], "concurrency": 2}
+    Path("sweep.json").write_text(json.dumps(GAME | settings | {"processes": processes}))
+    press_ctrl_c(presses, SEATS_IN_PLAY)
+    stopped = cli("sweep", "sweep.json")
+    assert (stopped.code, "run the sweep again" in stopped.err) == (130, True)
+    assert [run.status for run in runs_in("runs")] == ["paused"] * 2
+    kept = LlmResponseReceived if presses == 1 else AgentRunCycleFailed
+    assert sum(len(run.of_type(kept)) for run in runs_in("runs")) == len(server.requests) == SEATS_IN_PLAY
+
+    server.brain = cooperator
+    assert cli("sweep", "sweep.json", "--plot", "figure.svg").code == 0
+    replies = sum(len(run.of_type(LlmResponseReceived)) for run in runs_in("runs"))
+    assert len(server.requests) - replies == (0 if presses == 1 else SEATS_IN_PLAY)
+
+
+@pytest.mark.slow
+def test_a_sweep_on_a_cluster(cli, server, cluster, press_ctrl_c):  # noqa: F811
+    settings = {"provider": "self-hosted", "model": "local-model", "seeds": [1, 2, 3], "concurrency": 2}
+    Path("sweep.json").write_text(json.dumps(GAME | settings))
+    press_ctrl_c(1, SEATS_IN_PLAY)
+    assert cli("sweep", "sweep.json", "--scheduler", cluster[0].scheduler_address).code == 130
+    assert [run.status for run in runs_in("runs")] == ["paused"] * 2
+    assert sum(len(run.of_type(LlmResponseReceived)) for run in runs_in("runs")) == len(server.requests)
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_an_edited_message(presses, cli, server, run_with_model, press_ctrl_c):
+    source = run_with_model(cooperator)
+    press_ctrl_c(presses, in_flight=2)
+    edit = "--message-id", "link-1", "--text", "No."
+    stopped = cli("edit-message", source.folder, *edit, "--runs-dir", "forks")
+    assert (stopped.code, "glossogen run --resume" in stopped.err) == (130, True)
+    (fork,) = runs_in("forks")
+    assert fork.of_type(RunPaused)[0].cause == "interrupted"
+    spend = Spend.of_run(fork)
+    assert (spend.calls, spend.calls_cut_off) == (len(server.requests), 0 if presses == 1 else 2)
