@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.gym.support import JUDGE, MODEL, newer, says, scenario, stored, written
+from tests.gym.support import JUDGE, MODEL, glossogen, newer, says, scenario, stored, written
 from tests.gym.test_regrading import RULING, regrade, run
 from tests.support.server import HANG, error
 from tests.support.wire import Reply
@@ -74,3 +74,17 @@ def test_a_trial_that_is_interrupted_before_any_reply_keeps_its_charge(cli, serv
     assert run(cli, scenario(), MODEL).code == 130
     (trial,) = stored()
     assert (trial.outcome, [charge.estimate.cut_off for charge in trial.charges]) == ("error", [True])
+
+
+@pytest.mark.slow
+def test_a_resident_says_what_it_spent(cli, server, monkeypatch):
+    tokens = {name: cli("gym", "bus", "add", name).out.strip() for name in ("gym", "scout")}
+    with glossogen("gym", "bus", "serve", "--port", "0") as bus:
+        monkeypatch.setenv(*bus.stdout.readline().strip().split("="))
+        monkeypatch.setenv("SYNAPOLIS_API_TOKEN", tokens["scout"])
+        with glossogen("gym", "agent", MODEL, "--as", "scout", "--price", "1/1") as agent:
+            assert "listening" in agent.stderr.readline()
+            monkeypatch.setenv("SYNAPOLIS_API_TOKEN", tokens["gym"])
+            run(cli, scenario(), "scout")
+            agent.terminate()
+            assert "$0.0" in agent.stderr.read()

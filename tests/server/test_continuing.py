@@ -98,3 +98,17 @@ def test_gym_trials_stop_at_the_servers_cap(server, tmp_path):
     assert "this server's cap" in done["stopped_because"]
     assert 0 < len(server.requests) < 20
     assert total.spent == pytest.approx(total_cost(done["trials"]))
+
+
+def test_each_way_of_going_on_can_be_priced_first(web, server, run_with_model):
+    source = run_with_model(brisk_cooperator, "--price", "3/15", rounds=2)
+    run_id, before = source.recording.started.run_id, (source.log.read_bytes(), len(server.requests))
+    for route, request in (
+        ("resume", {"round_count": 3}),
+        ("fork", {"round_start": 2}),
+        ("edit-message", {"message_id": "link-1", "text": "No."}),
+    ):
+        estimate = web.post(f"{API}/runs/{run_id}/{route}/estimate", json=request).json()
+        assert 0 < estimate["low"]["cost_usd"] < estimate["high"]["cost_usd"]
+    assert (source.log.read_bytes(), len(server.requests)) == before
+    assert [each.name for each in source.folder.parent.iterdir()] == [source.folder.name]

@@ -48,6 +48,8 @@ async def test_the_official_client_lists_an_outside_scenario_and_runs_it(
         assert {tool.name for tool in (await client.list_tools()).tools} == READING | WRITING
         listed = {each["name"]: each for each in (await call(client, "list_scenarios"))["scenarios"]}
         assert listed["reactor_purge"]["presets"] == ["knobs_default"]
+        priced = await call(client, "start_run", scenario="reactor_purge", dry_run=True)
+        assert (list(priced), priced["estimate"]["high"]["calls"]) == (["estimate"], 0)
         run_id = (await call(client, "start_run", scenario="reactor_purge", knobs={"round_count": 2}))[
             "run_id"
         ]

@@ -157,12 +157,14 @@ class _Tools:
         max_cost: float | None = None,
         prices: list[str] | None = None,
         max_tokens: int | None = None,
+        dry_run: bool = False,
     ) -> Answer:
         """Start a run in the background, and return its id. `knobs` are changes to the preset.
 
         With a provider and model it spends API credit, up to max_cost (USD) or the server's ceiling. With
         neither, the built-in reference team plays for nothing. A price is [MODEL=]IN/OUT per million tokens,
         for a model that has none on record. get_run_metadata tells when the run is complete.
+        dry_run only estimates the cost.
         """
         request = launching.RunRequest(
             scenario=scenario,
@@ -175,6 +177,8 @@ class _Tools:
             max_tokens=max_tokens,
             prices=prices or [],
         )
+        if dry_run:
+            return {"estimate": launching.estimate_run(self._site, request)}
         return launching.start_run(self._site, request).model_dump()
 
     def evaluate_run(

@@ -23,8 +23,10 @@ def agent(
     """Put a model or a command on a bus as a resident, until Ctrl-C."""
     from glossogen.cli.gym.running import lineup_of
     from glossogen.cli.shared.output import say
+    from glossogen.cli.shared.spending import show_spend
     from glossogen.gym.bus.agent import Resident
     from glossogen.gym.bus.client import BusClient
+    from glossogen.models.spend import Spend
     from glossogen.support.interrupts import until_signalled
 
     if ":" not in mind:
@@ -39,6 +41,9 @@ def agent(
             resident = Resident(client, target, wait, tell=lambda news: say(news, stderr=True))
             await resident.announce()
             say(f"{agent_id} is listening at {client.url}.", stderr=True)
-            await resident.serve()
+            try:
+                await resident.serve()
+            finally:
+                show_spend(Spend.of(resident.charges), 0)
 
     until_signalled(live())

@@ -8,6 +8,7 @@ from uuid import NAMESPACE_OID, uuid5
 from glossogen.gym.bus.client import BusClient, BusError
 from glossogen.gym.bus.messages import Letter
 from glossogen.gym.targets.target import NoReply, Target
+from glossogen.models.values import Bill
 from glossogen.providers.failures import REFUSALS, CallFailed
 from glossogen.support.errors import NoVerdictError
 
@@ -18,6 +19,7 @@ class Resident:
     """Answers direct messages one at a time. A message is acknowledged only once its reply is on the bus."""
 
     def __init__(self, bus: BusClient, mind: Target, wait: float, tell: Callable[[str], None]) -> None:
+        self.charges: list[Bill] = []
         self._bus = bus
         self._mind = mind
         self._wait = wait
@@ -66,7 +68,7 @@ class Resident:
     async def _think(self, letter: Letter) -> str | None:
         """A fault is not sent as a reply, since it would be scored as one."""
         try:
-            return await self._mind.ask(letter.subject, letter.body, self._wait, [])
+            return await self._mind.ask(letter.subject, letter.body, self._wait, self.charges)
         except (NoReply, NoVerdictError) as fault:
             if isinstance(fault, CallFailed) and fault.fault in REFUSALS:  # Asking again cannot help.
                 raise

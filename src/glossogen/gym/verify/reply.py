@@ -30,7 +30,7 @@ async def verify(
 ) -> Verdict:
     """`case` must be drawn. The judge is not asked again about `rulings`.
 
-    Its bills are added to `charges` and its rulings to `rulings` as they arrive, so an interruption loses none.
+    Its bills join `charges` and its rulings join `rulings` as they arrive, so an interruption loses none.
     """
     if unfinished := await asyncio.to_thread(_unfinished, case, steps):
         return unfinished
