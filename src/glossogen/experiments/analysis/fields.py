@@ -33,8 +33,10 @@ def flat_knobs(knobs: Mapping[str, Any], prefix: str = "") -> dict[str, Value]:
     for name, value in knobs.items():
         if isinstance(value, dict):
             flat |= flat_knobs(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            flat[prefix + name] = json.dumps(value) if value else "[]"  # Most are empty, and this is quicker.
         else:
-            flat[prefix + name] = json.dumps(value) if isinstance(value, list) else value
+            flat[prefix + name] = value
     return flat
 
 
