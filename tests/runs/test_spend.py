@@ -46,10 +46,13 @@ def test_a_cost_cap_needs_a_price(run_with_model, server):
 
 
 def test_a_dry_run_sends_nothing_and_brackets_the_real_figures(run_with_model, server):
-    dry = run_with_model(cooperator, "--dry-run", "--json", provider="anthropic", rounds=10)
+    """Without the virtual clock, the count of calls depends on how often the two seats' sends collide."""
+    dry = run_with_model(
+        cooperator, "virtual_clock=true", "--dry-run", "--json", provider="anthropic", rounds=10
+    )
     assert not server.requests
     assert not Path("runs").exists()
-    real = run_with_model(cooperator, "--json", provider="anthropic", rounds=10).json
+    real = run_with_model(cooperator, "virtual_clock=true", "--json", provider="anthropic", rounds=10).json
     low, high = dry.json["estimate"]["low"], dry.json["estimate"]["high"]
     assert low["calls"] <= real["model_calls"] <= high["calls"]
     assert low["tokens"] <= real["usage"]["input_tokens"] <= high["tokens"]
