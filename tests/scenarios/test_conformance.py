@@ -62,9 +62,11 @@ def test_a_team_played_only_for_its_verdicts_gets_the_same_ones(name, team):
     assert results(rehearse(scenario(knobs), team, verdicts_only=True)) == in_full
 
 
-@pytest.mark.parametrize("name", ["veyru", "container_yard_stacking"])
-def test_the_silent_team_loses(name, seeds):
-    assert {result.success for result in verdicts(name, "knobs_default", "silent", seeds)} == {False}
+@pytest.mark.parametrize(("name", "chance"), [("veyru", 5 / 1404), ("container_yard_stacking", 0)])
+def test_the_silent_team_wins_no_more_than_chance(name, chance, seeds):
+    """In veyru it has five guesses at the star's reading."""
+    wins = [result.success for result in verdicts(name, "knobs_default", "silent", seeds)]
+    assert sum(wins) / len(wins) <= chance
 
 
 @every_scenario
