@@ -40,11 +40,17 @@ def event_named(folder, name):
     return next(each for each in read_run(folder).events if each.event_type == name)
 
 
+def until_idle(page):
+    """A form ignores Enter until its last request is done, which can be after the page shows the result."""
+    expect(page.locator("form[aria-busy]")).to_have_count(0)
+
+
 def say(page, text):
     expect(page.locator(".pill")).to_have_text("your move")
     page.get_by_label("Message").fill(text)
     page.keyboard.press("Enter")
     expect(page.locator(".own .said").last).to_have_text(text)
+    until_idle(page)
 
 
 def test_two_people_win_a_round_of_veyru_from_the_start_form(serve, new_page):
@@ -81,6 +87,7 @@ def test_two_people_win_a_round_of_veyru_from_the_start_form(serve, new_page):
         observer.get_by_label("Action").fill(procedure)
         observer.keyboard.press("Enter")
         expect(observer.locator(".own.text")).to_have_count(count)
+        until_idle(observer)
     for person in (observer, engineer):
         person.get_by_role("button", name="I have nothing more to say").click()
     for person in (observer, engineer):

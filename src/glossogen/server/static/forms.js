@@ -83,13 +83,15 @@ async function submit(form, button) {
     live.isLeaving = Boolean(then);
     return response.status === 204 ? {} : response.json();
   };
+  const typed = form.querySelectorAll("[data-field]:is(textarea, input:not([type]), [type=number], [required])");
+  const sent = new Map([...typed].map((input) => [input, input.value]));
   tell(form, doing, "in_progress");
   const answer = await (method === "DELETE" ? inTurn(call) : call());
   if (then) return location.assign(then === "answer" ? answer.page : then);
   if (answer.high) return tell(form, estimateInWords(answer), "won");
   tell(form, Object.entries(answer.failures ?? {}).map(([name, why]) => `${name}: ${why}`).join("\n"), "lost");
-  for (const input of form.querySelectorAll("[data-field]:is(textarea, input:not([type]), [type=number], [required])")) {
-    input.value = defaultOf(input);
+  for (const [input, value] of sent) {
+    if (input.value === value) input.value = defaultOf(input); // What has been typed since is the next message.
   }
   await refresh();
 }
