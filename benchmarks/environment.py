@@ -34,18 +34,18 @@ def step_times(rounds, seats, *, reads_messages=False):
     return times
 
 
-def rate(times):
-    return f"{len(times) / sum(times):,.0f}"
-
-
 if __name__ == "__main__":
     for seats in (None, ["player_a"]):
         for reads_messages in (False, True):
             games = [step_times(10, seats, reads_messages=reads_messages) for _ in range(100)]
             per_second = median(len(times) / sum(times) for times in games)
             print(f"10 rounds, {seats=}, {reads_messages=}: {per_second:,.0f} steps a second")
-    long = step_times(2000, None)
-    tenth = len(long) // 10
-    print(
-        f"2,000 rounds: {rate(long[:tenth])} a second in the first tenth, {rate(long[-tenth:])} in the last"
-    )
+    for rounds in (200, 2000, 10_000):
+        times = step_times(rounds, None)
+        tenth = len(times) // 10
+        # One of Python's full garbage collections can outweigh the rest of a tenth, so these are medians.
+        early, late = (median(part) * 1e6 for part in (times[:tenth], times[-tenth:]))
+        print(
+            f"{rounds:,} rounds: {len(times) / sum(times):,.0f} steps a second; the median step takes "
+            f"{early:.0f} µs in the first tenth and {late:.0f} in the last; the longest, {max(times):.2f} s"
+        )
