@@ -38,6 +38,13 @@ def test_it_has_the_same_events(folder, make_logs_long):
     assert long.round(2).events == [event for event in short.events if event.round_number == 2]
 
 
+def test_lines_that_lack_a_field_are_ruled_out(folder, make_logs_long):
+    make_logs_long()
+    run = read_run(folder)
+    everywhere = range(len(run.events))
+    assert run.may_mention("pristine_text", everywhere) == [0, *run.places_of(MessageSent)]
+
+
 def test_an_event_is_one_object_while_it_is_held_and_is_then_let_go(folder, make_logs_long):
     make_logs_long()
     run = read_run(folder)

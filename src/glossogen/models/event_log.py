@@ -60,6 +60,11 @@ class EventLog(Sequence[EventBase]):
         held = self._held[place]
         return self._decode(place % len(self._held), held) if isinstance(held, bytes) else held
 
+    def may_mention(self, name: str, places: Sequence[int]) -> list[int]:
+        """The places whose events may have a field or key of that name. It decodes none of them."""
+        key, held = orjson.dumps(name), self._held
+        return [place for place in places if not isinstance(line := held[place], bytes) or key in line]
+
     def __reduce__(self) -> tuple[object, ...]:
         """Weak references cannot be pickled or copied."""
         return list, (list(self),)

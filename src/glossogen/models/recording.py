@@ -90,8 +90,8 @@ class Recording:
         return [place for place in in_round if self._event_types[place] in names]
 
     def may_mention(self, name: str, places: Sequence[int]) -> Sequence[int]:
-        """The places whose events may have a field or key of that name. A skimmed log can rule some out."""
-        return places
+        """The places whose events may have a field or key of that name. Only a line can be ruled out."""
+        return self.events.may_mention(name, places) if isinstance(self.events, EventLog) else places
 
     @cached_property
     def _event_types(self) -> list[str]:
