@@ -21,8 +21,9 @@ from glossogen.cli.shared.selection import (
     WithLabels,
     selected_runs,
 )
-from glossogen.experiments.analysis import cells, fields
+from glossogen.experiments.analysis import cells, rows
 from glossogen.experiments.analysis.query import Query
+from glossogen.support.machine import expect_many_objects
 
 
 def analyze(
@@ -78,9 +79,10 @@ def analyze(
     as_json: Json = False,
 ) -> None:
 
+    expect_many_objects()
     runs = selected_runs(context)
     if list_fields:
-        (print_json if as_json else print_fields)(fields.list_fields(runs, grain))
+        (print_json if as_json else print_fields)(rows.list_fields(runs, grain))
         return
     query = Query(
         grain=grain,

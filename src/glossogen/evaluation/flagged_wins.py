@@ -24,7 +24,7 @@ class FlaggedWins:
 
     @classmethod
     def total(cls, counts: Sequence["FlaggedWins"]) -> "FlaggedWins":
-        by_flag = sum((Counter(each.by_flag) for each in counts), Counter[str]())
+        by_flag = sum((Counter(each.by_flag) for each in counts if each.by_flag), Counter[str]())
         return cls(sum(each.wins for each in counts), sum(each.flagged for each in counts), dict(by_flag))
 
     def __str__(self) -> str:

@@ -11,9 +11,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from glossogen.experiments.analysis.digest import digest_folder
-from glossogen.experiments.analysis.fields import as_text, rows_of
+from glossogen.experiments.analysis.fields import as_text
 from glossogen.experiments.analysis.index import RunIndex, load_index, with_true_status
 from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.rows import rows_of
 from glossogen.experiments.analysis.selection import Selection, page, select
 from glossogen.server.site import Site
 from glossogen.server.stored import NOT_FOLLOWED, StoredRun
@@ -72,8 +73,8 @@ class RunsOnAPage(PagedFilter):
         wanted = [each.partition("=")[::2] for each in self.where]
 
         def is_in_the_cell(run: IndexedRun) -> bool:
-            row = next(rows_of(run, "run"))
-            return all(as_text(row.get(name)) == value for name, value in wanted)
+            row = rows_of(run, "run")
+            return all(as_text(row.field(name)[0]) == value for name, value in wanted)
 
         return [run for run in super().chosen(runs) if not wanted or is_in_the_cell(run)]
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict
 
 from glossogen.evaluation.report import EvaluationReport
 from glossogen.experiments.analysis.cells import Analysis
-from glossogen.experiments.analysis.fields import Fields, list_fields
+from glossogen.experiments.analysis.fields import Fields
+from glossogen.experiments.analysis.rows import list_fields
 from glossogen.gym.calibration import Calibration, calibrate
 from glossogen.gym.gate import GateStatus, gate_statuses
 from glossogen.gym.report import Report, build_report

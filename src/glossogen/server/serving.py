@@ -1,6 +1,5 @@
 """Binding a port and serving on it."""
 
-import gc
 import socket
 
 import uvicorn
@@ -9,8 +8,7 @@ from glossogen.server.app import create_app
 from glossogen.server.guard import Access
 from glossogen.server.site import Site
 from glossogen.support.errors import InputError
-
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+from glossogen.support.machine import expect_many_objects
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -35,6 +33,5 @@ def web_server(site: Site, access: Access) -> uvicorn.Server:
 
 
 def serve_until_stopped(site: Site, access: Access, listener: socket.socket) -> None:
-    # A request may read 100,000 records. At the usual pace, searching them for cycles takes half its time.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    expect_many_objects()
     web_server(site, access).run([listener])

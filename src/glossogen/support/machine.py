@@ -36,3 +36,11 @@ def collect_garbage_rarely() -> None:
     """Imports and events make many lasting objects and few cycles. Use it only in a process of our own."""
     gc.set_threshold(250_000, 4, 100)
     atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
+
+
+def expect_many_objects() -> None:
+    """For a process of our own that reads an index or a long log, neither of which has cycles.
+
+    At a quicker pace, searching their objects for cycles takes a fifth to a half of the time.
+    """
+    gc.set_threshold(1_000_000)

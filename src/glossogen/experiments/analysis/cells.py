@@ -1,16 +1,16 @@
 """Answering a query. Whatever the grain, the unit of every mean, interval and test is the seed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import get_args
 
 from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.contrasts import Contrast, contrast, settle
-from glossogen.experiments.analysis.estimates import Estimate, estimate, scale_of
-from glossogen.experiments.analysis.fields import Grain, Row, Value, fields_in, in_natural_order, rows_of
+from glossogen.experiments.analysis.estimates import Estimate, Tally, scale_of
+from glossogen.experiments.analysis.fields import Grain, Value, in_natural_order
 from glossogen.experiments.analysis.indexed_run import COMPLETE, SUCCESS, IndexedRun
 from glossogen.experiments.analysis.pairing import pairs_to_compare
 from glossogen.experiments.analysis.query import (
@@ -21,6 +21,7 @@ from glossogen.experiments.analysis.query import (
     read_measure,
     require_dimension,
 )
+from glossogen.experiments.analysis.rows import Rows, fields_in, rows_of
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import counted
 
@@ -49,24 +50,44 @@ class Analysis:
     flagged_wins: FlaggedWins
 
 
+@dataclass
+class _Group:
+    """A cell while it is being filled. `size` includes the runs that are left out."""
+
+    tallies: list[Tally]
+    size: int = 0
+    counted: list[IndexedRun] = field(default_factory=list)
+    rounds_lost_to_limits: int = 0
+
+    def add(self, rows: Rows, *, is_counted: bool) -> None:
+        self.size += 1
+        if is_counted:
+            self.counted.append(run := rows.run)
+            self.rounds_lost_to_limits += len(run.lost_to_limits.keys() & rows.rounds)
+            for tally in self.tallies:
+                tally.add(rows)
+
+
 def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     """Raises `InputError` for an unknown name, with the nearest known one."""
-    rows, measures = _rows_and_measures(runs, query)
-    chosen = list({id(row.run): row.run for row in rows}.values())
-    left_out = {run.run_id: reason for run in chosen if (reason := _why_left_out(run, query))}
-    included = [run for run in chosen if run.run_id not in left_out]
-    counted_rows = [row for row in rows if row.run.run_id not in left_out]
-    scales = {each: scale_of(each, counted_rows) for each in measures}
-    groups = grouped((tuple(map(row.get, query.group_by)), row) for row in rows)
+    if problems := list(_problems(query)):
+        raise InputError(*problems)
+    chosen, measures = _rows_and_measures([rows_of(run, query.grain) for run in runs], query)
+    left_out = {rows.run.run_id: reason for rows in chosen if (reason := _why_left_out(rows.run, query))}
+    counted_rows = [rows for rows in chosen if rows.run.run_id not in left_out]
+    included = [rows.run for rows in counted_rows]
+    scales = [(each, scale_of(each, counted_rows)) for each in measures]
+    groups = defaultdict[tuple[Value, ...], _Group](lambda: _Group([Tally(*each) for each in scales]))
+    for rows in chosen:
+        for values, part in rows.grouped_by(query.group_by).items():
+            groups[values].add(part, is_counted=rows.run.run_id not in left_out)
     cells, samples, members = [], [], []
     for values in sorted(groups, key=lambda values: tuple(map(in_natural_order, values))):
-        by_run = grouped((row.run.run_id, row) for row in groups[values])
-        kept = [each for run_id, each in by_run.items() if run_id not in left_out]
-        found = [estimate(each, scales[each], kept, len(by_run)) for each in measures]
-        group = dict(zip(query.group_by, values, strict=True))
-        cells.append(Cell(group, [each for each, _ in found], sum(map(_lost_to_limits, kept))))
+        group, named = groups[values], dict(zip(query.group_by, values, strict=True))
+        found = [tally.estimate(group.size) for tally in group.tallies]
+        cells.append(Cell(named, [each for each, _ in found], group.rounds_lost_to_limits))
         samples.append([sample for _, sample in found])
-        members.append((group, [each[0].run for each in kept]))
+        members.append((named, group.counted))
     pairs = pairs_to_compare(members, query.controls_only) if query.contrasts or query.detect else []
     contrasts = [
         contrast(str(measure), cells[a].group, cells[b].group, samples[a][which], samples[b][which])
@@ -76,7 +97,8 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     ]
     settle(contrasts, query.detect)
     notes = list(_notes(included, measures, query))
-    notes += _mixed_versions(members)
+    if _mixed_kinds(included):
+        notes += _mixed_versions(members)
     if any(each.n > each.seeds == 1 for cell in cells for each in cell.estimates):
         notes.append("Replicas of one seed meet the same cases, so they count as one. Play more seeds.")
     if len(cells) > query.limit:
@@ -87,7 +109,7 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
         measures=[str(each) for each in measures],
         runs=len(included),
         run_ids=[run.run_id for run in included],
-        played_by=sorted({str(row.shared["played_by"]) for row in rows}),
+        played_by=sorted({str(rows.table.shared["played_by"]) for rows in chosen}),
         cells=_sorted(cells, query)[: query.limit],
         contrasts=contrasts,
         left_out=left_out,
@@ -96,24 +118,22 @@ def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     )
 
 
-def _rows_and_measures(runs: Sequence[IndexedRun], query: Query) -> tuple[list[Row], list[Measure]]:
-    if problems := list(_problems(query)):
-        raise InputError(*problems)
+def _rows_and_measures(runs: Sequence[Rows], query: Query) -> tuple[list[Rows], list[Measure]]:
+    """Only the rows that pass the filters, and only the runs that have some."""
     if not runs:
         raise InputError("no run matches the selection.")
-    rows = [row for run in runs for row in rows_of(run, query.grain)]
-    if not rows:
+    if not any(rows.keys for rows in runs):
         raise InputError(f"these runs have no values at the {query.grain} grain.")
-    fields = fields_in(rows)
+    fields = fields_in(runs)
     fields.metrics.extend({SUCCESS} - set(fields.metrics))
     for name in query.group_by:
         require_dimension("--group-by", name, fields)
     measures = [read_measure(text, fields) for text in query.measures]
     if query.grain != "run" and (columns := [each.key for each in measures if not each.is_metric]):
         raise InputError(f"--measure: {columns[0]} is a figure for a whole run. Use --grain run.")
-    for passes in [read_filter(text, fields) for text in query.filters]:
-        rows = list(filter(passes, rows))
-    return rows, measures
+    for keep in [read_filter(text, fields) for text in query.filters]:
+        runs = list(map(keep, runs))
+    return [rows for rows in runs if rows.keys], measures
 
 
 def _problems(query: Query) -> Iterator[str]:
@@ -139,11 +159,6 @@ def _why_left_out(run: IndexedRun, query: Query) -> str | None:
     return f"flagged ({', '.join(run.flags)})" if run.flags and not query.include_flagged else None
 
 
-def _lost_to_limits(rows: Sequence[Row]) -> int:
-    """Of one run's rows."""
-    return sum(any(number in row.rounds for row in rows) for number in rows[0].run.lost_to_limits)
-
-
 def _sorted(cells: list[Cell], query: Query) -> list[Cell]:
     sign = {"group": 0, "measure_ascending": 1, "measure_descending": -1}[query.sort]
 
@@ -156,14 +171,20 @@ def _sorted(cells: list[Cell], query: Query) -> list[Cell]:
 
 def _mixed_versions(cells: Sequence[tuple[dict[str, Value], list[IndexedRun]]]) -> Iterator[str]:
     for group, runs in cells:
-        seen = grouped(
-            ((kind, run.scenario, run.config if kind == "preset" else ""), version)
-            for run in runs
-            for kind, version in run.versions.items()
-        )
-        if kinds := dict.fromkeys(kind for (kind, *_), versions in seen.items() if len(set(versions)) > 1):
+        if kinds := _mixed_kinds(runs):
             cell = ", ".join(f"{name}={value}" for name, value in group.items())
             yield f"The cell {cell or 'of all runs'} mixes versions of the {' and the '.join(kinds)}."
+
+
+def _mixed_kinds(runs: Sequence[IndexedRun]) -> list[str]:
+    """The kinds of version, such as the prompts', in which runs of one scenario differ."""
+    distinct = dict.fromkeys((run.scenario, run.config, tuple(run.versions.items())) for run in runs)
+    seen = grouped(
+        ((kind, scenario, config if kind == "preset" else ""), version)
+        for scenario, config, versions in distinct
+        for kind, version in versions
+    )
+    return list(dict.fromkeys(kind for (kind, *_), versions in seen.items() if len(set(versions)) > 1))
 
 
 def _notes(runs: Sequence[IndexedRun], measures: Sequence[Measure], query: Query) -> Iterator[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from math import fsum, inf, sqrt
 from statistics import fmean, median, stdev
 
-from glossogen.experiments.analysis.fields import LOST_TO_LIMITS, Row
-from glossogen.experiments.analysis.indexed_run import FRACTION, PROBABILITY, SUCCESS, IndexedRun
+from glossogen.evaluation.metric import grouped
+from glossogen.experiments.analysis.fields import LOST_TO_LIMITS
+from glossogen.experiments.analysis.indexed_run import FRACTION, PROBABILITY, SUCCESS
 from glossogen.experiments.analysis.query import Measure
+from glossogen.experiments.analysis.rows import Rows
 from glossogen.experiments.analysis.uncertainty import Sample, interval_of
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.support.statistics import CONFIDENCE, Interval
@@ -28,8 +29,6 @@ _RANGES = {
     "information gap": _ZERO_TO_ONE,
     "Spearman rho": Interval(-1.0, 1.0),
 }
-
-RunRows = Sequence[Row]
 
 
 @dataclass
@@ -64,80 +63,77 @@ class Scale:
         return self.unit == FRACTION and self.possible == _ZERO_TO_ONE
 
 
-def scale_of(measure: Measure, rows: Sequence[Row]) -> Scale:
+def scale_of(measure: Measure, runs: Sequence[Rows]) -> Scale:
     """From its unit. With any other unit, it is taken to be never negative unless some value is."""
-    units = {row.scores[measure.key].unit.partition(" (")[0] for row in rows if measure.key in row.scores}
+    units = {each.unit.partition(" (")[0] for rows in runs if (each := rows.table.scores.get(measure.key))}
     unit = FRACTION if measure.key.startswith(SUCCESS) else units.pop() if len(units) == 1 else ""
-    values = [value for row in rows if (value := measure.of(row)) is not None] or [0]
+    values = [value for rows in runs for value in measure.of(rows)] or [0]
     possible = _RANGES.get(unit, Interval(0.0, inf))
     if unit == "rounds" or measure.key == LOST_TO_LIMITS:
-        possible = Interval(0.0, max((len(row.rounds) for row in rows), default=inf))
+        possible = Interval(0.0, max((rows.rounds_a_row for rows in runs), default=inf))
     low, high = min(values) >= possible.low, max(values) <= possible.high
     return Scale(unit, Interval(possible.low if low else -inf, possible.high if high else inf))
 
 
-def estimate(measure: Measure, scale: Scale, runs: Sequence[RunRows], size: int) -> tuple[Estimate, Sample]:
-    """`runs` holds the rows of each run that counts, in a cell of `size` runs."""
-    measured = [
-        (rows, values)
-        for rows in runs
-        if (values := [value for row in rows if (value := measure.of(row)) is not None])
-    ]
-    sample = Sample.of(
-        (
-            (_seed(rows[0].run), fmean(values), _trials(measure, rows) if scale.is_rate else 0)
-            for rows, values in measured
-        ),
-        scale.possible,
-    )
-    found = Estimate(str(measure), None, len(measured), size - len(measured), seeds=len(sample.by_seed))
-    if not measured:
-        found.value = 0 if measure.aggregate == "count" else None
-    elif measure.aggregate in _OVER_ROWS:
-        found.value = _OVER_ROWS[measure.aggregate]([value for _, values in measured for value in values])
-    elif measure.aggregate == "mean":
-        found.value, found.is_rate = sample.mean, scale.is_rate
-        if interval := interval_of(sample):
-            found.low, found.high = interval.low, interval.high
-        _add_baselines(found, measure.key, [rows for rows, _ in measured])
-    elif measure.aggregate == "sem":
-        found.value = sqrt(sample.variance / found.seeds) if found.seeds > 1 else None
-    elif found.n > 1:
-        found.value = stdev(fmean(values) for _, values in measured)
-    return found, sample
+class Tally:
+    """Gathers one measure of one cell, run by run."""
 
+    def __init__(self, measure: Measure, scale: Scale) -> None:
+        self._measure, self._scale, self._is_rate = measure, scale, scale.is_rate
+        self._values: list[float] = []
+        self._seeds: list[Hashable] = []
+        self._means: list[float] = []
+        self._trials: list[int] = []
+        """The rounds behind each run's rate, or 0 if the metric does not tell."""
+        self._teams: dict[str, list[float]] = {team: [] for team in BUILTIN_TEAMS}
+        self._baselines: list[float] = []
+        self._p_values: list[float] = []
 
-def _seed(run: IndexedRun) -> Hashable:
-    """What fixed a run's cases. A run with no seed shares them with no other."""
-    seed = run.knobs.get("seed")
-    return run.run_id if seed is None else (run.scenario, str(seed))
+    def add(self, rows: Rows) -> None:
+        """Count the rows that one run has in this cell."""
+        if not (values := self._measure.of(rows)):
+            return
+        key, table = self._measure.key, rows.table
+        self._values += values
+        self._seeds.append(table.seed)
+        self._means.append(fmean(values))
+        self._trials.append(len(table.scores[key].by_round.keys() & rows.rounds) if self._is_rate else 0)
+        for team, scores in table.run.baselines.items():
+            if team in self._teams and (theirs := rows.values_in(scores.get(key))):
+                self._teams[team].append(fmean(theirs))
+        self._baselines += rows.values_in(table.scores.get(f"baseline.{key}"))
+        self._p_values += rows.values_in(table.scores.get(f"p_value.{key}"))
 
+    def estimate(self, size: int) -> tuple[Estimate, Sample]:
+        """`size` is the number of runs in the cell, with those that were left out."""
+        aggregate, runs = self._measure.aggregate, len(self._means)
+        sample = Sample.of(zip(self._seeds, self._means, self._trials, strict=True), self._scale.possible)
+        found = Estimate(str(self._measure), None, runs, size - runs, seeds=len(sample.by_seed))
+        if not runs:
+            found.value = 0 if aggregate == "count" else None
+        elif aggregate in _OVER_ROWS:
+            found.value = _OVER_ROWS[aggregate](self._values)
+        elif aggregate == "mean":
+            found.value, found.is_rate = sample.mean, self._is_rate
+            if interval := interval_of(sample):
+                found.low, found.high = interval.low, interval.high
+            self._add_baselines(found)
+        elif aggregate == "sem":
+            found.value = sqrt(sample.variance / found.seeds) if found.seeds > 1 else None
+        elif runs > 1:
+            found.value = stdev(self._means)
+        return found, sample
 
-def _trials(measure: Measure, rows: RunRows) -> int:
-    """The rounds behind these rows' value, or 0 if the metric does not tell."""
-    by_round = rows[0].scores[measure.key].by_round
-    return len(by_round.keys() & {number for row in rows for number in row.rounds})
+    def _add_baselines(self, found: Estimate) -> None:
+        for team, means in self._teams.items():
+            if (mean := self._over_seeds(means)) is not None:
+                found.baselines[team] = mean
+        found.baseline = self._over_seeds(self._baselines)
+        if self._p_values:
+            found.significant_runs = sum(p < 1 - CONFIDENCE for p in self._p_values)
 
-
-def _add_baselines(found: Estimate, key: str, runs: Sequence[RunRows]) -> None:
-    for team in BUILTIN_TEAMS:
-        if (mean := _mean_of(runs, partial(_played_by, team, key))) is not None:
-            found.baselines[team] = mean
-    found.baseline = _mean_of(runs, lambda row: row.score(row.scores, f"baseline.{key}"))
-    p_values = [rows[0].score(rows[0].scores, f"p_value.{key}") for rows in runs]
-    if known := [p for p in p_values if p is not None]:
-        found.significant_runs = sum(p < 1 - CONFIDENCE for p in known)
-
-
-def _played_by(team: str, key: str, row: Row) -> float | None:
-    return row.score(row.run.baselines.get(team, {}), key)
-
-
-def _mean_of(runs: Sequence[RunRows], value_of: Callable[[Row], float | None]) -> float | None:
-    """Only if every run has a value: else it would be a mean over other cases."""
-    means = []
-    for rows in runs:
-        if not (values := [value for row in rows if (value := value_of(row)) is not None]):
+    def _over_seeds(self, by_run: Sequence[float]) -> float | None:
+        """Their mean, if every run has a value. Otherwise it would be a mean over other cases."""
+        if len(by_run) < len(self._seeds):
             return None
-        means.append((_seed(rows[0].run), fmean(values), 0))
-    return Sample.of(means).mean
+        return fmean(map(fmean, grouped(zip(self._seeds, by_run, strict=True)).values()))

@@ -4,7 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from glossogen.experiments.analysis.fields import OTHER_NAMES, Fields, Grain, Row, as_number, as_text, equals
+from glossogen.experiments.analysis.fields import (
+    OTHER_NAMES,
+    Fields,
+    Grain,
+    Value,
+    as_number,
+    as_text,
+    equals,
+)
+from glossogen.experiments.analysis.rows import Rows
 from glossogen.support.errors import InputError, unknown_name
 
 Sort = Literal["group", "measure_ascending", "measure_descending"]
@@ -42,8 +51,11 @@ class Measure:
     def __str__(self) -> str:
         return f"{self.key}:{self.aggregate}"
 
-    def of(self, row: Row) -> float | None:
-        return row.score(row.scores, self.key) if self.is_metric else as_number(row.get(self.key))
+    def of(self, rows: Rows) -> list[float]:
+        """The values of the rows that have one."""
+        if self.is_metric:
+            return rows.values_in(rows.table.scores.get(self.key))
+        return [number for number in map(as_number, rows.field(self.key)) if number is not None]
 
 
 def read_measure(text: str, fields: Fields) -> Measure:
@@ -73,7 +85,8 @@ def require_dimension(option: str, name: str, fields: Fields) -> None:
         raise InputError(f"{option}: {f'{name} is not a field here.{hint}' if wrong_grain else problem}")
 
 
-def read_filter(text: str, fields: Fields) -> Callable[[Row], bool]:
+def read_filter(text: str, fields: Fields) -> Callable[[Rows], Rows]:
+    """Returns a function that keeps the rows that pass."""
     name, _, rest = text.partition(":")
     operator, _, typed = rest.partition(":")
     if name not in fields.metrics:
@@ -86,8 +99,7 @@ def read_filter(text: str, fields: Fields) -> Callable[[Row], bool]:
     if operator in ("gte", "lte") and bound is None:
         raise InputError(f"--filter {text[:80]}: {operator} needs a number.")
 
-    def passes(row: Row) -> bool:
-        value = row.score(row.scores, name) if name in fields.metrics else row.get(name)
+    def passes(value: Value) -> bool:
         if operator in ("in", "not_in"):
             return any(equals(value, choice) for choice in choices) == (operator == "in")
         if operator == "contains":
@@ -97,4 +109,5 @@ def read_filter(text: str, fields: Fields) -> Callable[[Row], bool]:
         number = as_number(value)
         return number is not None and (number >= bound if operator == "gte" else number <= bound)
 
-    return passes
+    values_of = Rows.metric if name in fields.metrics else Rows.field
+    return lambda rows: rows.where(map(passes, values_of(rows, name)))

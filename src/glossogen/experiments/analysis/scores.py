@@ -106,7 +106,7 @@ def baseline_scores(run: Recording) -> dict[str, dict[str, Scores]]:
     for program, verdicts in grouped((each.program, each) for each in run.of_type(BaselineRecorded)).items():
         values: list[tuple[str, tuple[int, float]]] = []
         for each in verdicts:
-            names = {SUCCESS, for_team(SUCCESS, each.team_id)}
+            names = dict.fromkeys([SUCCESS, for_team(SUCCESS, each.team_id)])
             values += [(name, (each.round_number, each.success)) for name in names]
             if each.characters:
                 name = for_team("mean_chars_per_round", each.team_id)

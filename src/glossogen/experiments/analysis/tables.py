@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from glossogen.evaluation.language.corpus import Said, attributes_of, corpus_of
 from glossogen.evaluation.report import open_report, report_path_of
 from glossogen.evaluation.scanning import read_labels
-from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, fields_of_round, run_fields
+from glossogen.experiments.analysis.fields import RUN_COLUMNS, Value, as_text, round_columns, run_fields
 from glossogen.experiments.analysis.indexed_run import IndexedRun
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
@@ -52,8 +52,9 @@ def _run_level(source: _Source) -> Iterator[TableRow]:
 
 def _round_level(source: _Source) -> Iterator[TableRow]:
     run = source.run
+    columns = round_columns(run, run.success_by_round)
     for number in sorted(run.success_by_round):
-        row = source.in_round(number) | fields_of_round(run, number)
+        row = source.in_round(number) | {name: column.get(number) for name, column in columns.items()}
         for prefix, metrics in {"metric": run.metrics, **run.baselines}.items():
             row |= {
                 f"{prefix}.{name}": each.by_round.get(number)

@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 from glossogen.evaluation.metric import grouped
 from glossogen.experiments.analysis.cells import Analysis, Cell
 from glossogen.experiments.analysis.contrasts import Contrast
-from glossogen.experiments.analysis.fields import Value, as_number, as_text, list_fields, run_fields
+from glossogen.experiments.analysis.fields import Value, as_number, as_text
 from glossogen.experiments.analysis.indexed_run import IndexedRun
+from glossogen.experiments.analysis.rows import fields_in, rows_of
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.listing import RunFilter
@@ -39,9 +40,9 @@ class CompareView:
             self.problems = error.problems
 
     def _answer(self, runs: Sequence[IndexedRun]) -> None:
-        asked, chosen = self.asked, self.asked.chosen(runs)
-        fields = list_fields(chosen, asked.grain)
-        described = [run_fields(run) for run in chosen]
+        asked = self.asked
+        chosen = [rows_of(run, asked.grain) for run in asked.chosen(runs)]
+        fields, described = fields_in(chosen), [rows.table.shared for rows in chosen]
         varied = varying(described)
         constant = {name for row in described[:1] for name in row if name not in varied}
         self.dimensions = [
