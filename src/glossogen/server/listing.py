@@ -101,9 +101,11 @@ def _links_in(runs_dir: Path) -> Iterator[str]:
             yield scenario.name
             continue
         with suppress(OSError), os.scandir(scenario) as folders:
-            log = f"{scenario.name}.jsonl"
-            linked = (each for each in folders if each.is_symlink() or Path(each.path, log).is_symlink())
-            yield from (f"{scenario.name}/{folder.name}" for folder in linked)
+            name = scenario.name
+            for folder in folders:
+                # Making a `Path` for each run would take longer than asking the disk.
+                if folder.is_symlink() or os.path.islink(f"{folder.path}/{name}.jsonl"):  # noqa: PTH114
+                    yield f"{name}/{folder.name}"
 
 
 def list_runs(site: Site, asked: PagedFilter) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from glossogen.evaluation.report import EvaluationReport
 from glossogen.experiments.analysis.cells import Analysis
 from glossogen.experiments.analysis.fields import Fields
-from glossogen.experiments.analysis.rows import list_fields
+from glossogen.experiments.analysis.rows import fields_in
 from glossogen.gym.calibration import Calibration, calibrate
 from glossogen.gym.gate import GateStatus, gate_statuses
 from glossogen.gym.report import Report, build_report
@@ -109,7 +109,7 @@ def list_labels(site: TheSite) -> Labels:
 @router.post("/runs/analysis/fields", tags=["analysis"])
 def analysis_fields(site: TheSite, request: FieldsRequest) -> Fields:
     """What these runs can be grouped by and measured with."""
-    return list_fields(request.chosen(listing.index_of(site).runs), request.grain)
+    return fields_in(request.rows(listing.index_of(site).runs))
 
 
 @router.post("/runs/analysis/query", tags=["analysis"])

@@ -1,7 +1,7 @@
 """Answering a query. Whatever the grain, the unit of every mean, interval and test is the seed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import get_args
@@ -70,9 +70,14 @@ class _Group:
 
 def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     """Raises `InputError` for an unknown name, with the nearest known one."""
+    return analyze_rows((rows_of(run, query.grain) for run in runs), query)
+
+
+def analyze_rows(runs: Iterable[Rows], query: Query) -> Analysis:
+    """As `analyze`, for a caller that already has each run's rows at the query's grain."""
     if problems := list(_problems(query)):
         raise InputError(*problems)
-    chosen, measures = _rows_and_measures([rows_of(run, query.grain) for run in runs], query)
+    chosen, measures = _rows_and_measures(list(runs), query)
     left_out = {rows.run.run_id: reason for rows in chosen if (reason := _why_left_out(rows.run, query))}
     counted_rows = [rows for rows in chosen if rows.run.run_id not in left_out]
     included = [rows.run for rows in counted_rows]

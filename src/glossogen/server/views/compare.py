@@ -8,7 +8,7 @@ from glossogen.experiments.analysis.cells import Analysis, Cell
 from glossogen.experiments.analysis.contrasts import Contrast
 from glossogen.experiments.analysis.fields import Value, as_number, as_text
 from glossogen.experiments.analysis.indexed_run import IndexedRun
-from glossogen.experiments.analysis.rows import fields_in, rows_of
+from glossogen.experiments.analysis.rows import fields_in
 from glossogen.models.values import BUILTIN_TEAMS
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.listing import RunFilter
@@ -40,8 +40,7 @@ class CompareView:
             self.problems = error.problems
 
     def _answer(self, runs: Sequence[IndexedRun]) -> None:
-        asked = self.asked
-        chosen = [rows_of(run, asked.grain) for run in asked.chosen(runs)]
+        asked, chosen = self.asked, self.asked.rows(runs)
         fields, described = fields_in(chosen), [rows.table.shared for rows in chosen]
         varied = varying(described)
         constant = {name for row in described[:1] for name in row if name not in varied}
@@ -51,9 +50,9 @@ class CompareView:
         self.dimensions.sort(key=lambda name: "." in name)
         self.measures = [f"{name}:mean" for name in (*fields.metrics, *fields.run_columns)]
         asked.group_by = asked.group_by or (["run_id"] if asked.run_id else _usual_grouping(varied))
-        self._of_whole_runs = {name for row in described for name in row}
+        self._of_whole_runs = set[str]().union(*described)
         split = [name for name in _SPLITS.get(asked.grain, ()) if name not in asked.group_by]
-        self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *split]}).answer(runs)
+        self.analysis = asked.model_copy(update={"group_by": [*asked.group_by, *split]}).answer(runs, chosen)
 
     @property
     def query(self) -> str:
