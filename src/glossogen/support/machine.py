@@ -39,8 +39,8 @@ def collect_garbage_rarely() -> None:
 
 
 def expect_many_objects() -> None:
-    """For a process of our own that reads an index or a long log, neither of which has cycles.
+    """Collect garbage more rarely still. Use it in a process of our own that reads an index or a long log.
 
-    At a quicker pace, searching their objects for cycles takes a fifth to a half of the time.
+    Those have no cycles, and searching them for some would take a fifth to a half of the time.
     """
     gc.set_threshold(1_000_000)

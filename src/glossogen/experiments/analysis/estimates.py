@@ -101,7 +101,8 @@ class Tally:
         for team, scores in table.run.baselines.items():
             if team in self._teams and (theirs := rows.values_in(scores.get(key))):
                 self._teams[team].append(fmean(theirs))
-        self._baselines += rows.values_in(table.scores.get(f"baseline.{key}"))
+        if baselines := rows.values_in(table.scores.get(f"baseline.{key}")):
+            self._baselines.append(fmean(baselines))
         self._p_values += rows.values_in(table.scores.get(f"p_value.{key}"))
 
     def estimate(self, size: int) -> tuple[Estimate, Sample]:
