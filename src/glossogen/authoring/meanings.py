@@ -49,12 +49,11 @@ def stages_reached(
     None.
     """
     # The events stay untyped, since those of GlossoGen 0.5 lack the stage and the team.
-    teams, event_type = speakers(played), judged.model_fields["event_type"].default
+    teams = speakers(played)
     cleared = [
         event
-        for event in played.events
-        if event.event_type == event_type
-        and getattr(event, "judge_match", False)
+        for event in played.each(judged)
+        if getattr(event, "judge_match", False)
         and getattr(event, "team_id", teams.get(getattr(event, "agent_id", ""))) == team
     ]
     return zip(stages, [None, *cleared], strict=False)
