@@ -9,7 +9,10 @@ import pytest
 from glossogen.journal.folders import find_log
 from glossogen.journal.reader import read_run
 from glossogen.models.event import LlmResponseReceived, MessageSent
+from glossogen.models.spend import Spend
 from glossogen.support.errors import InputError
+from tests.support.brains import COOPERATE, WAIT
+from tests.support.wire import Reply
 
 NOISY = "run", "veyru", "--config", "knobs_default", "channel_noise_level=0.1"
 
@@ -83,3 +86,17 @@ def test_it_is_shown_resumed_and_summed_up_the_same(cli, folder, make_logs_long)
     resumed = cli("run", "--resume", folder, "round_count=4", "--json").json
     assert (resumed["teams"], resumed["warnings"]) == (whole["teams"], whole["warnings"])
     assert cli("replay", folder).code == 0
+
+
+def test_its_brief_transcript_is_the_same(cli, folder, make_logs_long):
+    shown = cli("show", folder).out
+    make_logs_long()
+    assert cli("show", folder).out == shown
+
+
+def test_its_bills_are_all_counted(run_with_model, server, make_logs_long):
+    folder = run_with_model(lambda request: Reply([COOPERATE, WAIT])).folder
+    spend = Spend.of_run(read_run(folder))
+    make_logs_long()
+    assert Spend.of_run(read_run(folder)) == spend
+    assert spend.calls == len(server.requests) > 0

@@ -27,8 +27,8 @@ def show(
 ) -> None:
 
     run = read_run(run_dir)
-    events = run.events if round_number is None else run.round(round_number).events
-    if not events:
+    part = run if round_number is None else run.round(round_number)
+    if not (events := part.events):
         last = max(run.round_numbers)
         raise InputError(f"--round is {round_number}, but this run reached round {last}.")
     glosses = _glosses(run) if gloss else {}
@@ -40,7 +40,7 @@ def show(
     for line in heading(run):
         say(line)
     transcript = Transcript(full=full, clip=False)
-    for event in events:
+    for event in transcript.events_of(part):
         for text, style in transcript.lines(event):
             say(text, style, wrap=True)
         for text, style in interlinear(glosses[event.seq]) if event.seq in glosses else ():

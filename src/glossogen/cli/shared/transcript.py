@@ -1,10 +1,11 @@
 """Events as lines to read, for a live run and a recorded one alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
+from glossogen.models.recording import Recording
 from glossogen.support.text import to_json
 
 Line = tuple[str, str]
@@ -12,6 +13,7 @@ Line = tuple[str, str]
 
 _BRIEF = 300
 _NEVER_IN_BRIEF = {"llm_response_received", "injection_delivered"}
+_IN_BRIEF = [kind for name, kind in events.PLATFORM_EVENTS.items() if name not in _NEVER_IN_BRIEF]
 _SHOWN_ELSEWHERE = {
     "send_message",
     "read_notifications",
@@ -30,19 +32,30 @@ def _is_routine(event: EventBase) -> bool:
     return event.event_type in _NEVER_IN_BRIEF or event.event_type not in events.PLATFORM_EVENTS
 
 
+def _is_same_notice(first: events.WorldEventDelivered, second: events.WorldEventDelivered) -> bool:
+    """A notice on a channel is logged once for each member, with nothing in between."""
+    is_next = second.seq == first.seq + 1 and second.channel_id is not None
+    return is_next and (first.channel_id, first.text) == (second.channel_id, second.text)
+
+
 class Transcript:
     """`full` adds prompts, reasoning, waits and the scenario's own events. `clip` shortens long texts."""
 
     def __init__(self, *, full: bool, clip: bool) -> None:
         self._full = full
         self._clip = clip
-        self._last_notice: tuple[str | None, str] | None = None
+        self._last_notice: events.WorldEventDelivered | None = None
+
+    def events_of(self, run: Recording) -> Iterable[EventBase]:
+        """The events that may have lines. In a long log, the others are not decoded."""
+        return run.events if self._full else run.each(*_IN_BRIEF)
 
     def lines(self, event: EventBase) -> list[Line]:
-        notice = (event.channel_id, event.text) if type(event) is events.WorldEventDelivered else None
-        repeated = notice is not None and notice[0] is not None and notice == self._last_notice
-        self._last_notice = notice
-        if repeated or (not self._full and _is_routine(event)):
+        if type(event) is events.WorldEventDelivered:
+            last, self._last_notice = self._last_notice, event
+            if last and _is_same_notice(last, event):
+                return []
+        if not self._full and _is_routine(event):
             return []
         lines = list(self._play(event)) or list(self._trouble(event))
         return [*lines, *self._behind_the_scenes(event)] if self._full else lines
