@@ -238,20 +238,22 @@ def test_check_with_no_key_says_what_to_do(cli):
 
 
 def test_the_likely_cost_follows_the_settings_and_then_the_users_own_runs(run_with_model):
+    def play(*arguments, rounds=6):
+        # On the real clock the seats race, and the count of calls depends on which wins.
+        return run_with_model(cooperator, "virtual_clock=true", *arguments, rounds=rounds)
+
     def estimate(*arguments):
-        return run_with_model(
-            cooperator, "--price", "3/15/0.3", "--dry-run", "--json", *arguments, rounds=6
-        ).json
+        return play("--price", "3/15/0.3", "--dry-run", "--json", *arguments).json
 
     plain, thinking = estimate(), estimate("agent_model_settings.thinking=high", "--max-cost", 0.001)
     low, likely, high = (plain["estimate"][name]["cost_usd"] for name in ("low", "likely", "high"))
     assert low < likely < thinking["estimate"]["likely"]["cost_usd"]
     assert likely < high
     assert (plain["warnings"], "below the likely cost" in thinking["warnings"][0]) == ([], True)
-    run_with_model(cooperator, rounds=3)
+    play(rounds=3)
     informed = estimate()["estimate"]
     assert "1 of your runs" in informed["assumptions"][1]
-    played = run_with_model(cooperator, "--price", "3/15/0.3", "--json", rounds=6)
+    played = play("--price", "3/15/0.3", "--json")
     assert informed["likely"]["cost_usd"] == pytest.approx(played.json["cost_usd"], rel=0.2)
     assert read_run(played.folder).started.limits.prices["local-model"].cache_read == 0.3
 
