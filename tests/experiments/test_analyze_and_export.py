@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 
 from glossogen.experiments.analysis.export import to_csv
 from glossogen.experiments.analysis.index import INDEX_FILE, load_index
+from glossogen.experiments.analysis.scores import baseline_scores
+from glossogen.models.event import BaselineRecorded
+from glossogen.models.recording import Recording
 from tests.support.brains import COOPERATE, WAIT, after, say, this_round
 from tests.support.server import error
 from tests.support.wire import Reply
@@ -117,3 +120,9 @@ def test_no_cell_begins_as_a_formula_whatever_the_separator(text, separator):
     assert not any(
         re.match(r" *[-=+@]", cell) for row in csv.reader(lines, delimiter=separator) for cell in row
     )
+
+
+def test_baseline_columns_come_in_one_order_whatever_the_hash_seed():
+    for team in (f"team_{number}" for number in range(40)):
+        won = BaselineRecorded(round_number=1, program="silent", team_id=team, success=True, characters=None)
+        assert list(baseline_scores(Recording([won]))["silent"]) == ["round_success", f"round_success_{team}"]

@@ -15,7 +15,7 @@ from glossogen.journal.locks import is_live
 from glossogen.support.errors import InputError
 from glossogen.support.workers import on_every_core
 
-INDEX_FILE = ".index-7.sqlite"
+INDEX_FILE = ".index-8.sqlite"
 """Raise the number whenever a digest would come out differently."""
 
 _RUNS_WORTH_A_WORKER = 150
