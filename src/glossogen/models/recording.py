@@ -56,7 +56,10 @@ class Recording:
         ]
 
     def each(self, *classes: type[E], round_number: int | None = None) -> Iterator[E]:
-        """The platform's events of any of these classes, one by one. Unlike `of_type`, it keeps none."""
+        """The events of any of these classes, one by one.
+
+        Unlike `of_type`, it keeps none, and a scenario's events that were read untyped stay so.
+        """
         return cast(
             Iterator[E], map(self.events.__getitem__, self.places_of(*classes, round_number=round_number))
         )
