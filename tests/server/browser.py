@@ -68,5 +68,25 @@ def forgive(complaints, words):
     complaints[:] = [each for each in complaints if words not in each]
 
 
+def hold_an_answer(page, method):
+    """The page's next such request reaches the server, and its answer waits until the result is called."""
+    held = []
+
+    def hold(route):
+        if route.request.method == method and not held:
+            held.append((route, route.fetch()))
+        else:
+            route.fallback()
+
+    def answer():
+        while not held:
+            page.title()  # Playwright runs handlers only during a call.
+        route, response = held[0]
+        route.fulfill(response=response)
+
+    page.route("**", hold)
+    return answer
+
+
 def overflows(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue
 from glossogen.journal.reader import read_run
-from tests.server.browser import PHONE, forgive, needs_chromium, overflows
+from tests.server.browser import PHONE, forgive, hold_an_answer, needs_chromium, overflows
 from tests.server.support import API, final_status
 from tests.support.brains import brisk_cooperator
 from tests.support.server import HANG
@@ -52,6 +52,18 @@ def test_a_save_sends_only_what_was_edited_and_never_overwrites_unseen(runs, pag
     page.goto("/?utm_source=mail")
     page.get_by_label("Label", exact=True).select_option("two  spaces")
     expect(page.locator(".runs tbody tr")).to_have_count(1)
+
+
+def test_what_is_typed_and_saved_during_a_slow_save_is_saved_too(runs, page, web):
+    page.goto(f"/runs/{runs.clean}")
+    answer = hold_an_answer(page, "PUT")
+    for text in ("first", "first, and more"):
+        page.get_by_label("Note").fill(text)
+        page.get_by_role("button", name="Save").click()
+    answer()
+    expect(page.locator("#annotations")).not_to_have_attribute("aria-busy", "true")
+    expect(page.locator("#annotations output")).to_have_text("Saved.")
+    assert web.get(f"{API}/runs/{runs.clean}/note").json() == {"content": "first, and more"}
 
 
 def test_a_verdict_given_elsewhere_is_not_overturned(runs, page, terminal, complaints):
@@ -131,11 +143,13 @@ def test_stop_keeps_its_button_says_what_it_waits_for_and_a_resume_shows(server,
     may_answer.set()
     expect(page.locator("#r1 .said")).to_have_text("Deal?")
     expect(stop).to_be_focused()
+    answer = hold_an_answer(page, "POST")
     page.keyboard.press("Enter")
     expect(page.locator("#stopping")).to_contain_text("replies in flight")
     expect(stop).to_have_text("Stop at once")
     expect(stop).to_be_focused()
     stop.click()
+    answer()
     expect(page.locator(".pill")).to_have_text("paused")
     server.brain = brisk_cooperator
     assert terminal("run", "--resume", Path("runs", run_id)).code == 0

@@ -12,7 +12,7 @@ from playwright.sync_api import Error, expect
 
 from glossogen.journal.reader import read_run
 from glossogen.models.event import InjectionDelivered, RoundResultRecorded
-from tests.server.browser import PHONE, needs_chromium, overflows
+from tests.server.browser import PHONE, hold_an_answer, needs_chromium, overflows
 from tests.server.support import API, MARKUP
 
 pytestmark = [needs_chromium, pytest.mark.slow]
@@ -40,17 +40,11 @@ def event_named(folder, name):
     return next(each for each in read_run(folder).events if each.event_type == name)
 
 
-def until_idle(page):
-    """A form ignores Enter until its last request is done, which can be after the page shows the result."""
-    expect(page.locator("form[aria-busy]")).to_have_count(0)
-
-
 def say(page, text):
     expect(page.locator(".pill")).to_have_text("your move")
     page.get_by_label("Message").fill(text)
     page.keyboard.press("Enter")
     expect(page.locator(".own .said").last).to_have_text(text)
-    until_idle(page)
 
 
 def test_two_people_win_a_round_of_veyru_from_the_start_form(serve, new_page):
@@ -87,7 +81,6 @@ def test_two_people_win_a_round_of_veyru_from_the_start_form(serve, new_page):
         observer.get_by_label("Action").fill(procedure)
         observer.keyboard.press("Enter")
         expect(observer.locator(".own.text")).to_have_count(count)
-        until_idle(observer)
     for person in (observer, engineer):
         person.get_by_role("button", name="I have nothing more to say").click()
     for person in (observer, engineer):
@@ -107,6 +100,25 @@ def test_two_people_win_a_round_of_veyru_from_the_start_form(serve, new_page):
     assert links[1] not in "".join(to_observer)
     for path in ("/", f"/runs/veyru/{folder.name}", f"{API}/runs/veyru/{folder.name}", "/openapi.json"):
         assert observer.request.get(str(web.base_url.join(path))).status == 401
+
+
+def test_a_message_sent_before_the_last_is_answered_goes_once_and_in_order(web, new_page):
+    start = {"scenario": "veyru", "people": list(SEATS), "knobs": {"round_count": 1}}
+    host = new_page()
+    host.goto(f"/runs/{web.post(f'{API}/runs', json=start).json()['run_id']}")
+    observer = new_page()
+    observer.goto(host.get_by_label(f"The link of {SEATS[0]}").input_value())
+    expect(observer.locator(".pill")).to_have_text("your move")
+    answer = hold_an_answer(observer, "POST")
+    for text in ("one", "two"):
+        observer.get_by_label("Message").fill(text)
+        observer.keyboard.press("Enter")
+        observer.keyboard.press("Enter")
+    observer.get_by_label("Message").fill("a draft")
+    answer()
+    expect(observer.locator("form[aria-busy]")).to_have_count(0)
+    expect(observer.locator(".own .said")).to_have_text(["one", "two"])
+    expect(observer.get_by_label("Message")).to_have_value("a draft")
 
 
 def test_two_people_win_a_round_of_the_signal_game_started_in_a_terminal(new_page):

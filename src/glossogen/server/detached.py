@@ -117,10 +117,11 @@ async def _stoppable(run: OpenRun) -> AsyncIterator[Observer]:
         """A second request does not wait for the replies in flight."""
         while playing:
             await asyncio.sleep(_POLL_SECONDS)
+            if run.stop_requested.is_set() and (stop_request.exists() or stopping.stat().st_size > 1):
+                playing.cancel()
+                return
             if stop_request.exists():
                 stop_request.replace(stopping)
-                if run.stop_requested.is_set() or stopping.stat().st_size > 1:
-                    playing.cancel()
                 run.stop_requested.set()
 
     for left_over in (stop_request, stopping, stored.output_path):

@@ -53,16 +53,24 @@ function tell(form, text, tone = "") {
   if (text) output.scrollIntoView({ block: "nearest" });
 }
 
-// The form stays busy while the next page loads, so that a second click cannot pay for a second run.
-async function whileBusy(form, work) {
-  if (form.hasAttribute("aria-busy")) return;
+// The latest press of each busy form: the words on its button, and a promise of its end.
+const presses = new WeakMap();
+
+// The same press again is dropped, so that a double click cannot pay for two runs. Any other waits its turn,
+// since the page may already show the result of the one before.
+function whileBusy(form, button, work) {
+  const [before, press] = [presses.get(form), { words: button?.textContent ?? "" }];
+  if (before?.words === press.words) return;
+  presses.set(form, press);
   form.setAttribute("aria-busy", "true");
-  try {
-    await work();
-  } catch (error) {
-    tell(form, error.message, "lost");
-  }
-  if (!live.isLeaving) form.removeAttribute("aria-busy");
+  press.done = Promise.resolve(before?.done)
+    .then(() => form.isConnected && !live.isLeaving && work())
+    .catch((error) => tell(form, error.message, "lost"))
+    .then(() => {
+      if (presses.get(form) !== press) return;
+      presses.delete(form);
+      if (!live.isLeaving) form.removeAttribute("aria-busy");
+    });
 }
 
 function estimateInWords({ low, likely, high, assumptions }) {
@@ -73,8 +81,9 @@ function estimateInWords({ low, likely, high, assumptions }) {
   return [`Every check passed. Expect ${calls}, and ${cost}${probably}.`, ...assumptions].join("\n");
 }
 
+// Reads the form now, and returns the work of sending it.
 // `data-then` is an address to go on to, or `answer` for the page that the answer names.
-async function submit(form, button) {
+function submissionOf(form, button) {
   const { request, then, doing = "" } = { ...form.dataset, ...button?.dataset };
   const [method, url] = request.split(" ");
   const options = { method, body: bodyOf(form, button), headers: { "Content-Type": "application/json" } };
@@ -85,22 +94,29 @@ async function submit(form, button) {
   };
   const typed = form.querySelectorAll("[data-field]:is(textarea, input:not([type]), [type=number], [required])");
   const sent = new Map([...typed].map((input) => [input, input.value]));
-  tell(form, doing, "in_progress");
-  const answer = await (method === "DELETE" ? inTurn(call) : call());
-  if (then) return location.assign(then === "answer" ? answer.page : then);
-  if (answer.high) return tell(form, estimateInWords(answer), "won");
-  tell(form, Object.entries(answer.failures ?? {}).map(([name, why]) => `${name}: ${why}`).join("\n"), "lost");
-  for (const [input, value] of sent) {
-    if (input.value === value) input.value = defaultOf(input); // What has been typed since is the next message.
-  }
-  await refresh();
+  return async () => {
+    tell(form, doing, "in_progress");
+    const answer = await (method === "DELETE" ? inTurn(call) : call());
+    if (then) return location.assign(then === "answer" ? answer.page : then);
+    if (answer.high) return tell(form, estimateInWords(answer), "won");
+    tell(form, Object.entries(answer.failures ?? {}).map(([name, why]) => `${name}: ${why}`).join("\n"), "lost");
+    for (const [input, value] of sent) {
+      if (input.value === value) input.value = defaultOf(input); // What has been typed since is the next message.
+    }
+    await refresh();
+  };
 }
 
 document.addEventListener("submit", (event) => {
   const [form, button] = [event.target, event.submitter];
   if (!form.dataset.request) return;
   event.preventDefault();
-  if (!button?.dataset.confirm || confirm(button.dataset.confirm)) whileBusy(form, () => submit(form, button));
+  if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
+  try {
+    whileBusy(form, button, submissionOf(form, button));
+  } catch (error) {
+    tell(form, error.message, "lost");
+  }
 });
 
 function markChangedKnobs() {
@@ -109,9 +125,10 @@ function markChangedKnobs() {
   }
 }
 
-// What was said of a form is not true of the edited one.
+// What was said of a form is not true of the edited one, and its next press is not a repeat.
 document.addEventListener("input", ({ target: { form } }) => {
-  if (form?.querySelector("output") && !form.hasAttribute("aria-busy")) tell(form, "");
+  if (presses.has(form)) presses.get(form).words = null;
+  else if (form?.querySelector("output")) tell(form, "");
   markChangedKnobs();
 });
 document.addEventListener("patched", markChangedKnobs);

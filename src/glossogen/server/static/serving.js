@@ -78,7 +78,7 @@ function setUpAnnotations(form) {
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    whileBusy(form, async () => {
+    whileBusy(form, event.submitter, async () => {
       await inTurn(async () => {
         for (const field of fields.filter(draftOf)) await save(field);
       });
