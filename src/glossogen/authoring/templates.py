@@ -1,15 +1,22 @@
 """Prompt templates: plain text, where an undefined name is an error."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja copies the globals for each rendering, and copies a dict faster than its own ChainMap."""
+        return dict(super().make_globals(d))
+
+
 @cache
 def environment(folder: Path) -> Environment:
-    return Environment(
+    return _Environment(
         loader=FileSystemLoader(folder, encoding="utf-8-sig"),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -20,10 +27,7 @@ def environment(folder: Path) -> Environment:
 
 @cache
 def _first_of(folder: Path, names: tuple[str, ...]) -> Template:
-    template = environment(folder).select_template(names)
-    # Jinja copies the globals for each rendering, and copies a dict faster than its own ChainMap.
-    template.globals = dict(template.globals)
-    return template
+    return environment(folder).select_template(names)
 
 
 def render(folder: Path, names: Sequence[str], variables: Mapping[str, object]) -> str:

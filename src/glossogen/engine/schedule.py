@@ -4,6 +4,7 @@ Game time is computed, never measured: a reply is due at its request's start plu
 that of the successful attempt, or a simulated one, so retries, judging and pauses use no game time.
 """
 
+from math import inf
 from typing import NamedTuple
 
 from glossogen.authoring.requests import TurnRequest
@@ -54,13 +55,13 @@ class Schedule:
 
         Returns None if there is none, or if a reply that is still in flight may have to come first.
         """
-        knobs = self._world.knobs
-        if self.in_flight and not self._arrived and not knobs.virtual_clock:
-            return None  # Without the virtual clock, no timer fires until a reply has arrived.
+        world, knobs = self._world, self._world.knobs
+        in_turns = knobs.take_turns and world.phase.kind == "round"
+        if self.in_flight and not self._arrived and (in_turns or not knobs.virtual_clock):
+            return None  # Only the virtual clock can tell that a timer comes before a reply in flight.
         deadline = self.deadline
-        timers = [timer for timer in self._timers() if timer.at <= deadline]
-        replies = [reply for reply in self._replies() if reply.at <= deadline]
-        if knobs.take_turns and self._world.phase.kind == "round":
+        timers, replies = self._timers(deadline), self._replies(deadline)
+        if in_turns:
             due = self._next_in_turn(timers, replies)
         elif knobs.virtual_clock:
             due = min(timers + replies, default=None)
@@ -74,26 +75,29 @@ class Schedule:
 
     def _next_in_turn(self, timers: list[Due], replies: list[Due]) -> Due | None:
         """The seat that has the floor goes next, or else the one asked first. Reply speed plays no part."""
-        arrived = {reply.seat_id: reply for reply in replies}
-        requests = [*self.in_flight.values(), *(self._arrived[seat_id][0] for seat_id in arrived)]
         floor = self._world.phase.floor
-        first = min(requests, key=lambda request: (request.seat.id != floor, request.number), default=None)
-        if first is None:
+        queue: list[tuple[bool, int, Due | None]] = [
+            (seat_id != floor, request.number, None) for seat_id, request in self.in_flight.items()
+        ]
+        for reply in replies:
+            queue.append((reply.seat_id != floor, self._arrived[reply.seat_id][0].number, reply))
+        if not queue:
             return min(timers, default=None)
-        return min([*timers, arrived[first.seat.id]]) if first.seat.id in arrived else None
+        _, _, first = min(queue)
+        return min(first, *timers) if first and timers else first
 
-    def _replies(self) -> list[Due]:
+    def _replies(self, deadline: float = inf) -> list[Due]:
         return [
-            self._due(request, reply)
+            due
             for seat_id, (request, reply) in self._arrived.items()
-            if self._world.is_in_play(seat_id)
+            if self._world.is_in_play(seat_id) and (due := self._due(request, reply)).at <= deadline
         ]
 
-    def _timers(self) -> list[Due]:
+    def _timers(self, deadline: float = inf) -> list[Due]:
         return [
             Due(timer, False, seat_id)
             for seat_id, state in self._world.states.items()
-            if (timer := state.timer) is not None and self._world.is_in_play(seat_id)
+            if (timer := state.timer) is not None and timer <= deadline and self._world.is_in_play(seat_id)
         ]
 
     def _due(self, request: TurnRequest, reply: LlmResponseReceived | None) -> Due:

@@ -124,17 +124,21 @@ class Environment:
         results: list[tuple[RoundResultRecorded, list[str]]] = []
         for event in self._with_local_inputs(state, inputs):
             # These are read first, because the input may begin a round with other teams and players.
-            played = rewards.keys() - state.programs.keys()
-            seats = [seat for seat in engine.scenario.table.seats if seat.id in played]
+            seats, programs = engine.scenario.table.seats, set(state.programs)
             for result in _feed(state, event):
                 own = [
-                    seat for seat in seats if seat.status == "playing" and result.is_for(seat.id, seat.team)
+                    seat
+                    for seat in seats
+                    if seat.id in rewards
+                    and seat.id not in programs
+                    and seat.status == "playing"
+                    and result.is_for(seat.id, seat.team)
                 ]
                 results.append((result, [seat.id for seat in own]))
                 for seat in own:
                     rewards[seat.id] += engine.scenario.reward(seat, result)
         observations = {
-            seat_id: Observation(state.conversations[seat_id].live_prompt(), state.players[seat_id])
+            seat_id: Observation(state.conversations[seat_id], state.players[seat_id])
             for seat_id in (() if engine.finished else engine.turn_requests)
         }
         describe = partial(review.describe, results, len(state.events)) if results else list
@@ -169,7 +173,7 @@ def _feed(state: RunState, event: Input) -> list[RoundResultRecorded]:
     outputs = state.step(event)
     for output in outputs:
         state.observe(output)
-    return [output for output in outputs if isinstance(output, RoundResultRecorded)]
+    return [output for output in outputs if type(output) is RoundResultRecorded]
 
 
 def _verdict_of(judge: JudgeFunction, request: VerdictRequest) -> JudgeVerdictReceived:

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from glossogen.models.conversation import Completion
 from glossogen.providers.arguments import read_call
-from glossogen.providers.chat_completions import read_completion
+from glossogen.providers.chat_answers import read_completion
 from glossogen.support.errors import InputError
 from glossogen.support.text import json_objects_in, without_surrogates
 
@@ -31,7 +30,7 @@ def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Co
         for written in json_objects_in(completion.text.rpartition("</think>")[2])
         if written.keys() & {"name", "tool"}
     ]
-    return replace(completion, text=None, calls=calls, stop_reason="tool_use") if calls else completion
+    return completion._replace(text=None, calls=calls, stop_reason="tool_use") if calls else completion
 
 
 def _arguments_of(written: dict[str, Any]) -> object:

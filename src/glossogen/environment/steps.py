@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from glossogen.models.conversation import Prompt
+from glossogen.journal.conversation import Conversation
 from glossogen.models.provider_registry import Dialect
 from glossogen.models.values import ModelRef
 from glossogen.providers.dialects import message_of
@@ -16,22 +16,21 @@ _PLAIN = Dialect()
 class Observation:
     """What a model in one seat would be sent, in chat-completions form."""
 
-    def __init__(self, prompt: Prompt, player: ModelRef) -> None:
-        self._prompt, self._player = prompt, player
-        self._turn_count = len(prompt.turns)  # The prompt is live: it gains turns as the game goes on.
+    def __init__(self, conversation: Conversation, player: ModelRef) -> None:
+        self._seat, self._turns, self._player = conversation.registered, conversation.live_turns, player
+        self._turn_count = len(self._turns)
 
     def __repr__(self) -> str:
-        return f"<Observation of {self._turn_count + 1} messages and {len(self._prompt.tools)} tools>"
+        return f"<Observation of {self._turn_count + 1} messages and {len(self._seat.tools)} tools>"
 
     @cached_property
     def messages(self) -> list[dict[str, Any]]:
-        turns = self._prompt.turns[: self._turn_count]
-        system = {"role": "system", "content": self._prompt.system}
-        return [system, *(message_of(turn, self._player, _PLAIN) for turn in turns)]
+        system = {"role": "system", "content": self._seat.system_prompt}
+        return [system, *(message_of(turn, self._player, _PLAIN) for turn in self._turns[: self._turn_count])]
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:
-        return [{"type": "function", "function": tool.model_dump()} for tool in self._prompt.tools]
+        return [{"type": "function", "function": tool.model_dump()} for tool in self._seat.tools]
 
 
 @dataclass(frozen=True)

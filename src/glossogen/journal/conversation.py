@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import lru_cache
 from typing import Literal
 
 from glossogen.journal.inheritance import inherited_events, remembered_events
@@ -108,12 +108,13 @@ class Conversation:
         return self._prompt_of(list(self.turns), max_tokens)
 
     def live_prompt(self) -> Prompt:
-        """A prompt that shares this list of turns, and so costs the same however long the list is.
+        """A prompt that shares `live_turns`, and so costs the same however long the conversation is."""
+        return self._prompt_of(self.live_turns, self.registered.max_tokens)
 
-        Later turns are added to its end. The turns that it has now stay in place.
-        """
-        turns = list(self.turns) if self._unanswered else self.turns  # A result may be put before another.
-        return self._prompt_of(turns, self.registered.max_tokens)
+    @property
+    def live_turns(self) -> Sequence[ChatTurn]:
+        """Later turns may be added to the end of this list. The turns that it has now stay in place."""
+        return list(self.turns) if self._unanswered else self.turns  # A result may be put before another.
 
     def _prompt_of(self, turns: Sequence[ChatTurn], max_tokens: int) -> Prompt:
         seat = self.registered
@@ -140,8 +141,9 @@ class Conversation:
         for call in calls:
             call_id = call.call_id
             if call_id in self._call_ids or not _ACCEPTED_EVERYWHERE.fullmatch(call_id):
-                fresh = (f"call{number:05}" for number in count(len(self._call_ids)))
-                call_id = next(each for each in fresh if each not in self._call_ids)
+                number = len(self._call_ids)
+                while (call_id := f"call{number:05}") in self._call_ids:
+                    number += 1
             self._call_ids.add(call_id)
             unique.append(call if call_id == call.call_id else call.model_copy(update={"call_id": call_id}))
         return unique
@@ -159,21 +161,12 @@ class Conversation:
         ]
 
     def _add_reply(self, reply: LlmResponseReceived) -> None:
-        self._call_ids.update(call.call_id for call in reply.tool_calls)
-        calls = [
-            ToolCall(
-                call_id=call.call_id,
-                tool_name=call.tool_name
-                if _ACCEPTED_EVERYWHERE.fullmatch(call.tool_name)
-                else "invalid_name",
-                arguments=clip_arguments(call.arguments),
-            )
-            for call in reply.tool_calls
-        ]
+        calls = list(map(_as_sent_back, reply.tool_calls))
         text = reply.text if reply.text and reply.text.strip() else "" if calls else _NOTHING_SAID
-        author = ModelRef(provider=reply.provider, model=reply.model)
+        author = _author(reply.provider, reply.model)
         self._last_reply = len(self.turns)
         self._unanswered = {call.call_id: (place, call) for place, call in enumerate(calls)}
+        self._call_ids.update(self._unanswered)
         self._answered_places = []
         self._tokens_at_last_reply = reply.best_known_usage.total
         self.turns.append(ChatTurn("model", text, calls, reply.blocks, author))
@@ -188,6 +181,20 @@ class Conversation:
         self._answered_places.insert(earlier, place)
         turn = ChatTurn("result", result, call=call, is_error=is_error)
         self.turns.insert(self._last_reply + 1 + earlier, turn)
+
+
+@lru_cache(maxsize=64)
+def _author(provider: str, model: str) -> ModelRef:
+    return ModelRef(provider=provider, model=model)
+
+
+def _as_sent_back(call: ToolCall) -> ToolCall:
+    """The call in a form that every provider accepts."""
+    name = call.tool_name if _ACCEPTED_EVERYWHERE.fullmatch(call.tool_name) else "invalid_name"
+    arguments = clip_arguments(call.arguments)
+    if name == call.tool_name and arguments is call.arguments and call.raw_arguments is None:
+        return call
+    return ToolCall(call_id=call.call_id, tool_name=name, arguments=arguments)
 
 
 def visible_history(

@@ -12,6 +12,7 @@ from glossogen.support.text import count_tokens, to_json
 T = TypeVar("T")
 
 _count_once = lru_cache(maxsize=256)(count_tokens)
+"""A reply is counted for its bill and again in the next prompt, and many results are alike."""
 
 
 @dataclass
@@ -30,7 +31,14 @@ class ChatTurn:
 
     @cached_property
     def tokens(self) -> int:
-        return count_tokens(self.text) + sum(count_tokens(to_json(call.arguments)) + 4 for call in self.calls)
+        return turn_tokens(self.text, self.calls)
+
+
+def turn_tokens(text: str, calls: Sequence[ToolCall]) -> int:
+    tokens = _count_once(text)
+    for call in calls:
+        tokens += _count_once(to_json(call.arguments)) + 4
+    return tokens
 
 
 def chat_message(turn: ChatTurn) -> dict[str, object]:
@@ -107,8 +115,7 @@ _STOP_REASONS = {
 }
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(NamedTuple):
     """Call ids are as the server gave them: perhaps empty, perhaps repeated."""
 
     text: str | None
@@ -117,7 +124,7 @@ class Completion:
     blocks: Sequence[ProviderBlock]
     stop_reason: str
     usage: Usage | None
-    reported: Reported = field(default_factory=Reported)
+    reported: Reported = Reported()
 
     @classmethod
     def of(
@@ -127,10 +134,10 @@ class Completion:
         calls: Sequence[ToolCall],
         blocks: Sequence[ProviderBlock],
         finish_reason: str | None,
-        usage: Usage,
+        usage: Usage | None,
         reported: Reported,
     ) -> "Completion":
         """No prompt has zero tokens, so a usage with no input tokens counts as not reported."""
         stop_reason = _STOP_REASONS.get(finish_reason or "", "tool_use" if calls else "end_turn")
-        counted = usage if usage.input_tokens else None
+        counted = usage if usage and usage.input_tokens else None
         return cls(text or None, thinking or None, calls, blocks, stop_reason, counted, reported)

@@ -42,7 +42,7 @@ class Spend:
         return cls.of(run.events[place] for place in charged if place > forked_at)
 
     def add(self, bill: Record) -> None:
-        if isinstance(bill, RunForked):
+        if type(bill) is RunForked:
             vars(self).update(vars(Spend()))
         if not (isinstance(bill, Bill) and bill.is_charged):
             return

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from glossogen.models.conversation import ChatTurn, Completion, Prompt
+from glossogen.models.conversation import Completion, Prompt, turn_tokens
 from glossogen.models.values import Bill, Estimate, ModelRef, Price, Usage
 from glossogen.providers.prices import cost_of
 from glossogen.support.text import count_tokens
@@ -48,10 +48,12 @@ def estimated_bill(
     ref: ModelRef, prompt: Prompt, completion: Completion | None, prices: Mapping[str, Price]
 ) -> Bill:
     """A bill from our own token count. A request that was cut off has no completion to count."""
-    usage = Usage(input_tokens=prompt.tokens)
+    written = 0
     if completion:
-        written = ChatTurn("model", completion.text or "", completion.calls).tokens
-        usage.output_tokens = written + count_tokens(completion.thinking or "")
+        written = turn_tokens(completion.text or "", completion.calls) + count_tokens(
+            completion.thinking or ""
+        )
+    usage = Usage(input_tokens=prompt.tokens, output_tokens=written)
     estimate = Estimate(usage=usage, cost_usd=cost_of(ref, usage, prices), cut_off=completion is None)
     return Bill(model=ref.model, provider=ref.provider, estimate=estimate)
 

@@ -1,8 +1,6 @@
 """An exception in a scenario's own code: a bug to report, never a verdict."""
 
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from glossogen.support.errors import GlossogenError, NoVerdictError
@@ -31,13 +29,20 @@ def _is_scenario_code(path: Path) -> bool:
     return not (is_library or path.name.startswith("<") or {"jinja2", "pydantic"} & set(path.parts))
 
 
-@contextmanager
-def scenario_code(name: str) -> Iterator[None]:
-    try:
-        yield
-    except GlossogenError:
-        raise
-    except Exception as error:
-        raise ScenarioBug(
-            f"{name} has a bug: {describe_exception(error)}. --debug shows the traceback."
-        ) from error
+class scenario_code:
+    """Blames the named scenario for an unexpected exception.
+
+    Every step of a game enters it, and a class is several times quicker to enter than a generator.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, GlossogenError):
+            raise ScenarioBug(
+                f"{self._name} has a bug: {describe_exception(error)}. --debug shows the traceback."
+            ) from error

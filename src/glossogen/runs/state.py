@@ -136,8 +136,10 @@ class RunState:
                 return None
             with scenario_code(self.started.scenario_name):
                 return rules_verdict(request)
-        seat_id = next((each for each in self.engine.turn_requests if each in self.programs), None)
-        return self.program_reply(seat_id) if seat_id else None
+        for seat_id in self.engine.turn_requests:
+            if seat_id in self.programs:
+                return self.program_reply(seat_id)
+        return None
 
     def program_reply(self, seat_id: str) -> LlmResponseReceived:
         with scenario_code(self.started.scenario_name):
