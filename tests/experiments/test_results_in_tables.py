@@ -87,6 +87,34 @@ def test_details_and_reasons_reach_analyze_and_the_tables(cli):
     assert glossogen.load_table()["detail.attempts"][0] == 3
 
 
+def test_round_facts_come_back_from_the_cache_and_are_decoded_only_for_a_question_that_names_them(
+    cli, monkeypatch
+):
+    run(played(True, "saved", attempts=3), seed=1)
+    (listed,) = cli("runs", "--json").json
+    assert (listed["details"]["attempts"]["score"], listed["round_fields"]["reason"]) == (3, {"1": "saved"})
+    assert "round_facts_json" not in listed
+
+    monkeypatch.setattr("glossogen.experiments.analysis.index._last_loaded", {})  # As in a new process.
+    read_again = []
+    (cached,) = load_index(Path("runs"), read_again.append).runs
+    estimates(cli, "--grain", "round", "--group-by", "knob.seed", "--filter", "round_success:gte:0")
+    assert (read_again, "round_facts" in vars(cached)) == ([], False)
+    assert estimates(cli, "--measure", "detail.attempts")[()]["value"] == 3
+    assert "detail.attempts" in cli("analyze", "--measure", "detail.atempts").err
+    assert cli("runs", "--json").json == [listed]
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_field_that_only_one_run_has_can_be_asked_for(cli, place):
+    for seed in range(3):
+        details, knobs = ({"kind": "hold"}, {"walls": {"north": 2}}) if seed == place else ({}, {})
+        run(played(True, **details), seed=seed, **knobs)
+    assert set(estimates(cli, "--group-by", "knob.walls.north")) == {(None,), (2,)}
+    assert set(estimates(cli, "--grain", "round", "--group-by", "detail.kind")) == {(None,), ("hold",)}
+    assert estimates(cli, "--filter", "knob.walls.north:gte:1")[()]["n"] == 1
+
+
 def test_each_team_keeps_its_own_details_and_reason():
     run(
         [*played(True, "saved", team="team_a", attempts=1), *played(False, "late", team="team_b", attempts=2)]

@@ -23,7 +23,7 @@ from glossogen.cli.shared.selection import (
 )
 from glossogen.experiments.analysis import cells, rows
 from glossogen.experiments.analysis.query import Query
-from glossogen.support.machine import expect_many_objects
+from glossogen.support.machine import expect_many_objects, expect_no_linear_algebra
 
 
 def analyze(
@@ -80,6 +80,7 @@ def analyze(
 ) -> None:
 
     expect_many_objects()
+    expect_no_linear_algebra()
     runs = selected_runs(context)
     if list_fields:
         (print_json if as_json else print_fields)(rows.list_fields(runs, grain))

@@ -38,6 +38,14 @@ def collect_garbage_rarely() -> None:
     atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
 
 
+def expect_no_linear_algebra() -> None:
+    """Have NumPy and SciPy load without a thread for each core. Use it in a process of our own.
+
+    Starting those threads takes a quarter of the time that the two take to load.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def expect_many_objects() -> None:
     """Collect garbage more rarely still. Use it in a process of our own that reads an index or a long log.
 

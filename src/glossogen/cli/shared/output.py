@@ -1,17 +1,20 @@
-"""Printing. Progress goes to stderr and results to stdout; what an agent wrote is only ever text."""
+"""Printing. Progress goes to stderr and results to stdout; what an agent wrote is only ever text.
+
+Rich is slow to load, and JSON and piped text need none of it, so it is imported where it is used.
+"""
 
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
 
 from glossogen.catalog.scenario_folders import with_folder_flags
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _WIDTH_IN_A_PIPE = 200
@@ -22,7 +25,9 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     width = None if is_terminal else _WIDTH_IN_A_PIPE
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
@@ -41,15 +46,19 @@ def say(text: str = "", style: str = "", *, stderr: bool = False, wrap: bool = F
             raise
 
 
-def print_to(terminal: Console, text: str, style: str, *, wrap: bool) -> None:
+def print_to(terminal: "Console", text: str, style: str, *, wrap: bool) -> None:
+    from rich.text import Text
+
     lines = printable(text).split("\n")
     if wrap:
         lines = [_wrapped(line, terminal) for line in lines]
     terminal.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
-def _wrapped(line: str, terminal: Console) -> str:
+def _wrapped(line: str, terminal: "Console") -> str:
     """What runs over from an indented line is indented further, so that it cannot pass for a new one."""
+    from rich.text import Text
+
     words = line.lstrip(" ")
     margin = len(line) - len(words)
     hanging = min(margin + 4, terminal.width // 2) if margin else 0
@@ -68,6 +77,10 @@ def print_table(
     whole: Sequence[int] = (),
 ) -> None:
     """The columns in `whole` hold names, which are not broken over lines."""
+    from rich.padding import Padding
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
     for index, header in enumerate(headers):
         table.add_column(

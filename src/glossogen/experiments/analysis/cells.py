@@ -70,7 +70,8 @@ class _Group:
 
 def analyze(runs: Sequence[IndexedRun], query: Query) -> Analysis:
     """Raises `InputError` for an unknown name, with the nearest known one."""
-    return analyze_rows((rows_of(run, query.grain) for run in runs), query)
+    with_facts = not (runs and _can_do_without_round_facts(runs[0], query))
+    return analyze_rows((rows_of(run, query.grain, with_round_facts=with_facts) for run in runs), query)
 
 
 def analyze_rows(runs: Iterable[Rows], query: Query) -> Analysis:
@@ -114,7 +115,7 @@ def analyze_rows(runs: Iterable[Rows], query: Query) -> Analysis:
         measures=[str(each) for each in measures],
         runs=len(included),
         run_ids=[run.run_id for run in included],
-        played_by=sorted({str(rows.table.shared["played_by"]) for rows in chosen}),
+        played_by=sorted({rows.run.played_by for rows in chosen}),
         cells=_sorted(cells, query)[: query.limit],
         contrasts=contrasts,
         left_out=left_out,
@@ -123,13 +124,24 @@ def analyze_rows(runs: Iterable[Rows], query: Query) -> Analysis:
     )
 
 
+def _can_do_without_round_facts(run: IndexedRun, query: Query) -> bool:
+    """Whether the query is sound, and this run has everything that it names among its other fields."""
+    if any(_problems(query)):
+        return False
+    try:
+        _rows_and_measures([rows_of(run, query.grain, with_round_facts=False)], query)
+    except InputError:
+        return False
+    return True
+
+
 def _rows_and_measures(runs: Sequence[Rows], query: Query) -> tuple[list[Rows], list[Measure]]:
     """Only the rows that pass the filters, and only the runs that have some."""
     if not runs:
         raise InputError("no run matches the selection.")
     if not any(rows.keys for rows in runs):
         raise InputError(f"these runs have no values at the {query.grain} grain.")
-    fields = fields_in(runs)
+    fields = fields_in(runs, sought=[*query.group_by, *(text.partition(":")[0] for text in query.filters)])
     fields.metrics.extend({SUCCESS} - set(fields.metrics))
     for name in query.group_by:
         require_dimension("--group-by", name, fields)

@@ -10,7 +10,7 @@ from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.metrics.outcomes import round_success
 from glossogen.evaluation.report import open_report, report_path_of, stale_measurements
 from glossogen.evaluation.summary import cost_of_run
-from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage
+from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage, RoundFacts
 from glossogen.experiments.analysis.round_facts import (
     detail_scores,
     generations,
@@ -80,6 +80,9 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
     flags |= {"legacy_fault" for _ in legacy_warnings(own)}
     judged = flagged_results(own)
     won = next(round_success(run), None)
+    facts = RoundFacts(
+        details=detail_scores(own), fields=round_fields(own) | {"generation": generations(run)}
+    )
     return IndexedRun(
         run_id=started.run_id,
         path="",
@@ -119,8 +122,7 @@ def digest_recording(run: Recording, lineage: Lineage | None = None) -> IndexedR
         metrics={},
         reported_metrics=[],
         baselines=baseline_scores(own),
-        details=detail_scores(own),
-        round_fields=round_fields(own) | {"generation": generations(run)},
+        round_facts_json=facts.model_dump_json(exclude_defaults=True),
         lost_to_limits=lost_to_limits(own),
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage
+from glossogen.experiments.analysis.indexed_run import IndexedRun, Lineage, RoundFacts
 
 Grain = Literal["run", "round", "agent", "keyed"]
 Value = str | int | float | bool | None
@@ -40,6 +40,12 @@ def flat_knobs(knobs: Mapping[str, Any], prefix: str = "") -> dict[str, Value]:
     return flat
 
 
+def flat_knobs_near(name: str, knobs: Mapping[str, Any]) -> dict[str, Value]:
+    """The part of `flat_knobs` that may hold this name. Flattening every knob of every run is slow."""
+    head = name.partition(".")[0]
+    return flat_knobs({head: knobs[head]} if head in knobs else knobs)
+
+
 def run_fields(run: IndexedRun) -> dict[str, Value]:
     fields: dict[str, Value] = {name: getattr(run, name) for name in (*_DESCRIBING, *RUN_COLUMNS)}
     fields["sweep"], fields["replica"] = (run.sweep.name, run.sweep.replica) if run.sweep else (None, None)
@@ -55,13 +61,15 @@ def run_fields(run: IndexedRun) -> dict[str, Value]:
     return fields
 
 
-def round_columns(run: IndexedRun, rounds: Iterable[int]) -> dict[str, Mapping[int, Value]]:
+def round_columns(
+    run: IndexedRun, rounds: Iterable[int], facts: RoundFacts
+) -> dict[str, Mapping[int, Value]]:
     """The fields that describe a round, by name and then by round."""
     return {
         "round_number": {number: number for number in rounds},
         "lost_to_limit": run.lost_to_limits,
-        **run.round_fields,
-        **{f"detail.{name}": scores.by_round for name, scores in run.details.items()},
+        **facts.fields,
+        **{f"detail.{name}": scores.by_round for name, scores in facts.details.items()},
     }
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,19 +11,18 @@ from pydantic import ValidationError
 
 from glossogen.experiments.analysis.indexed_run import KILLED, RUNNING, IndexedRun
 from glossogen.experiments.analysis.superseded import read_superseded
-from glossogen.journal.locks import is_live
 from glossogen.support.errors import InputError
 from glossogen.support.workers import on_every_core
 
-INDEX_FILE = ".index-8.sqlite"
+INDEX_FILE = ".index-9.sqlite"
 """Raise the number whenever a digest would come out differently."""
 
 _RUNS_WORTH_A_WORKER = 150
 
-_CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT)"
+_CREATE = "CREATE TABLE IF NOT EXISTS runs (run_id TEXT PRIMARY KEY, stamp TEXT, digest TEXT, facts TEXT)"
 
-Row = tuple[str, str]
-"""The stamp of a run's files, and its digest as JSON."""
+Row = tuple[str, str, str, str]
+"""A run's id, the stamp of its files, and its digest and round facts as JSON."""
 Folder = tuple[str, str, str]
 """A run's id, its path, and a stamp that changes with any of its files."""
 
@@ -47,25 +46,20 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
     index, superseded = RunIndex(), read_superseded(runs_dir)
     folders = list(_run_folders(runs_dir, index.unreadable))
     loaded = {folder: _last_loaded[folder] for folder in folders if folder in _last_loaded}
-    cached = {} if loaded and len(loaded) == len(folders) else _read_cache(runs_dir / INDEX_FILE)
-    for folder in folders:
-        run_id, _, stamp = folder
-        row = cached.pop(run_id, None)
-        if run := loaded.get(folder) or _cached_run(row, stamp):
-            loaded[folder] = run
-    fresh: dict[str, Row] = {}
+    gone = [] if loaded and len(loaded) == len(folders) else _load_cached(runs_dir, folders, loaded)
+    fresh: list[Row] = []
     unread = [folder for folder in folders if folder not in loaded]
-    for folder, digest in on_every_core(_digest, unread, _RUNS_WORTH_A_WORKER):
-        run_id, _, stamp = folder
-        if isinstance(digest, str):
-            index.unreadable[run_id] = digest
+    for folder, row in on_every_core(_row_of, unread, _RUNS_WORTH_A_WORKER):
+        if isinstance(row, str):
+            index.unreadable[folder[0]] = row
             continue
-        loaded[folder], fresh[run_id] = IndexedRun.model_validate_json(digest), (stamp, digest.decode())
+        loaded[folder] = _run_in(row)
+        fresh.append(row)
         on_reading(len(fresh))
     for (run_id, path, _), run in loaded.items():
         run.path, run.is_superseded = path, run_id in superseded
-    if fresh or cached:
-        _update_cache(runs_dir / INDEX_FILE, fresh, gone=cached)
+    if fresh or gone:
+        _update_cache(runs_dir / INDEX_FILE, fresh, gone)
     _last_loaded = loaded
     index.runs = sorted(
         loaded.values(), key=lambda run: (run.started_at.timestamp(), run.run_id), reverse=True
@@ -75,20 +69,32 @@ def load_index(runs_dir: Path, on_reading: Callable[[int], None] = lambda count:
 
 def with_true_status(run: IndexedRun) -> IndexedRun:
     """A digest says what the log does, to which a killed run is still in progress."""
-    if run.status != RUNNING or is_live(run.folder):
+    if run.status != RUNNING:
         return run
-    return run.model_copy(update={"status": KILLED})
+    # Locks load asyncio, which a folder of finished runs need not wait for.
+    from glossogen.journal.locks import is_live
+
+    return run if is_live(run.folder) else run.model_copy(update={"status": KILLED})
 
 
-def _digest(folder: Folder) -> bytes | str:
-    """The run's digest as JSON, or in words why it has none."""
+def _row_of(folder: Folder) -> Row | str:
+    """The run's row for the cache, or in words why it has none."""
     from glossogen.experiments.analysis.digest import digest_folder
 
-    _, path, _ = folder
+    run_id, path, stamp = folder
     try:
-        return digest_folder(Path(path)).model_dump_json(exclude_defaults=True).encode()
+        run = digest_folder(Path(path))
+        digest = run.model_dump_json(exclude_defaults=True, exclude_computed_fields=True)
+        return run_id, stamp, digest, run.round_facts_json
     except (InputError, OSError, ValueError, TypeError, KeyError) as error:
         return str(error) if isinstance(error, InputError) else f"{path}: {error}"
+
+
+def _run_in(row: Row) -> IndexedRun:
+    _, _, digest, facts = row
+    run = IndexedRun.model_validate_json(digest)
+    run.round_facts_json = facts
+    return run
 
 
 def _run_folders(runs_dir: Path, unreadable: dict[str, str]) -> Iterator[Folder]:
@@ -120,29 +126,36 @@ def _skipped_if_unreadable(name: str, unreadable: dict[str, str]) -> Iterator[No
         unreadable[name] = f"{error.filename}: cannot be read: {error.strerror}."
 
 
-def _cached_run(row: Row | None, stamp: str) -> IndexedRun | None:
-    with suppress(ValidationError):
-        return IndexedRun.model_validate_json(row[1]) if row and row[0] == stamp else None
-    return None
+def _load_cached(runs_dir: Path, folders: Sequence[Folder], loaded: dict[Folder, IndexedRun]) -> list[str]:
+    """Adds the cached digests that are up to date to `loaded`. Returns the ids of runs that are gone."""
+    by_id, gone = {folder[0]: folder for folder in folders}, []
+    for row in _read_cache(runs_dir / INDEX_FILE):
+        run_id, stamp, _, _ = row
+        if not (folder := by_id.get(run_id)):
+            gone.append(run_id)
+        elif folder[2] == stamp and folder not in loaded:
+            with suppress(ValidationError):
+                loaded[folder] = _run_in(row)
+    return gone
 
 
-def _read_cache(path: Path) -> dict[str, Row]:
+def _read_cache(path: Path) -> Iterator[Row]:
+    """Rows come one by one, so that the text of all the digests is never in memory at once."""
     if not path.is_file():
-        return {}
+        return
     try:
         with closing(sqlite3.connect(path)) as cache:
-            return {run_id: (stamp, digest) for run_id, stamp, digest in cache.execute("SELECT * FROM runs")}
+            yield from cache.execute("SELECT * FROM runs")
     except sqlite3.OperationalError:
-        return {}  # Busy, or not ours to read.
+        return  # Busy, or not ours to read.
     except sqlite3.DatabaseError:
         with suppress(OSError):
             path.unlink()
-        return {}
 
 
-def _update_cache(path: Path, fresh: Mapping[str, Row], gone: Mapping[str, Row]) -> None:
+def _update_cache(path: Path, fresh: Sequence[Row], gone: Sequence[str]) -> None:
     """A folder that cannot be written to is only slower."""
     with suppress(sqlite3.Error, UnicodeError), closing(sqlite3.connect(path)) as cache, cache:
         cache.execute(_CREATE)
         cache.executemany("DELETE FROM runs WHERE run_id = ?", [(run_id,) for run_id in gone])
-        cache.executemany("REPLACE INTO runs VALUES (?, ?, ?)", [(key, *row) for key, row in fresh.items()])
+        cache.executemany("REPLACE INTO runs VALUES (?, ?, ?, ?)", fresh)

@@ -1,10 +1,12 @@
 """What is kept of one run so that thousands can be listed and compared without reading their logs."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from glossogen.evaluation.flagged_wins import FlaggedWins
 from glossogen.models.spend import Spend
@@ -15,17 +17,27 @@ SUCCESS = "round_success"
 FRACTION, PROBABILITY = "fraction", "probability"
 
 
-class Scores(BaseModel):
+@dataclass(slots=True)  # An index holds many, and as models they take a third more memory.
+class Scores:
     """One metric of one run. A fork's are of its own rounds, unless `includes_inherited`."""
 
     score: float | None
     unit: str = ""
-    by_round: dict[int, float] = Field(default_factory=dict)  # Far quicker than copying a default.
-    by_agent: dict[str, float] = Field(default_factory=dict)
-    by_key: list[tuple[dict[str, str], float]] = Field(default_factory=list)
+    by_round: dict[int, float] = field(default_factory=dict)
+    by_agent: dict[str, float] = field(default_factory=dict)
+    by_key: list[tuple[dict[str, str], float]] = field(default_factory=list)
     includes_inherited: bool = False
     baseline: float | None = None
     p_value: float | None = None
+
+
+class RoundFacts(BaseModel):
+    """What a run's log says of each round besides who won it."""
+
+    details: dict[str, Scores] = Field(default_factory=dict)
+    """The numbers in the rounds' results."""
+    fields: dict[str, dict[int, str]] = Field(default_factory=dict)
+    """The words that describe rounds, such as a result's reason, by name and then by round."""
 
 
 class Lineage(BaseModel):
@@ -84,17 +96,30 @@ class IndexedRun(BaseModel):
     """Those that were measured before the run played on."""
     baselines: dict[str, dict[str, Scores]]
     """By built-in team, then by metric."""
-    details: dict[str, Scores] = Field(default_factory=dict)
-    """The numbers in the rounds' results."""
-    round_fields: dict[str, dict[int, str]] = Field(default_factory=dict)
-    """The words that describe rounds, such as a result's reason, by name and then by round."""
     lost_to_limits: dict[int, str] = Field(default_factory=dict)
     """The trigger of each round that a time or turn limit ended, and that some team lost."""
+    round_facts_json: str = Field(default="{}", exclude=True)
+    """Few questions need the `round_facts`, so they stay text until one does."""
+
+    @cached_property
+    def round_facts(self) -> RoundFacts:
+        return RoundFacts.model_validate_json(self.round_facts_json)
+
+    @computed_field  # Listings in JSON show both kinds of fact among the other fields.
+    def details(self) -> dict[str, Scores]:
+        return self.round_facts.details
+
+    @computed_field
+    def round_fields(self) -> dict[str, dict[int, str]]:
+        return self.round_facts.fields
 
     @property
     def measurable(self) -> dict[str, Scores]:
+        return self.measurable_with(self.round_facts)
+
+    def measurable_with(self, facts: RoundFacts) -> dict[str, Scores]:
         """The metrics, their own baselines and p values, and the details, by the names that a query uses."""
-        found = self.metrics | {f"detail.{name}": scores for name, scores in self.details.items()}
+        found = self.metrics | {f"detail.{name}": scores for name, scores in facts.details.items()}
         for name, scores in self.metrics.items():
             if scores.baseline is not None:
                 found[f"baseline.{name}"] = Scores(score=scores.baseline, unit=scores.unit)

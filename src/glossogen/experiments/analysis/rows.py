@@ -3,8 +3,9 @@
 A question may cover 100,000 rows, so a row is not an object. It is a key into the columns of its run's table.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -15,10 +16,11 @@ from glossogen.experiments.analysis.fields import (
     Fields,
     Grain,
     Value,
+    flat_knobs_near,
     round_columns,
     run_fields,
 )
-from glossogen.experiments.analysis.indexed_run import IndexedRun, Scores
+from glossogen.experiments.analysis.indexed_run import IndexedRun, RoundFacts, Scores
 
 Key = Any
 """What tells a row from the others of its run, such as a round's number or a seat's id."""
@@ -27,18 +29,28 @@ Key = Any
 class Table:
     """A run as one row. Each subclass splits it into the rows of another grain."""
 
-    def __init__(self, run: IndexedRun) -> None:
+    def __init__(self, run: IndexedRun, facts: RoundFacts) -> None:
         self.run = run
         self.seed = _seed(run)
-        self.scores = run.measurable
+        self.scores = run.measurable_with(facts)
         self.rounds = range(
             run.first_own_round, max(run.knobs.get("round_count", 0), *run.success_by_round, 0) + 1
         )
-        self.shared = run_fields(run)
-        """The fields of the whole run."""
         self.columns: Mapping[str, Mapping[Key, Value]] = {}
         """The fields that differ between its rows."""
         self.keys: Sequence[Key] = (None,)
+
+    @cached_property
+    def shared(self) -> dict[str, Value]:
+        """The fields of the whole run."""
+        return run_fields(self.run)
+
+    def shared_field(self, name: str) -> Value:
+        """One field of the whole run. Most questions name only knobs, and so need not build the others."""
+        if (knob := name.removeprefix("knob.")) != name:
+            return flat_knobs_near(knob, self.run.knobs).get(knob)
+        absent = False if name.startswith("label_flag.") else None
+        return self.shared.get(OTHER_NAMES.get(name, name), absent)
 
     def split(self, scores: Scores) -> Mapping[Key, float | None]:
         """Each row's part of a metric's scores."""
@@ -49,9 +61,9 @@ class Table:
 
 
 class _ByRound(Table):
-    def __init__(self, run: IndexedRun) -> None:
-        super().__init__(run)
-        self.keys, self.columns = self.rounds, round_columns(run, self.rounds)
+    def __init__(self, run: IndexedRun, facts: RoundFacts) -> None:
+        super().__init__(run, facts)
+        self.keys, self.columns = self.rounds, round_columns(run, self.rounds, facts)
 
     def split(self, scores: Scores) -> Mapping[Key, float]:
         return scores.by_round
@@ -61,8 +73,8 @@ class _ByRound(Table):
 
 
 class _ByAgent(Table):
-    def __init__(self, run: IndexedRun) -> None:
-        super().__init__(run)
+    def __init__(self, run: IndexedRun, facts: RoundFacts) -> None:
+        super().__init__(run, facts)
         self.keys = list(run.players)
         self.columns = {
             "agent_id": {seat: seat for seat in run.players},
@@ -77,8 +89,8 @@ class _ByAgent(Table):
 class _ByKey(Table):
     """A row is one value in one metric's own file, so the other metrics have no part in it."""
 
-    def __init__(self, run: IndexedRun) -> None:
-        super().__init__(run)
+    def __init__(self, run: IndexedRun, facts: RoundFacts) -> None:
+        super().__init__(run, facts)
         entries = [(scores, *entry) for scores in run.metrics.values() for entry in scores.by_key]
         columns: dict[str, dict[Key, Value]] = {}
         self._values: dict[int, dict[Key, float]] = {}
@@ -93,6 +105,7 @@ class _ByKey(Table):
 
 
 _TABLES: dict[Grain, type[Table]] = {"run": Table, "round": _ByRound, "agent": _ByAgent, "keyed": _ByKey}
+_NO_FACTS = RoundFacts()
 
 
 @dataclass(slots=True)
@@ -118,8 +131,7 @@ class Rows:
         """Each row's value of a field."""
         if (column := self.table.columns.get(name)) is not None:
             return [column.get(key) for key in self.keys]
-        absent = False if name.startswith("label_flag.") else None
-        return [self.table.shared.get(OTHER_NAMES.get(name, name), absent)] * len(self.keys)
+        return [self.table.shared_field(name)] * len(self.keys)
 
     def metric(self, name: str) -> list[float | None]:
         """Each row's value of a metric."""
@@ -144,18 +156,20 @@ class Rows:
         return {values: Rows(self.table, keys) for values, keys in groups.items()}
 
 
-def rows_of(run: IndexedRun, grain: Grain) -> Rows:
-    table = _TABLES[grain](run)
+def rows_of(run: IndexedRun, grain: Grain, *, with_round_facts: bool = True) -> Rows:
+    table = _TABLES[grain](run, run.round_facts if with_round_facts else _NO_FACTS)
     return Rows(table, table.keys)
 
 
-def fields_in(runs: Sequence[Rows]) -> Fields:
+def fields_in(runs: Sequence[Rows], sought: Collection[str] | None = None) -> Fields:
+    """If only the dimensions `sought` matter, the search for dimensions stops once it has found them."""
+    tables = [rows.table for rows in runs if rows.keys]
+    metrics = {name for table in tables for name in table.scores}
     dimensions: set[str] = set()
-    metrics: set[str] = set()
-    for rows in runs:
-        if rows.keys:
-            dimensions.update(rows.table.shared, rows.table.columns)
-            metrics.update(rows.table.scores)
+    for table in tables:
+        dimensions.update(table.shared, table.columns)
+        if sought is not None and dimensions.issuperset(sought):
+            break
     return Fields(sorted(dimensions), sorted(metrics), list(RUN_COLUMNS))
 
 

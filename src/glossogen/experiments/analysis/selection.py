@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from glossogen.experiments.analysis.fields import Value, as_number, equals, flat_knobs
+from glossogen.experiments.analysis.fields import as_number, equals, flat_knobs, flat_knobs_near
 from glossogen.experiments.analysis.indexed_run import COMPLETE, IndexedRun
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import counted
@@ -114,12 +114,7 @@ def _knob_test(text: str, runs: Sequence[IndexedRun]) -> Test:
     if not (match := _COMPARISON.fullmatch(text)):
         raise InputError(f"--knob is {text[:80]!r}: expected a name, one of = != >= <= > <, and a value.")
     name, sign, typed = match.groups()
-    head = name.partition(".")[0]
-
-    def under_head(run: IndexedRun) -> dict[str, Value]:
-        return flat_knobs({head: run.knobs[head]}) if head in run.knobs else {}
-
-    if runs and not any(name in under_head(run) for run in runs):
+    if runs and not any(name in flat_knobs_near(name, run.knobs) for run in runs):
         known = {each for run in runs for each in flat_knobs(run.knobs)}
         raise InputError(f"--knob: {unknown_name('knob', name, known)}")
     bound = as_number(typed)
@@ -127,7 +122,7 @@ def _knob_test(text: str, runs: Sequence[IndexedRun]) -> Test:
         raise InputError(f"--knob is {text[:80]!r}: {sign} needs a number.")
 
     def test(run: IndexedRun) -> bool:
-        if name not in (own := under_head(run)):
+        if name not in (own := flat_knobs_near(name, run.knobs)):
             return False
         if sign not in _ORDERINGS or bound is None:
             return equals(own[name], typed) != (sign == "!=")

@@ -52,7 +52,7 @@ def _run_level(source: _Source) -> Iterator[TableRow]:
 
 def _round_level(source: _Source) -> Iterator[TableRow]:
     run = source.run
-    columns = round_columns(run, run.success_by_round)
+    columns = round_columns(run, run.success_by_round, run.round_facts)
     for number in sorted(run.success_by_round):
         row = source.in_round(number) | {name: column.get(number) for name, column in columns.items()}
         for prefix, metrics in {"metric": run.metrics, **run.baselines}.items():
