@@ -100,3 +100,11 @@ def test_its_bills_are_all_counted(run_with_model, server, make_logs_long):
     make_logs_long()
     assert Spend.of_run(read_run(folder)) == spend
     assert spend.calls == len(server.requests) > 0
+
+
+def test_nothing_of_a_damaged_one_is_shown(cli, folder, make_logs_long):
+    make_logs_long()
+    with find_log(folder).open("a") as log:
+        log.write("damaged\n")
+    shown = cli("show", folder)
+    assert (shown.code, shown.out, "the log is damaged" in shown.err) == (2, "", True)

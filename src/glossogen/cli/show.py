@@ -8,14 +8,18 @@ from glossogen.cli.shared.flags import Json, RunDir
 from glossogen.cli.shared.interlinear import interlinear
 from glossogen.cli.shared.output import command, print_json, say
 from glossogen.cli.shared.summary import heading, print_summary
-from glossogen.cli.shared.transcript import Transcript
+from glossogen.cli.shared.transcript import Line, Transcript
 from glossogen.evaluation.summary import summarise
 from glossogen.journal.reader import read_run
+from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.support.errors import InputError
 
 if TYPE_CHECKING:
     from glossogen.evaluation.language.glosses import Gloss
+
+_Entry = tuple[int, list[Line]]
+"""An event's `seq`, and its lines."""
 
 
 def show(
@@ -26,7 +30,14 @@ def show(
     gloss: Annotated[bool, Option("--gloss", help="Set each coded part's meaning beneath it.")] = False,
 ) -> None:
 
-    run = read_run(run_dir)
+    transcript, entries = Transcript(full=full, clip=False), list[_Entry]()
+
+    def transcribe(event: EventBase) -> None:
+        if round_number in (None, event.round_number) and (lines := transcript.lines(event)):
+            entries.append((event.seq, lines))
+
+    # A brief transcript is small, so it is written while the log is read. A full one is as large as the log.
+    run = read_run(run_dir, None if full or as_json else transcribe)
     part = run if round_number is None else run.round(round_number)
     if not (events := part.events):
         last = max(run.round_numbers)
@@ -39,12 +50,12 @@ def show(
         return
     for line in heading(run):
         say(line)
-    transcript = Transcript(full=full, clip=False)
-    for event in transcript.events_of(part):
-        for text, style in transcript.lines(event):
+    for seq, lines in ((event.seq, transcript.lines(event)) for event in events) if full else entries:
+        for text, style in lines:
             say(text, style, wrap=True)
-        for text, style in interlinear(glosses[event.seq]) if event.seq in glosses else ():
+        for text, style in interlinear(glosses[seq]) if seq in glosses else ():
             say(text, style)
+    entries.clear()  # The summary needs the room.
     print_summary(summarise(run))
     if gloss and not glosses:
         say(f"No message could be glossed. To see why: {command('dictionary', run_dir)}", "dim", stderr=True)

@@ -1,6 +1,6 @@
 """The one reader of run logs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -24,17 +24,21 @@ _Line = tuple[int, Fields, bytes | None]
 """A line's number, its fields, and its text. The text is None if the line was upgraded from an old format."""
 
 
-def read_run(run_dir: Path) -> Recording:
-    """A last line with no end is a write that was cut short or is under way, and is ignored."""
+def read_run(run_dir: Path, on_event: Callable[[EventBase], None] | None = None) -> Recording:
+    """A last line with no end is a write that was cut short or is under way, and is ignored.
+
+    `on_event` sees each event as it is read, which spares a second decoding of a long log. A later line may
+    still prove to be damaged.
+    """
     path = find_log(run_dir)
     try:
         with path.open("rb", buffering=2**20) as file:
-            lines = enumerate(_in_this_format(_decode(file, path), path))
+            parsed = _parse_each(_in_this_format(_decode(file, path), path), path, on_event)
             if path.stat().st_size <= _MOST_BYTES_AS_OBJECTS:
-                return Recording([_parse(fields, seq, path, number) for seq, (number, fields, _) in lines])
+                return Recording([event for event, _ in parsed])
             events = EventLog()
-            for seq, (number, fields, line) in lines:
-                events.append(_parse(fields, seq, path, number), line)
+            for event, line in parsed:
+                events.append(event, line)
             return Recording(events)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
@@ -72,15 +76,20 @@ def _in_this_format(lines: Iterator[_Line], path: Path) -> Iterable[_Line]:
     return chain([(number, first, line)], lines)
 
 
-def _parse(fields: Fields, seq: int, path: Path, number: int) -> EventBase:
-    try:
-        event = parse_event(fields)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise _damaged(path, number, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
-    if event.seq != seq:
-        raise _damaged(path, number, f"event {seq} should be here, not event {event.seq}")
-    return event
+def _parse_each(
+    lines: Iterable[_Line], path: Path, on_event: Callable[[EventBase], None] | None
+) -> Iterator[tuple[EventBase, bytes | None]]:
+    for seq, (number, fields, line) in enumerate(lines):
+        try:
+            event = parse_event(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise _damaged(path, number, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+        if event.seq != seq:
+            raise _damaged(path, number, f"event {seq} should be here, not event {event.seq}")
+        if on_event:
+            on_event(event)
+        yield event, line
 
 
 def _damaged(path: Path, number: int, how: str) -> InputError:

@@ -1,11 +1,10 @@
 """Events as lines to read, for a live run and a recorded one alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from textwrap import indent
 
 from glossogen.models import event as events
 from glossogen.models.event_base import EventBase
-from glossogen.models.recording import Recording
 from glossogen.support.text import to_json
 
 Line = tuple[str, str]
@@ -13,7 +12,6 @@ Line = tuple[str, str]
 
 _BRIEF = 300
 _NEVER_IN_BRIEF = {"llm_response_received", "injection_delivered"}
-_IN_BRIEF = [kind for name, kind in events.PLATFORM_EVENTS.items() if name not in _NEVER_IN_BRIEF]
 _SHOWN_ELSEWHERE = {
     "send_message",
     "read_notifications",
@@ -45,10 +43,6 @@ class Transcript:
         self._full = full
         self._clip = clip
         self._last_notice: events.WorldEventDelivered | None = None
-
-    def events_of(self, run: Recording) -> Iterable[EventBase]:
-        """The events that may have lines. In a long log, the others are not decoded."""
-        return run.events if self._full else run.each(*_IN_BRIEF)
 
     def lines(self, event: EventBase) -> list[Line]:
         if type(event) is events.WorldEventDelivered:
