@@ -8,10 +8,12 @@ import pytest
 
 import glossogen
 from glossogen.catalog.scenarios import scenario_entry_points
+from glossogen.evaluation.summary import summarise
 from glossogen.experiments.analysis.digest import digest_folder
 from glossogen.experiments.analysis.index import load_index
 from glossogen.journal.reader import read_run
-from glossogen.journal.skimming import skim_run
+from glossogen.journal.skimming import replies_of_note, skim_run
+from glossogen.models.event import LlmResponseReceived
 from glossogen.support.errors import InputError
 from tests.support.brains import COOPERATE, WAIT, say
 from tests.support.wire import Reply
@@ -41,6 +43,7 @@ def test_stored_runs():
     for log in STORED:
         assert list(skim_run(log).events) == read_run(log).events
         assert digest_folder(log.parent) == digest_of_the_whole(log.parent)
+        assert summarise(skim_run(log)) == summarise(read_run(log))
 
 
 @pytest.mark.parametrize("scenario", scenario_entry_points())
@@ -48,6 +51,24 @@ def test_new_runs(scenario):
     log = played(scenario)
     assert not isinstance(skim_run(log).events, list)  # The writer still writes what can be skimmed.
     assert digest_folder(log.parent) == digest_of_the_whole(log.parent)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"stop_reason": "max_tokens"},
+        {"tool_calls": [], "text": '<tool_call>{"name": "send_message"}</tool_call>'},
+    ],
+)
+def test_plain_replies_are_skimmed_over_and_odd_ones_are_not(change):
+    log = played()
+    assert list(replies_of_note(skim_run(log))) == []
+    odd = read_run(log).of_type(LlmResponseReceived)[3].model_copy(update=change)
+    lines = log.read_bytes().splitlines(keepends=True)
+    lines[odd.seq] = f"{odd.model_dump_json()}\n".encode()
+    log.write_bytes(b"".join(lines))
+    assert list(replies_of_note(skim_run(log))) == [odd]
+    assert summarise(skim_run(log)).warnings == summarise(read_run(log)).warnings != []
 
 
 def test_bills_and_timed_messages_are_not_skimmed_over(run_with_model, server, monkeypatch):

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import glossogen
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue
 from glossogen.journal.reader import read_run
 from tests.server.browser import PHONE, forgive, hold_an_answer, needs_chromium, overflows
-from tests.server.support import API, final_status
+from tests.server.support import API, damage, final_status
 from tests.support.brains import brisk_cooperator
 from tests.support.server import HANG
 
@@ -255,3 +256,15 @@ def test_no_page_is_wider_than_a_phone(runs, new_page, terminal):
     page.get_by_label("Only messages").check()
     moves = [each.direction for each in signals.events("signal_game_move_made")]
     assert " ".join(page.locator(".said:visible").all_inner_texts()).split() == moves != []
+
+
+def test_damage_that_a_page_did_not_read_is_named_at_its_top(runs, page, complaints):
+    run_id = glossogen.run("veyru", knobs={"round_count": 21}).run_id
+    number = damage(run_id, "tool_result_received", "call_id", round_number=21)
+    page.goto(f"/runs/{run_id}")
+    expect(page.locator("#damage")).to_contain_text(f"veyru.jsonl:{number}: the log is damaged: call_id")
+    expect(page.locator("#damage")).to_be_in_viewport()
+    forgive(complaints, "400")
+    page.goto(f"/runs/{runs.noisy}")
+    expect(page.locator("#lexicon")).not_to_contain_text("Reading the messages")
+    expect(page.locator("#damage")).to_be_hidden()

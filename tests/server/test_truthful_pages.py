@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
+import glossogen
 from glossogen.gym.results import Results
 from glossogen.gym.review import review_queue
 from glossogen.gym.trial import GateTerms, Profile
 from glossogen.journal.reader import read_run
 from glossogen.models.event import RunForked
 from glossogen.support.text import dollars
-from tests.server.support import API, tags_in
+from tests.server.support import API, damage, tags_in
 from tests.support.brains import WAIT, say, this_round
 from tests.support.wire import Reply
 
@@ -54,6 +55,21 @@ def test_scores_from_before_an_extension_are_marked_stale(runs, web, cli, is_fro
     assert is_stale() == [True, True]
     cli(*evaluate)
     assert is_stale() == [False, False]
+
+
+def test_damage_to_what_a_page_shows_is_named_in_its_place(runs, web):
+    number = damage(runs.clean, "tool_result_received", "call_id", round_number=2)
+    page = web.get(f"/runs/{runs.clean}")
+    assert (page.status_code, f"jsonl:{number}: the log is damaged: call_id" in page.text) == (400, True)
+
+
+def test_other_damage_is_named_by_the_dictionary_and_by_all_that_hands_the_run_on(web):
+    run_id = glossogen.run("veyru", knobs={"round_count": 21}).run_id
+    number, run = damage(run_id, "tool_result_received", "call_id", round_number=21), f"/runs/{run_id}"
+    for path in (f"{run}/lexicon", f"{run}/report", f"{run}?seat=field_observer", API + run):
+        assert web.get(run).status_code == 200  # What the server keeps of this must not pass for checked.
+        answer = web.get(path)
+        assert (answer.status_code, f"jsonl:{number}: the log is damaged" in answer.text) == (400, True)
 
 
 def test_compare_names_a_damaged_log_refuses_a_double_grouping_and_splits_by_seat(runs, web):

@@ -6,7 +6,13 @@ from typing import NamedTuple
 from glossogen.catalog.judges import judges_of
 from glossogen.catalog.scenarios import load_scenario
 from glossogen.evaluation.metric import grouped
-from glossogen.models.event import JudgeAsked, JudgeVerdictReceived, RoundResultRecorded
+from glossogen.models.event import (
+    AgentRegistered,
+    AgentSwappedMidRun,
+    JudgeAsked,
+    JudgeVerdictReceived,
+    RoundResultRecorded,
+)
 from glossogen.models.recording import Recording
 from glossogen.models.values import BUILTIN, RULES
 from glossogen.support.errors import InputError
@@ -39,6 +45,8 @@ def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list
     This covers only submissions by a model or a person to the rules judge. It is empty if the scenario is not
     installed.
     """
+    if _is_played_by_programs(run):
+        return {}
     verdicts = [each for each in run.of_type(JudgeVerdictReceived) if each.provider == RULES]
     players = {number: run.players(number) for number in {each.round_number for each in verdicts}}
     if all(player.provider == BUILTIN for seats in players.values() for player in seats.values()):
@@ -69,6 +77,14 @@ def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list
         if words := [word for each in _deciding(own, won=result.success) for word in words_in(each)]:
             found[result.round_number, result.team_id] = list(dict.fromkeys(words))
     return found
+
+
+def _is_played_by_programs(run: Recording) -> bool:
+    """Whether no seat was ever taken by anyone else. It is known without decoding any verdict."""
+    providers = {player.provider for player in run.started.players.values()}
+    providers |= {seat.provider for seat in run.each(AgentRegistered)}
+    providers |= {swap.new_provider for swap in run.each(AgentSwappedMidRun)}
+    return providers == {BUILTIN}
 
 
 def _deciding(judged: Sequence[Submission], *, won: bool) -> Sequence[Submission]:

@@ -10,6 +10,7 @@ from glossogen.evaluation.flags import flagged_results
 from glossogen.evaluation.legacy_faults import legacy_warnings
 from glossogen.evaluation.submissions import unknown_words_by_result
 from glossogen.journal.legacy import LEGACY_FORMAT
+from glossogen.journal.skimming import replies_of_note
 from glossogen.models.event import (
     LIMIT_TRIGGERS,
     AgentRunCycleFailed,
@@ -162,7 +163,7 @@ def _is_odd(reply: LlmResponseReceived) -> bool:
 
 
 def _odd_replies(run: Recording) -> Iterator[str]:
-    replies = [reply for reply in run.each(LlmResponseReceived) if _is_odd(reply)]
+    replies = [reply for reply in replies_of_note(run) if _is_odd(reply)]
     if cut := sum(reply.stop_reason == "max_tokens" for reply in replies):
         is_set = any(seat.model_settings and seat.model_settings.max_tokens for seat in run.seats.values())
         limit = "max_tokens in the model settings" if is_set else "agent_max_tokens"

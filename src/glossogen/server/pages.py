@@ -89,24 +89,32 @@ def run(
     """An open page sends the version `known` to it, and asks for every round `since` one that it has."""
     if (version := stored.version) == known:
         return Response(status_code=204)
-    view = RunView(stored)
-    shown = drawn = view.page(asked)
-    if since:
-        shown, drawn = (range(first, view.transcript.last_round + 1) for first in (shown.start, since))
-    chosen = [each for each in view.occupants if each.key == seat]
-    return HTMLResponse(
-        html(
-            site,
-            "run.html",
-            view=view,
-            version=version,
-            origin=str(request.base_url).rstrip("/"),
-            needs_token=request.app.state.needs_token,
-            shown=shown,
-            drawn=drawn,
-            chosen=chosen,
+
+    def drawn_from(view: RunView) -> HTMLResponse:
+        shown = drawn = view.page(asked)
+        if since:
+            shown, drawn = (range(first, view.transcript.last_round + 1) for first in (shown.start, since))
+        chosen = [each for each in view.occupants if each.key == seat]
+        return HTMLResponse(
+            html(
+                site,
+                "run.html",
+                view=view,
+                version=version,
+                origin=str(request.base_url).rstrip("/"),
+                needs_token=request.app.state.needs_token,
+                shown=shown,
+                drawn=drawn,
+                chosen=chosen,
+            )
         )
-    )
+
+    # The request for the dictionary follows the page, and checks the events that the page does not show.
+    # A seat's conversation needs nearly all of them, so skimming would save it nothing.
+    try:
+        return drawn_from(RunView(stored, skim=not seat))
+    except ValueError:
+        return drawn_from(RunView(stored))  # It says which line is damaged.
 
 
 @router.get(f"{RUN}/lexicon")

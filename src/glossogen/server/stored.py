@@ -17,6 +17,7 @@ from glossogen.experiments.analysis.labels import change_labels
 from glossogen.journal.folders import NOTE_FILE, find_log, read_labels, read_note
 from glossogen.journal.locks import is_held, is_live
 from glossogen.journal.reader import read_run
+from glossogen.journal.skimming import is_skimmed, skim_run
 from glossogen.journal.writer import WRITER_LOCK, LogWriter
 from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
@@ -66,12 +67,17 @@ class StoredRun:
         return page_of(self.id)
 
     def read(self) -> Recording:
-        """A page, its lexicon and its later rounds all ask for the same log, which is read once."""
+        """Every event is checked. A run's pages ask for the same log many times, so it is kept."""
+        return self._kept_or_read(skim=False)
+
+    def _kept_or_read(self, *, skim: bool) -> Recording:
         state, kept = self.log.stat(), _kept_of(self.log)
         stamp = state.st_size, state.st_mtime_ns
-        if not (run := kept.get(stamp)):
-            kept.clear()  # A long run takes much memory, and a live one has a new version for each request.
-            run = kept[stamp] = read_run(self.log)
+        if (run := kept.get(stamp)) and (skim or not is_skimmed(run)):
+            return run
+        del run  # A long run takes much memory, and a live one has a new version for each request.
+        kept.clear()
+        run = kept[stamp] = skim_run(self.log) if skim else read_run(self.log)
         return run
 
     @property
@@ -96,10 +102,13 @@ class StoredRun:
                     files.append((path.name, path.stat().st_size, path.stat().st_mtime_ns))
         return fingerprint([is_running, self.is_stopping, sorted(files)])
 
-    def read_with_status(self) -> tuple[Recording, str]:
-        """A log cannot tell a live run from a killed one, but its lock can."""
+    def read_with_status(self, *, skim: bool = False) -> tuple[Recording, str]:
+        """A log cannot tell a live run from a killed one, but its lock can.
+
+        With `skim`, the log may be checked only as far as `skim_run` checks it.
+        """
         was_live = self.is_live  # Asked first: a run that ends in between must not look killed.
-        run = self.read()
+        run = self._kept_or_read(skim=skim)
         return run, KILLED if run.status == RUNNING and not was_live else run.status
 
     def described(self, wanted: Callable[[EventBase], bool]) -> dict[str, Any]:
@@ -139,7 +148,9 @@ class StoredRun:
         return text.strip().rpartition("\n")[2]
 
     def evaluation(self) -> EvaluationReport:
-        run = self.read()
+        return self.evaluation_of(self.read())
+
+    def evaluation_of(self, run: Recording) -> EvaluationReport:
         path = report_path_of(self.log, run)
         if path.is_symlink():
             raise InputError(f"{path}: {NOT_FOLLOWED}")

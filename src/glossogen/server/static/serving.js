@@ -104,15 +104,18 @@ document.addEventListener("click", async (event) => {
   }
 });
 
+// The page was drawn from only some events of its log. This request checks them all, so it names any damage.
 async function loadDictionary() {
-  const place = document.getElementById("lexicon");
+  const [place, damage] = [document.getElementById("lexicon"), document.getElementById("damage")];
   try {
     const fresh = (await parsed(await ask(place.dataset.load))).body;
     for (const gloss of place.querySelectorAll("template")) gloss.remove(); // A template's content is not patched.
     patchChildren(place, fresh);
     setGlosses();
+    damage.hidden = true;
   } catch (error) {
     place.textContent = `It could not be loaded. ${error.message}`;
+    if (error.status === 400) Object.assign(damage, { hidden: false, textContent: error.message });
   }
 }
 

@@ -56,9 +56,9 @@ class Track:
 
 
 class RunView:
-    def __init__(self, stored: StoredRun) -> None:
+    def __init__(self, stored: StoredRun, *, skim: bool = False) -> None:
         self.stored = stored
-        self.run, self.status = stored.read_with_status()
+        self.run, self.status = stored.read_with_status(skim=skim)
         self.summary = summarise(self.run)
         self.warnings = list(self.summary.warnings)
         self.results = self.run.of_type(RoundResultRecorded)
@@ -72,7 +72,7 @@ class RunView:
             self.lineage = lineage_of(self.run, stored.folder)
             self.labels = stored.labels()
             self.note = stored.note()
-            report = stored.evaluation()
+            report = stored.evaluation_of(self.run)
             self.measurements = report.measurements
             self.stale = stale_measurements(report, report_path_of(stored.log, self.run), self.run)
         except InputError as error:
