@@ -88,6 +88,19 @@ def test_help_lists_the_scenarios_and_loads_nothing_heavy():
     assert words.isdisjoint({"glossogen.models.event", "jinja2", "httpx2", "scipy", "rich"})
 
 
+@pytest.mark.slow
+def test_a_command_that_prints_json_loads_nothing_that_it_does_not_use():
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import glossogen.__main__"
+
+    def loaded_by(command):
+        words = [sys.executable, "-c", code, *command.split(), "--json"]
+        return set(subprocess.run(words, capture_output=True, text=True, check=True).stdout.split())
+
+    assert "rich" not in loaded_by("run prisoners_dilemma --config knobs_default round_count=1")
+    loaded_by("runs")  # It builds the index.
+    assert loaded_by("analyze").isdisjoint({"rich", "asyncio", "jinja2", "scipy.stats"})
+
+
 def test_scenarios(cli):
     assert [each["name"] for each in cli("scenarios", "--json").json] == list(scenario_entry_points())
     described = cli("scenarios", "veyru").out

@@ -3,11 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Self
-
-from rich.live import Live
-from rich.spinner import Spinner
-from rich.text import Text
+from typing import TYPE_CHECKING, Self
 
 from glossogen.cli.shared.output import console, print_to, say
 from glossogen.cli.shared.transcript import Transcript
@@ -25,6 +21,9 @@ from glossogen.models.event_base import EventBase
 from glossogen.models.recording import Recording
 from glossogen.models.spend import Spend
 from glossogen.support.text import counted, dollars
+
+if TYPE_CHECKING:
+    from rich.spinner import Spinner
 
 _BAR = 12
 _COUNTED = (SimulationStarted, Reconfigured, RoundAdvanced, RoundResultRecorded, MessageSent)
@@ -46,11 +45,15 @@ class LiveView:
         self._verdicts: list[bool] = []
         self._meters: dict[str | None, tuple[int, int]] = {}
         self._warned: set[str] = set()
-        self._spinner = Spinner("dots")
         self._live = None
         for event in so_far.each(*_COUNTED):
             self._count(event)
         if sys.stderr.isatty():
+            # Rich is slow to load, and a run that a program starts with --json needs none of it.
+            from rich.live import Live
+            from rich.spinner import Spinner
+
+            self._spinner = Spinner("dots")
             self._live = Live(console=console(stderr=True), get_renderable=self._status, transient=True)
 
     def __enter__(self) -> Self:
@@ -100,7 +103,9 @@ class LiveView:
     def _spent(self) -> str:
         return spend_in_words(self._spend.calls, self._spend.usage.total, self._spend.cost)
 
-    def _status(self) -> Spinner:
+    def _status(self) -> "Spinner":
+        from rich.text import Text
+
         parts = [
             f"Round {self._round}/{self._round_count}",
             f"won {sum(self._verdicts)}/{len(self._verdicts)}",
