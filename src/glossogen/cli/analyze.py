@@ -23,7 +23,7 @@ from glossogen.cli.shared.selection import (
 )
 from glossogen.experiments.analysis import cells, rows
 from glossogen.experiments.analysis.query import Query
-from glossogen.support.machine import expect_many_objects, expect_no_linear_algebra
+from glossogen.support.machine import expect_many_objects, expect_no_linear_algebra, leave_unfreed_at_exit
 
 
 def analyze(
@@ -82,6 +82,7 @@ def analyze(
     expect_many_objects()
     expect_no_linear_algebra()
     runs = selected_runs(context)
+    leave_unfreed_at_exit(runs)
     if list_fields:
         (print_json if as_json else print_fields)(rows.list_fields(runs, grain))
         return

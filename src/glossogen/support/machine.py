@@ -38,6 +38,15 @@ def collect_garbage_rarely() -> None:
     atexit.register(gc.freeze)  # With an SDK loaded, the last collections would take seconds.
 
 
+def leave_unfreed_at_exit(objects: object) -> None:
+    """Spare a command that is about to end the time that it takes to free these objects one by one.
+
+    Only the collector frees a cycle, and `collect_garbage_rarely` has it skip everything at exit.
+    """
+    cycle = [objects]
+    cycle.append(cycle)
+
+
 def expect_no_linear_algebra() -> None:
     """Have NumPy and SciPy load without a thread for each core. Use it in a process of our own.
 

@@ -59,12 +59,13 @@ def select(runs: Sequence[IndexedRun], selection: Selection) -> list[IndexedRun]
 def unknown_names(runs: Sequence[IndexedRun], selection: Selection) -> Iterator[str]:
     """The names in a selection that no run has, each with the nearest. They may be misspelled."""
     asked = [
-        ("scenario", selection.scenarios, {run.scenario for run in runs}),
-        ("label", selection.labels, {label for run in runs for label in run.labels}),
-        ("sweep", [selection.sweep], {run.sweep.name for run in runs if run.sweep}),
-        ("agent", [selection.contains_agent_id], {seat for run in runs for seat in run.players}),
+        ("scenario", selection.scenarios, (run.scenario for run in runs)),
+        ("label", selection.labels, (label for run in runs for label in run.labels)),
+        ("sweep", [selection.sweep], (run.sweep.name for run in runs if run.sweep)),
+        ("agent", [selection.contains_agent_id], (seat for run in runs for seat in run.players)),
     ]
-    for kind, names, known in asked:
+    for kind, names, found in asked:
+        known = set(found) if any(names) else set()
         yield from (unknown_name(kind, name, known) for name in names if name and name not in known)
 
 
