@@ -30,6 +30,7 @@ class Worker:
         self.models = Models(read_environment(), self)
         self._line = line
         self._stop_requested = asyncio.Event()
+        self._beginning = asyncio.Lock()
 
     async def listen(self) -> None:
         """Once the coordinator is gone, each run logs the replies that are in flight, and pauses."""
@@ -51,7 +52,9 @@ class Worker:
 
     async def play(self, job: Job, folder: Path | None) -> Obstacle | None:
         cut_off = cast(Obstacle | Path | None, Obstacle(_CUT_OFF, may_pass=True))
-        answer = await self._line.ask("begin", job.place.key, job.models, if_cut=cut_off)
+        # Runs that began together would stay in step, and each would wait for all the others at every reply.
+        async with self._beginning:
+            answer = await self._line.ask("begin", job.place.key, job.models, if_cut=cut_off)
         if isinstance(answer, Obstacle):
             return answer
         if answer and not folder:  # A worker that has died since had made this folder for it.
