@@ -1,6 +1,6 @@
 import pytest
 
-from glossogen.catalog.scenarios import scenario_entry_points
+from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.language.corpus import corpus_of
 from glossogen.evaluation.language.dictionary import dictionary_of
 from glossogen.models.event import MeaningRecorded, SimulationStarted
@@ -57,3 +57,10 @@ def test_a_hook_that_fails_is_named_in_place_of_the_dictionary():
     (case,) = of_type(events, "veyru_case_started")
     events[events.index(case)] = case.model_copy(update={"stellar_reading": None})
     assert "could not be read: AttributeError" in dictionary_of(recorded("veyru", events)).seats[0].note
+
+
+@pytest.mark.parametrize("name", sorted(scenario_entry_points()))
+def test_a_scenario_whose_meanings_the_index_skips_has_only_lists(name):
+    run, scenario = recorded(name, play(name, round_count=2)), load_scenario(name)
+    values = [value for meaning in scenario.meanings(run.round(2)) for value in meaning.attributes.values()]
+    assert scenario.meanings_are_lists == (bool(values) and all(isinstance(each, list) for each in values))

@@ -166,6 +166,9 @@ class Scenario(ABC, Generic[K, R]):
         """Draw one round for a person in that seat. Show nothing that a model there would not be told."""
         yield from ()
 
+    meanings_are_lists = False
+    """Set it if every attribute of every meaning is a list. The index keeps no list, and so skips them."""
+
     @classmethod
     def meanings(cls, played: Recording) -> Iterator[Meaning]:
         """Yield what each seat had to say in one round, from its recorded events alone.

@@ -82,6 +82,8 @@ def _meanings(run: Recording) -> Iterator[tuple[str, int, str]]:
         scenario = load_scenario(run.started.scenario_name)
     except InputError:
         return
+    if scenario.meanings_are_lists:
+        return
     for number in run.round_numbers:
         # The hook is outside code, and old events may not fit it. `glossogen dictionary` says why.
         with suppress(Exception):

@@ -74,6 +74,7 @@ class ContainerYardStacking(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    meanings_are_lists = True
     boards = staticmethod(draw_boards)
 
     @property

@@ -41,6 +41,7 @@ class SpotTheDifference(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    meanings_are_lists = True
     boards = staticmethod(draw_boards)
 
     def seats(self) -> list[Seat]:

@@ -47,6 +47,7 @@ class SpotTheIntersection(Scenario[Knobs, Round]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    meanings_are_lists = True
     boards = staticmethod(draw_boards)
     seat_boards = staticmethod(draw_for_seat)
 

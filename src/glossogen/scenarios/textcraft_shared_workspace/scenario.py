@@ -62,6 +62,7 @@ class TextcraftSharedWorkspace(Scenario[Knobs, Workspace]):
 
     programs = PROGRAMS
     meanings = staticmethod(read_meanings)
+    meanings_are_lists = True
     channel_tools = False
 
     def seats(self) -> list[Seat]:
