@@ -109,6 +109,7 @@ async def compare(player: Player, sizes: Sequence[int], rounds: int) -> None:
     serving = partial(serve, player)
     async with await asyncio.start_server(serving, "127.0.0.1", 0, backlog=4 * max(sizes)) as server:
         port = server.sockets[0].getsockname()[1]
+        await time_sweep(port, 1, 1)  # A first start compiles modules, which would flatter the ratios.
         one = await time_sweep(port, 1, rounds)
         print(f"{player.__name__}\n  1 run: {one}", flush=True)
         for runs in sizes:

@@ -64,3 +64,9 @@ def test_a_scenario_whose_meanings_the_index_skips_has_only_lists(name):
     run, scenario = recorded(name, play(name, round_count=2)), load_scenario(name)
     values = [value for meaning in scenario.meanings(run.round(2)) for value in meaning.attributes.values()]
     assert scenario.meanings_are_lists == (bool(values) and all(isinstance(each, list) for each in values))
+
+
+def test_a_subclass_with_meanings_of_its_own_is_not_skipped():
+    yard = load_scenario("container_yard_stacking")
+    assert type("Same", (yard,), {}).meanings_are_lists
+    assert not type("Other", (yard,), {"meanings": staticmethod(lambda played: ())}).meanings_are_lists

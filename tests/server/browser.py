@@ -78,11 +78,11 @@ def hold_an_answer(page, method):
         else:
             route.fallback()
 
-    def answer():
+    def answer(**changes):
         while not held:
             page.title()  # Playwright runs handlers only during a call.
         route, response = held[0]
-        route.fulfill(response=response)
+        route.fulfill(response=response, **changes)
 
     page.route("**", hold)
     return answer

@@ -12,7 +12,7 @@ from playwright.sync_api import Error, expect
 
 from glossogen.journal.reader import read_run
 from glossogen.models.event import InjectionDelivered, RoundResultRecorded
-from tests.server.browser import PHONE, hold_an_answer, needs_chromium, overflows
+from tests.server.browser import PHONE, forgive, hold_an_answer, needs_chromium, overflows
 from tests.server.support import API, MARKUP
 
 pytestmark = [needs_chromium, pytest.mark.slow]
@@ -102,23 +102,41 @@ def test_two_people_win_a_round_of_veyru_from_the_start_form(serve, new_page):
         assert observer.request.get(str(web.base_url.join(path))).status == 401
 
 
-def test_a_message_sent_before_the_last_is_answered_goes_once_and_in_order(web, new_page):
+@pytest.fixture
+def observer(web, new_page):
     start = {"scenario": "veyru", "people": list(SEATS), "knobs": {"round_count": 1}}
     host = new_page()
     host.goto(f"/runs/{web.post(f'{API}/runs', json=start).json()['run_id']}")
     observer = new_page()
     observer.goto(host.get_by_label(f"The link of {SEATS[0]}").input_value())
     expect(observer.locator(".pill")).to_have_text("your move")
+    return observer
+
+
+def test_a_message_sent_before_the_last_is_answered_goes_once_and_in_order(observer):
     answer = hold_an_answer(observer, "POST")
     for text in ("one", "two"):
         observer.get_by_label("Message").fill(text)
         observer.keyboard.press("Enter")
         observer.keyboard.press("Enter")
+        observer.keyboard.type(", and more\n")
     observer.get_by_label("Message").fill("a draft")
     answer()
     expect(observer.locator("form[aria-busy]")).to_have_count(0)
     expect(observer.locator(".own .said")).to_have_text(["one", "two"])
     expect(observer.get_by_label("Message")).to_have_value("a draft")
+
+
+def test_a_refusal_is_not_hidden_by_a_message_that_waited_behind_it(observer, complaints):
+    answer = hold_an_answer(observer, "POST")
+    for text in ("one", "two"):
+        observer.get_by_label("Message").fill(text)
+        observer.keyboard.press("Enter")
+    answer(status=409, json={"detail": "Not now."})
+    expect(observer.locator("form[aria-busy]")).to_have_count(0)
+    expect(observer.locator(".chat output")).to_have_text("Not now.")
+    expect(observer.get_by_label("Message")).to_have_value("two")
+    forgive(complaints, "409")
 
 
 def test_two_people_win_a_round_of_the_signal_game_started_in_a_terminal(new_page):

@@ -169,6 +169,11 @@ class Scenario(ABC, Generic[K, R]):
     meanings_are_lists = False
     """Set it if every attribute of every meaning is a list. The index keeps no list, and so skips them."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "meanings" in vars(cls):  # What a parent said of its own meanings may not hold for these.
+            cls.meanings_are_lists = vars(cls).get("meanings_are_lists", False)
+
     @classmethod
     def meanings(cls, played: Recording) -> Iterator[Meaning]:
         """Yield what each seat had to say in one round, from its recorded events alone.

@@ -41,10 +41,10 @@ def collect_garbage_rarely() -> None:
 def leave_unfreed_at_exit(objects: object) -> None:
     """Spare a command that is about to end the time that it takes to free these objects one by one.
 
-    Only the collector frees a cycle, and `collect_garbage_rarely` has it skip everything at exit.
+    At exit they go in a cycle. Only the collector frees one, and `collect_garbage_rarely` has it skip them.
     """
     cycle = [objects]
-    cycle.append(cycle)
+    atexit.register(cycle.append, cycle)
 
 
 def expect_no_linear_algebra() -> None:

@@ -99,7 +99,7 @@ class IndexedRun(BaseModel):
     lost_to_limits: dict[int, str] = Field(default_factory=dict)
     """The trigger of each round that a time or turn limit ended, and that some team lost."""
     round_facts_json: str = Field(default="{}", exclude=True)
-    """Few questions need the `round_facts`, so they stay text until one does."""
+    """Few questions need the `round_facts`, so they stay text until one does. A dump leaves this out."""
 
     @cached_property
     def round_facts(self) -> RoundFacts:

@@ -53,24 +53,29 @@ function tell(form, text, tone = "") {
   if (text) output.scrollIntoView({ block: "nearest" });
 }
 
-// The latest press of each busy form: the words on its button, and a promise of its end.
+// The latest press of each busy form: the words on its button, the texts that it sends, and a promise of its success.
 const presses = new WeakMap();
 
-// The same press again is dropped, so that a double click cannot pay for two runs. Any other waits its turn,
-// since the page may already show the result of the one before.
-function whileBusy(form, button, work) {
-  const [before, press] = [presses.get(form), { words: button?.textContent ?? "" }];
-  if (before?.words === press.words) return;
+// A repeat is dropped, so that a double click cannot pay for two runs or send a message twice. Any other press waits
+// its turn, since the page may already show the result of the one before. If that one fails, its error stays.
+function whileBusy(form, button, work, texts = []) {
+  const [before, press] = [presses.get(form), { words: button?.textContent ?? "", texts }];
+  if (before?.words === press.words || before?.texts.some(([input, text]) => text && input.value.startsWith(text))) return;
   presses.set(form, press);
   form.setAttribute("aria-busy", "true");
-  press.done = Promise.resolve(before?.done)
-    .then(() => form.isConnected && !live.isLeaving && work())
-    .catch((error) => tell(form, error.message, "lost"))
-    .then(() => {
-      if (presses.get(form) !== press) return;
-      presses.delete(form);
-      if (!live.isLeaving) form.removeAttribute("aria-busy");
-    });
+  press.succeeds = (async () => {
+    try {
+      if ((before && !(await before.succeeds)) || !form.isConnected || live.isLeaving) return false;
+      await work();
+      return true;
+    } catch (error) {
+      tell(form, error.message, "lost");
+      return false;
+    } finally {
+      if (presses.get(form) === press) presses.delete(form);
+      if (!presses.has(form) && !live.isLeaving) form.removeAttribute("aria-busy");
+    }
+  })();
 }
 
 function estimateInWords({ low, likely, high, assumptions }) {
@@ -81,9 +86,9 @@ function estimateInWords({ low, likely, high, assumptions }) {
   return [`Every check passed. Expect ${calls}, and ${cost}${probably}.`, ...assumptions].join("\n");
 }
 
-// Reads the form now, and returns the work of sending it.
+// The form is read at the press, and sent in its turn.
 // `data-then` is an address to go on to, or `answer` for the page that the answer names.
-function submissionOf(form, button) {
+function submit(form, button) {
   const { request, then, doing = "" } = { ...form.dataset, ...button?.dataset };
   const [method, url] = request.split(" ");
   const options = { method, body: bodyOf(form, button), headers: { "Content-Type": "application/json" } };
@@ -93,8 +98,8 @@ function submissionOf(form, button) {
     return response.status === 204 ? {} : response.json();
   };
   const typed = form.querySelectorAll("[data-field]:is(textarea, input:not([type]), [type=number], [required])");
-  const sent = new Map([...typed].map((input) => [input, input.value]));
-  return async () => {
+  const sent = [...typed].filter(isEdited).map((input) => [input, input.value]);
+  const send = async () => {
     tell(form, doing, "in_progress");
     const answer = await (method === "DELETE" ? inTurn(call) : call());
     if (then) return location.assign(then === "answer" ? answer.page : then);
@@ -105,6 +110,7 @@ function submissionOf(form, button) {
     }
     await refresh();
   };
+  whileBusy(form, button, send, sent);
 }
 
 document.addEventListener("submit", (event) => {
@@ -113,7 +119,7 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
   try {
-    whileBusy(form, button, submissionOf(form, button));
+    submit(form, button);
   } catch (error) {
     tell(form, error.message, "lost");
   }
