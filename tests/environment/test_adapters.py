@@ -72,6 +72,8 @@ def test_inspect_plays_a_scenario_with_a_model_for_each_role(server, cli):
     assert sum(event.event == "model" for each in log.samples for event in each.events) == len(
         server.requests
     )
+    spans = {(each.type, each.name) for each in log.samples[0].events if each.event == "span_begin"}
+    assert {("seat", "player_a"), ("seat", "player_b")} <= spans
     folder = Path(log.samples[0].metadata["run_dir"])
     assert cli("replay", folder).code == 0
     assert [each.model for each in read_run(folder).players().values()] == [

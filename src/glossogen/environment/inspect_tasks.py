@@ -51,7 +51,8 @@ class _Player:
             for each in await messages_from_openai(seen.messages)  # type: ignore[arg-type]
         ]
         tools = [ToolInfo.model_validate(each["function"]) for each in seen.tools]
-        async with span(self._seat_id, type="agent"):
+        # The viewer would fold a span of the type "agent" away, and so hide each call behind a click.
+        async with span(self._seat_id, type="seat"):
             self.output = await get_model(role=self._seat_id, default=get_model()).generate(messages, tools)
         message = self.output.message
         self.messages = [*messages, message]
