@@ -58,7 +58,7 @@ class Schedule:
         world, knobs = self._world, self._world.knobs
         in_turns = knobs.take_turns and world.phase.kind == "round"
         if self.in_flight and not self._arrived and (in_turns or not knobs.virtual_clock):
-            return None  # Only the virtual clock can tell that a timer comes before a reply in flight.
+            return None  # In turns, or without the virtual clock, no timer fires until a reply has arrived.
         deadline = self.deadline
         timers, replies = self._timers(deadline), self._replies(deadline)
         if in_turns:

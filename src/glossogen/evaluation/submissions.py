@@ -48,9 +48,9 @@ def unknown_words_by_result(run: Recording) -> dict[tuple[int, str | None], list
     if _is_played_by_programs(run):
         return {}
     verdicts = [each for each in run.of_type(JudgeVerdictReceived) if each.provider == RULES]
-    players = {number: run.players(number) for number in {each.round_number for each in verdicts}}
-    if all(player.provider == BUILTIN for seats in players.values() for player in seats.values()):
+    if not verdicts:
         return {}
+    players = {number: run.players(number) for number in {each.round_number for each in verdicts}}
     try:
         judges = judges_of(load_scenario(run.started.scenario_name))
     except InputError:
