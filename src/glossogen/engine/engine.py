@@ -74,7 +74,7 @@ class Engine:
 
     def awaits(self, event: Input) -> bool:
         if isinstance(event, LlmResponseReceived):
-            return event.agent_id in self.turn_requests or self._is_from_predecessor(event)
+            return event.agent_id in self._schedule.in_flight or self._is_from_predecessor(event)
         return self.verdict_request is not None if isinstance(event, JudgeVerdictReceived) else True
 
     def _is_from_predecessor(self, reply: LlmResponseReceived) -> bool:
@@ -123,17 +123,19 @@ class Engine:
         world, schedule = self._world, self._schedule
         if world.phase.trigger:
             self._close_phase(world.phase.trigger)
-        elif world.phase.kind == "between" and not self.finished:
+            return True
+        finished = self.finished
+        if world.phase.kind == "between" and not finished:
             if self.scenario.round_number + 1 in self._forks_to_come:
                 return False
             self._phases.begin_round()
-        elif self.finished and world.knobs.virtual_clock and world.engine_version >= 2:
+        elif finished and world.knobs.virtual_clock and world.engine_version >= 2:
             return False  # Which late replies exist depends on the server's speed, so none is answered.
-        elif self._ask_ready_seats():
+        elif not finished and self._ask_ready_seats():
             pass
         elif due := schedule.pop():
             self._apply(due)
-        elif schedule.in_flight or self.finished:
+        elif schedule.in_flight or finished:
             return False
         elif schedule.has_pending:
             self._time_out()
@@ -156,8 +158,6 @@ class Engine:
     def _ask_ready_seats(self) -> bool:
         """Request a reply from each ready seat. Returns True if any was asked, or parked for repeating."""
         world, asked = self._world, False
-        if self.finished:
-            return False
         for state in world.states.values():
             if state.request or state.occupied or state.seat.status == "away" or self._is_capped(state):
                 continue

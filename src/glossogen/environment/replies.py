@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from glossogen.models.conversation import Completion
 from glossogen.providers.arguments import read_call
@@ -40,7 +41,7 @@ def _arguments_of(written: dict[str, Any]) -> object:
 def _as_message(reply: Reply) -> dict[str, Any]:
     """The reply goes through JSON, as a server's does, so that the log can hold all of it."""
     given = {"content": reply} if isinstance(reply, str) else reply
-    message = json.loads(without_surrogates(_ENCODER.encode(given)))
+    message = from_json(without_surrogates(_ENCODER.encode(given)))
     if not (isinstance(message, dict) and message.keys() & {"content", "tool_calls"}):
         raise TypeError("it has neither content nor tool_calls")
     if message.get("role", "assistant") != "assistant":

@@ -59,6 +59,7 @@ class Conversation:
         if isinstance(event, AgentRegistered):
             if (event.system_prompt, event.tools) != (self.registered.system_prompt, self.registered.tools):
                 self._note_an_edit()
+                self._memo = {}
             self.registered = event
         elif event.round_number < self._first_round:
             return  # A reply that came late, and was written from what is now forgotten.
@@ -145,7 +146,7 @@ class Conversation:
                 while (call_id := f"call{number:05}") in self._call_ids:
                     number += 1
             self._call_ids.add(call_id)
-            unique.append(call if call_id == call.call_id else call.model_copy(update={"call_id": call_id}))
+            unique.append(call if call_id == call.call_id else ToolCall(**vars(call) | {"call_id": call_id}))
         return unique
 
     def answer_open_calls(self) -> None:

@@ -73,6 +73,7 @@ class Prompt:
     """Used only if the model accepts it, and `settings` has no sampling options."""
     settings: ModelSettings = field(default_factory=lambda: NO_SETTINGS)
     memo: Memo = field(default_factory=dict, compare=False, repr=False)
+    """Only prompts with the same `system` and `tools` may share one."""
 
     @property
     def reply_limit(self) -> int:
@@ -90,9 +91,15 @@ class Prompt:
     @cached_property
     def tokens(self) -> int:
         """Our own rough count."""
-        tools = " ".join(tool.description + " ".join(tool.parameters["properties"]) for tool in self.tools)
-        history = self.fold("tokens", 0, lambda total, turns: total + sum(turn.tokens for turn in turns))
-        return _count_once(self.system + tools) + history
+        return self.fold("tokens", 0, self._add_tokens)
+
+    def _add_tokens(self, total: int, turns: Sequence[ChatTurn]) -> int:
+        if not total:
+            tools = (tool.description + " ".join(tool.parameters["properties"]) for tool in self.tools)
+            total = _count_once(self.system + " ".join(tools))
+        for turn in turns:
+            total += turn_tokens(turn.text, turn.calls)
+        return total
 
 
 class Reported(NamedTuple):

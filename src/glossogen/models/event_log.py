@@ -37,11 +37,16 @@ class EventLog(Sequence[EventBase]):
         self._decoded = 0
 
     def append(self, event: EventBase, line: bytes | None = None) -> None:
-        # Each decoded event brings its own copies of these, which would add a tenth to the memory.
-        number, numbers = event.round_number, self.round_numbers
-        numbers.append(numbers[-1] if numbers and numbers[-1] == number else number)
-        self.event_types.append(intern(event.event_type))
-        self._held.append(line if line and len(self._held) >= _KEPT_AS_OBJECTS else event)
+        number, event_type = event.round_number, event.event_type
+        if line and len(self._held) >= _KEPT_AS_OBJECTS:
+            self._held.append(line)
+            # Each decoded event brings its own copies of these, which would add a tenth to the memory.
+            event_type, before = intern(event_type), self.round_numbers[-1]
+            number = before if before == number else number
+        else:
+            self._held.append(event)
+        self.event_types.append(event_type)
+        self.round_numbers.append(number)
 
     def __len__(self) -> int:
         return len(self._held)

@@ -2,7 +2,6 @@
 
 import json
 import math
-from functools import partial
 from typing import Any
 
 from glossogen.models.values import ToolCall
@@ -13,19 +12,15 @@ _LENIENT = json.JSONDecoder(strict=False)
 
 
 def read_call(call_id: object, name: object, arguments: object) -> ToolCall:
-    call = partial(
-        ToolCall,
-        call_id=without_surrogates(str(call_id or "")),
-        tool_name=without_surrogates(str(name or "")),
-    )
+    call_id, name = without_surrogates(str(call_id or "")), without_surrogates(str(name or ""))
     try:
         parsed = _LENIENT.decode(arguments.strip() or "{}") if isinstance(arguments, str) else arguments
         if not isinstance(parsed, dict | None):
             raise ValueError("not an object")
-        return call(arguments=_loggable(parsed or {}, depth=0))
+        return ToolCall(call_id=call_id, tool_name=name, arguments=_loggable(parsed, 0) if parsed else {})
     except (ValueError, RecursionError):
         raw = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        return call(raw_arguments=without_surrogates(raw))
+        return ToolCall(call_id=call_id, tool_name=name, raw_arguments=without_surrogates(raw))
 
 
 def _loggable(value: Any, depth: int) -> Any:

@@ -41,15 +41,14 @@ def read_completion(answer: dict[str, Any]) -> Completion:
 
 def _thinking_blocks(message: dict[str, Any]) -> list[ProviderBlock]:
     """A block's id is the field that it came in, and goes back in."""
-    texts = {name: message.get(name) for name in _THINKING_FIELDS}
+    blocks = []
+    for name in _THINKING_FIELDS:
+        if name in message and (text := _text(message[name])):
+            blocks.append(ProviderBlock(kind="thinking", id=name, content=text))
     if isinstance(chunks := message.get("content"), list):
         thoughts = (part for chunk in chunks for part in chunk.get("thinking") or ())
-        texts[THINKING_CHUNK] = "".join(part.get("text", "") for part in thoughts if isinstance(part, dict))
-    blocks = [
-        ProviderBlock(kind="thinking", id=name, content=text)
-        for name, each in texts.items()
-        if (text := _text(each))
-    ]
+        if text := "".join(part.get("text", "") for part in thoughts if isinstance(part, dict)):
+            blocks.append(ProviderBlock(kind="thinking", id=THINKING_CHUNK, content=text))
     if items := message.get("reasoning_details"):
         shown = "".join(item.get("text") or item.get("summary") or "" for item in items)
         blocks.append(

@@ -11,15 +11,18 @@ from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.engine import Engine
 from glossogen.journal.conversation import Conversation, newcomers_conversation
 from glossogen.models.event import (
-    TURN_OUTPUTS,
+    PLATFORM_EVENTS,
+    AgentPrompted,
     AgentRegistered,
     AgentSwappedMidRun,
+    Billed,
     Input,
     LlmResponseReceived,
     MemoryTrimmed,
     MessageEdited,
     Note,
     Reconfigured,
+    RunForked,
     SimulationEnded,
     SimulationStarted,
     ToolResultReceived,
@@ -36,6 +39,13 @@ from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
 
 _STAMPS = {"seq", "event_id", "timestamp"}
+_CHANGING_SPEND = Billed, RunForked
+_CHANGING_SEATS = AgentRegistered, AgentSwappedMidRun, AgentPrompted, ToolResultReceived, MemoryTrimmed
+_CHANGING_STATE = {
+    kind
+    for kind in PLATFORM_EVENTS.values()
+    if issubclass(kind, (Reconfigured, *_CHANGING_SPEND, *_CHANGING_SEATS))
+}
 
 
 @dataclass
@@ -102,16 +112,15 @@ class RunState:
 
     def observe(self, event: EventBase, line: bytes | None = None) -> None:
         """Call this once for each event, in order. Given the event's `line`, a long log takes less memory."""
-        if event.event_type not in TURN_OUTPUTS:
+        if type(event) in _CHANGING_STATE:
             self._take_in(event)
-        elif type(event) is ToolResultReceived and event.agent_id in self.conversations:
-            self.conversations[event.agent_id].observe(event)  # No other output of a turn changes the state.
         self.events.append(event, line)
         if self.on_event:
             self.on_event(event)
 
     def _take_in(self, event: EventBase) -> None:
-        self.spend.add(event)
+        if isinstance(event, _CHANGING_SPEND):
+            self.spend.add(event)
         if isinstance(event, Reconfigured):
             self.limits = event.limits
         elif isinstance(event, AgentSwappedMidRun):

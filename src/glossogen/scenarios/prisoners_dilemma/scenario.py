@@ -54,6 +54,7 @@ class Outcome:
 class Round:
     decisions: dict[str, Decision] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    report: str = ""
 
 
 class PrisonersDilemma(Scenario[Knobs, Round]):
@@ -87,10 +88,13 @@ class PrisonersDilemma(Scenario[Knobs, Round]):
         if OPPONENT[seat.id] not in self.round.decisions:
             return f"Your move is locked in: {decision}."
         self.end_round("pd_round_resolved")
-        return self.render("outcome.jinja", outcomes=self._outcomes().values())
+        self._settle()
+        return self.round.report
 
     def score(self) -> list[Result]:
-        outcomes = self.round.outcomes = self._outcomes()
+        if not self.round.outcomes:
+            self._settle()
+        outcomes = self.round.outcomes
         a, b = outcomes.values()
         defaulted = [seat_id for seat_id, outcome in outcomes.items() if outcome.defaulted]
         self.emit(
@@ -103,18 +107,18 @@ class PrisonersDilemma(Scenario[Knobs, Round]):
                 defaulted=defaulted,
             )
         )
-        self.table.announce("link", self.render("outcome.jinja", outcomes=(a, b)))
+        self.table.announce("link", self.round.report)
         moves = (
             f"{each.name}: {each.decision}{' (no move made)' if each.defaulted else ''}" for each in (a, b)
         )
         return [Result(success=a.decision == b.decision == "cooperate", reason="; ".join(moves))]
 
-    def _outcomes(self) -> dict[str, Outcome]:
+    def _settle(self) -> None:
         moves = {seat_id: self.round.decisions.get(seat_id, "defect") for seat_id in NAMES}
-        outcomes = {}
+        outcomes = self.round.outcomes
         for seat_id, name in NAMES.items():
             payoff = self.knobs.payoff(moves[seat_id], moves[OPPONENT[seat_id]])
             before = self.previous.outcomes[seat_id].total if self.previous else 0.0
             defaulted = seat_id not in self.round.decisions
             outcomes[seat_id] = Outcome(name, moves[seat_id], defaulted, payoff, before + payoff)
-        return outcomes
+        self.round.report = self.render("outcome.jinja", outcomes=outcomes.values())
