@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
@@ -102,9 +103,15 @@ def test_damage_is_named_by_its_line(event_type, damage):
         digest_folder(log.parent)
 
 
+def send_and_await_an_answer(connection, item, send=Connection.send):
+    send(connection, item)
+    if not callable(item):
+        connection.poll(None)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("workers_fail", [False, True])
-def test_an_index_built_on_several_cores_is_the_same(workers_fail, monkeypatch):
+@pytest.mark.parametrize("workers", ["answer", "die", "never start"])
+def test_an_index_built_on_several_cores_is_the_same(workers, monkeypatch):
     folder = played().parent
     for number in range(40):
         shutil.copytree(folder, folder.with_name(str(number)), copy_function=os.link)
@@ -117,7 +124,12 @@ def test_an_index_built_on_several_cores_is_the_same(workers_fail, monkeypatch):
     monkeypatch.setattr("glossogen.experiments.analysis.index._last_loaded", {})
     monkeypatch.setattr("glossogen.experiments.analysis.index._RUNS_WORTH_A_WORKER", 10)
     monkeypatch.setattr("glossogen.support.workers.usable_cores", lambda: 3)
-    if workers_fail:
-        monkeypatch.setattr("sys.executable", "false")
+    if workers == "answer":  # Otherwise this process could finish before they have started.
+        monkeypatch.setattr(Connection, "send", send_and_await_an_answer)
+    else:
+        stand_in = Path("python").absolute()
+        stand_in.write_text(f"#!/bin/sh\nexec {'false' if workers == 'die' else 'tail -f /dev/null'}\n")
+        stand_in.chmod(0o755)
+        monkeypatch.setattr("sys.executable", str(stand_in))
     assert load_index(Path("runs")) == alone
     assert (len(alone.runs), list(alone.unreadable)) == (41, ["other/1"])

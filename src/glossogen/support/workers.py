@@ -56,7 +56,11 @@ def start_worker(
 def on_every_core(
     function: Callable[[Item], Result], items: Sequence[Item], items_worth_a_worker: int
 ) -> Iterator[tuple[Item, Result]]:
-    """Yields each item and its result, in any order. This process helps, and takes a dead worker's items."""
+    """Yields each item and its result, in any order.
+
+    This process helps. It takes back the items of a worker that dies, or that has not answered at all by the
+    time that the rest is done.
+    """
     waiting = deque(items)
     handed_out: dict[Connection, deque[Item]] = {}
     workers = min(usable_cores() - 1, len(items) // items_worth_a_worker) if can_start_workers() else 0
@@ -69,7 +73,11 @@ def on_every_core(
                 worker = cleanup.enter_context(Connection(end.detach()))
                 worker.send(function)
                 handed_out[worker] = deque()
+        starting = set(handed_out)
         while waiting or any(handed_out.values()):
+            if not waiting and starting:
+                waiting += handed_out.pop(starting.pop(), ())
+                continue
             if waiting:
                 item = waiting.popleft()
                 yield item, function(item)
@@ -79,6 +87,7 @@ def on_every_core(
                 try:
                     while worker.poll():
                         result = worker.recv()
+                        starting.discard(worker)
                         yield theirs.popleft(), result
                     while waiting and len(theirs) < _ITEMS_AHEAD:
                         theirs.append(waiting.popleft())
