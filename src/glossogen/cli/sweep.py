@@ -27,6 +27,7 @@ from glossogen.runs.driver import Stopped
 from glossogen.runs.estimate import caps_below
 from glossogen.runs.seat_assignment import access_problems
 from glossogen.support.errors import INTERRUPTED, GlossogenError, NoVerdictError
+from glossogen.support.machine import expect_no_linear_algebra
 from glossogen.support.text import counted, dollars
 
 _GO_ON = "Nothing is lost: run the sweep again to go on."
@@ -65,6 +66,7 @@ def sweep(
 
 
 def _play(request: SweepRequest, scheduler: str | None, figure: Path | None, *, as_json: bool) -> None:
+    expect_no_linear_algebra()
     plan = plan_sweep(request, indexed(request.runs_dir).runs, read_environment())
     _introduce(plan)
     view, stop_requested = ProgressView(plan), asyncio.Event()

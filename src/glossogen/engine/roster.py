@@ -47,11 +47,14 @@ class Roster:
         tools = world.states[seat.id].tools = self._platform_tools.for_seat(seat)
         self._suit_to_player(seat.id)
         settings = self._own_settings.get(seat.id, world.knobs.settings_of(seat.id))
+        prompt = (
+            "" if world.verdicts_only else system_prompt(world.scenario, seat, self._own_prompts.get(seat.id))
+        )
         return AgentRegistered(
             agent_id=seat.id,
             role_name=seat.name,
             team_id=seat.team,
-            system_prompt=system_prompt(world.scenario, seat, self._own_prompts.get(seat.id)),
+            system_prompt=prompt,
             channel_ids=[channel.id for channel in world.channels_of(seat.id)],
             tool_names=sorted(tools),
             tools=[each.spec for each in tools.values()],

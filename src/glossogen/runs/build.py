@@ -4,10 +4,15 @@ import json
 import subprocess
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from pathlib import Path
 
 _CHECKOUT = Path(__file__).parents[3]
+
+
+@cache
+def build_version() -> str:
+    return version("glossogen")
 
 
 @cache

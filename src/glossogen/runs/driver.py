@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from glossogen.authoring.requests import TurnRequest
@@ -31,7 +30,7 @@ from glossogen.providers.failures import CallFailed
 from glossogen.providers.model import Models
 from glossogen.providers.verdicts import judge_max_tokens
 from glossogen.runs.baselines import Baselines
-from glossogen.runs.build import build_commit
+from glossogen.runs.build import build_commit, build_version
 from glossogen.runs.disturbances import Disturbances
 from glossogen.runs.judge_trial import try_judge
 from glossogen.runs.opening import OpenRun
@@ -169,7 +168,7 @@ class Driver:
         for flag in self.disturbances.flags(run.unlogged):
             self.note(flag)
         if run.recorded.events and not isinstance(run.first_input, RunForked):
-            self.note(RunResumed(package_version=version("glossogen"), package_commit=build_commit()))
+            self.note(RunResumed(package_version=build_version(), package_commit=build_commit()))
         if run.first_input:
             self._feed(run.first_input)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from glossogen.authoring.scenario import AnyScenario
@@ -22,6 +21,7 @@ from glossogen.models.spend import Spend
 from glossogen.models.values import EXTERNAL, ModelRef
 from glossogen.players.external import ExternalSeat
 from glossogen.players.host import LocalPlayer
+from glossogen.runs.build import build_version
 from glossogen.runs.options import RunOptions
 from glossogen.runs.person_seat import PersonSeat
 from glossogen.runs.plan import RunPlan
@@ -167,7 +167,7 @@ def restore(recorded: Recording) -> tuple[RunState, list[EventBase]]:
     try:
         return game, game.restore(recorded.events)
     except Diverged as diverged:
-        if started.package_version != version("glossogen"):
+        if started.package_version != build_version():
             diverged.difference += (
                 f"\nIt was recorded by glossogen {started.package_version}; try that version."
             )

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from glossogen.authoring.knobs import SetPostmortem, SwapAgent
@@ -18,7 +17,7 @@ from glossogen.models.event import ENGINE_VERSION, SimulationStarted
 from glossogen.models.event_base import EventBase
 from glossogen.models.values import ChannelInfo, ModelRef, RunLimits
 from glossogen.providers.verdicts import judge_max_tokens
-from glossogen.runs.build import build_commit
+from glossogen.runs.build import build_commit, build_version
 from glossogen.runs.options import RunOptions
 from glossogen.runs.scenario_errors import scenario_code
 from glossogen.runs.seat_assignment import (
@@ -146,7 +145,7 @@ def started_event(
     channels = open_channels(scenario)
     return SimulationStarted(
         engine_version=ENGINE_VERSION,
-        package_version=version("glossogen"),
+        package_version=build_version(),
         package_commit=build_commit(),
         scenario_version=scenario.version,
         prompts_digest=_digest_of_prompts(scenario.prompts_folder()),

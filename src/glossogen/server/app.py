@@ -2,13 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
 
+from glossogen.runs.build import build_version
 from glossogen.server import gym_pages, pages, rest, sweep_pages
 from glossogen.server.base_app import furnish
 from glossogen.server.guard import Access, Guard
@@ -29,7 +29,7 @@ def create_app(site: Site, access: Access) -> ASGIApp:
 
     # FastAPI's documentation pages load their scripts from a CDN.
     app = FastAPI(
-        title="glossogen", version=version("glossogen"), lifespan=lifespan, docs_url=None, redoc_url=None
+        title="glossogen", version=build_version(), lifespan=lifespan, docs_url=None, redoc_url=None
     )
     furnish(app, site)
     app.state.needs_token = bool(access.token)

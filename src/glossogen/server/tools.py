@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from functools import wraps
-from importlib.metadata import version
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
@@ -15,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from glossogen.journal.atif import trajectory
 from glossogen.journal.threads import ThreadFormat, export_thread
 from glossogen.models.event import MessageSent, RoundResultRecorded
+from glossogen.runs.build import build_version
 from glossogen.server import launching, listing, measuring, scenarios
 from glossogen.server.analysing import AnalysisRequest
 from glossogen.server.caps import SpendingRequest
@@ -231,9 +231,7 @@ class _Tools:
 
 def mcp_server(site: Site) -> MCPServer[Any]:
     """Read-only, it has none of the tools that write or spend."""
-    server = MCPServer[Any](
-        "glossogen", instructions=_INSTRUCTIONS, version=version("glossogen"), log_level=None
-    )
+    server = MCPServer[Any]("glossogen", instructions=_INSTRUCTIONS, version=build_version(), log_level=None)
     tools = _Tools(site)
     writing = [tools.start_run, tools.evaluate_run, tools.run_gym_scenario]
     for tool in (getattr(tools, name) for name in vars(_Tools) if not name.startswith("_")):
