@@ -12,7 +12,7 @@ import glossogen
 from glossogen.catalog.scenarios import load_scenario, scenario_entry_points
 from glossogen.evaluation.flags import flagged_results
 from glossogen.journal.reader import read_run
-from glossogen.models.event import Input, Note
+from glossogen.models.event import Input, LlmResponseReceived, Note
 from glossogen.runs.rehearsal import seat_program
 from tests.support.brains import COOPERATE, WAIT, say
 from tests.support.wire import Reply
@@ -184,6 +184,27 @@ def test_calls_in_text_run_only_on_request(parse_text):
     assert finish(env, env.reset(), thought + call + '{"tool": "read_notifications"}') == (
         3 if parse_text else 0
     )
+
+
+WRITTEN_CALL = '{"name": "submit_decision", "arguments": {"decision": "cooperate"}}'
+
+
+@pytest.mark.parametrize(
+    ("written", "thinking", "prose"),
+    [
+        (f"<think>Trust?</think>I trust.<tool_call>{WRITTEN_CALL}</tool_call>", "Trust?", "I trust."),
+        (f'Odds: {{"win": 1}}\n```json\n{WRITTEN_CALL}\n```\nDone.', None, 'Odds: {"win": 1}\nDone.'),
+        (f'[TOOL_CALLS][{WRITTEN_CALL}, {{"name": "list_channels"}}]', None, None),
+    ],
+)
+def test_what_is_written_beside_a_call_is_kept(written, thinking, prose):
+    env = dilemma(parse_text=True)
+    env.reset(seed=1)
+    messages = env.step({"player_a": written}).observations["player_a"].messages
+    (said,) = (each for each in messages if each["role"] == "assistant")
+    assert (said["content"], said["tool_calls"][0]["function"]["name"]) == (prose, "submit_decision")
+    (reply,) = (each for each in read_run(env.save()).of_type(LlmResponseReceived) if each.model == "policy")
+    assert (reply.thinking, reply.text) == (thinking, prose)
 
 
 def test_a_function_can_judge():

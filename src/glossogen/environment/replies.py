@@ -1,6 +1,7 @@
 """Reading what a policy answers: an assistant message, or plain text."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,9 +12,11 @@ from glossogen.models.conversation import Completion
 from glossogen.providers.arguments import read_call
 from glossogen.providers.chat_answers import read_completion
 from glossogen.support.errors import InputError
-from glossogen.support.text import json_objects_in, without_surrogates
+from glossogen.support.text import placed_json_objects, without_surrogates
 
 Reply = Mapping[str, Any] | BaseModel | str
+
+_AROUND_A_CALL = re.compile(r"</?tool_call>|<\|python_tag\|>|\[TOOL_CALLS\]|```(json)?")
 
 
 def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Completion:
@@ -24,14 +27,27 @@ def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Co
         raise InputError(
             f"the reply of {seat_id} is neither text nor an assistant message: {error}."
         ) from error
-    if not (parse_text and completion.text) or completion.calls:
+    return _with_written_calls(completion) if parse_text and not completion.calls else completion
+
+
+def _with_written_calls(completion: Completion) -> Completion:
+    """Split a reply's text into its thinking, its calls and its prose, as a server would."""
+    thinking, _, answer = (completion.text or "").rpartition("</think>")
+    calls, prose, position = [], [], 0
+    for written, span in placed_json_objects(answer):
+        if written.keys() & {"name", "tool"}:
+            calls.append(read_call(None, written.get("name") or written.get("tool"), _arguments_of(written)))
+            prose.append(answer[position : span.start])
+            position = span.stop
+    if not calls:
         return completion
-    calls = [
-        read_call(None, written.get("name") or written.get("tool"), _arguments_of(written))
-        for written in json_objects_in(completion.text.rpartition("</think>")[2])
-        if written.keys() & {"name", "tool"}
-    ]
-    return completion._replace(text=None, calls=calls, stop_reason="tool_use") if calls else completion
+    parts = (_AROUND_A_CALL.sub("", part).strip() for part in (*prose, answer[position:]))
+    return completion._replace(
+        text="\n".join(part for part in parts if part.strip("[],; \n")) or None,
+        thinking=completion.thinking or thinking.strip().removeprefix("<think>").strip() or None,
+        calls=calls,
+        stop_reason="tool_use",
+    )
 
 
 def _arguments_of(written: dict[str, Any]) -> object:

@@ -59,6 +59,11 @@ def decode_file(raw: bytes, errors: Literal["strict", "replace"] = "strict") -> 
 
 def json_objects_in(text: str) -> Iterator[dict[str, Any]]:
     """Each outermost JSON object in a text, whether bare, in a code fence or amid prose."""
+    return (value for value, _ in placed_json_objects(text))
+
+
+def placed_json_objects(text: str) -> Iterator[tuple[dict[str, Any], range]]:
+    """As `json_objects_in`, with the part of the text that each takes up."""
     decoder, position = json.JSONDecoder(strict=False), 0
     while opening := _OBJECT_START.search(text, position):
         try:
@@ -66,7 +71,8 @@ def json_objects_in(text: str) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError):
             position = opening.start() + 1
         else:
-            yield json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
+            loggable = json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
+            yield loggable, range(opening.start(), position)
 
 
 def is_http_address(url: str) -> bool:
