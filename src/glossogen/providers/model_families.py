@@ -15,7 +15,7 @@ def is_claude(ref: ModelRef) -> bool:
 
 def blocks_to_return(turn: ChatTurn, ref: ModelRef) -> list[ProviderBlock]:
     """Blocks go back only to their author. Claude refuses thinking from before an edit of the history."""
-    if turn.author != ref:
+    if not turn.blocks or turn.author != ref:
         return []
     drops_thinking = turn.precedes_an_edit and is_claude(ref)
     return [block for block in turn.blocks if not (drops_thinking and block.kind == "thinking")]

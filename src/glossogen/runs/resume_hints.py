@@ -10,7 +10,10 @@ from glossogen.models.spend import Spend
 
 def higher_caps(run: Recording) -> dict[str, float]:
     """For each cap that the run has reached, one that would let it go on: twice what it has spent."""
-    limits, spend = run.settings.limits, Spend.of_run(run)
+    limits = run.settings.limits
+    if not (limits.max_cost or limits.max_tokens):
+        return {}
+    spend = Spend.of_run(run)
     cost, tokens = spend.counted_cost(limits.prices), spend.counted_tokens
     caps: dict[str, float] = {}
     if limits.max_cost and cost >= limits.max_cost:
