@@ -87,8 +87,7 @@ class Environment:
         inputs = []
         for seat_id, completion in completions.items():
             conversation = state.conversations[seat_id]
-            prompt = conversation.live_prompt()
-            bill = estimated_bill(state.players[seat_id], prompt, completion, {})
+            bill = estimated_bill(state.players[seat_id], conversation.tokens, completion, {})
             inputs.append(reply_event(asked[seat_id], conversation, completion, bill))
         return self._step_with(inputs)
 

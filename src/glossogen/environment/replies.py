@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from glossogen.models.conversation import Completion
 from glossogen.providers.arguments import read_call
-from glossogen.providers.chat_answers import read_completion
+from glossogen.providers.chat_answers import read_message
 from glossogen.support.errors import InputError
 from glossogen.support.text import placed_json_objects, without_surrogates
 
@@ -22,7 +22,7 @@ _AROUND_A_CALL = re.compile(r"</?tool_call>|<\|python_tag\|>|\[TOOL_CALLS\]|```(
 def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Completion:
     """A malformed call is the agent's mistake, and the game says so. A malformed message is the caller's."""
     try:
-        completion = read_completion({"choices": [{"message": _as_message(reply)}]})
+        completion = read_message(_as_message(reply))
     except (TypeError, ValueError, AttributeError, LookupError, RecursionError) as error:
         raise InputError(
             f"the reply of {seat_id} is neither text nor an assistant message: {error}."

@@ -28,6 +28,9 @@ from glossogen.models.values import ModelRef, ToolCall, Visibility
 from glossogen.support.errors import InputError, unknown_name
 from glossogen.support.text import clip_arguments
 
+SAID_OR_HEARD = frozenset({AgentPrompted, LlmResponseReceived, ToolResultReceived, ContextCompacted})
+"""The events that add to a conversation."""
+
 _ACCEPTED_EVERYWHERE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _NOTHING_SAID = "(no reply)"
 _FORGOTTEN = "(Earlier rounds are not shown.)"
@@ -45,7 +48,7 @@ class Conversation:
         self._since_round = since_round
         self._first_round = self.trimmed_in_round = 0
         self._call_ids = {call.call_id for turn in turns for call in turn.calls}
-        self._memo: Memo = {}
+        self._memo = Memo()
         self._last_reply = 0
         self._unanswered: dict[str, tuple[int, ToolCall]] = {}
         self._answered_places: list[int] = []
@@ -59,7 +62,7 @@ class Conversation:
         if isinstance(event, AgentRegistered):
             if (event.system_prompt, event.tools) != (self.registered.system_prompt, self.registered.tools):
                 self._note_an_edit()
-                self._memo = {}
+                self._memo = Memo()
             self.registered = event
         elif event.round_number < self._first_round:
             return  # A reply that came late, and was written from what is now forgotten.
@@ -106,29 +109,27 @@ class Conversation:
         self._tokens_at_last_reply = 0
 
     def prompt(self, max_tokens: int) -> Prompt:
-        return self._prompt_of(list(self.turns), max_tokens)
-
-    def live_prompt(self) -> Prompt:
-        """A prompt that shares `live_turns`, and so costs the same however long the conversation is."""
-        return self._prompt_of(self.live_turns, self.registered.max_tokens)
-
-    @property
-    def live_turns(self) -> Sequence[ChatTurn]:
-        """Later turns may be added to the end of this list. The turns that it has now stay in place."""
-        return list(self.turns) if self._unanswered else self.turns  # A result may be put before another.
-
-    def _prompt_of(self, turns: Sequence[ChatTurn], max_tokens: int) -> Prompt:
         seat = self.registered
         calls: Literal["one", "many"] = "one" if seat.one_call_per_reply else "many"
         return Prompt(
             seat.system_prompt,
-            turns,
+            list(self.turns),
             max_tokens,
             seat.tools,
             calls,
             settings=seat.model_settings or NO_SETTINGS,
             memo=self._memo,
         )
+
+    @property
+    def tokens(self) -> int:
+        """The `tokens` of its prompt, at a cost that does not grow with the conversation."""
+        return self._memo.tokens(self.registered.system_prompt, self.registered.tools, self.live_turns)
+
+    @property
+    def live_turns(self) -> Sequence[ChatTurn]:
+        """Later turns may be added to the end of this list. The turns that it has now stay in place."""
+        return list(self.turns) if self._unanswered else self.turns  # A result may be put before another.
 
     def has_outgrown(self, threshold: int) -> bool:
         """Whether it is past the threshold, and a summary of its earlier turns would be worth the call."""

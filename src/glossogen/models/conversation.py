@@ -58,8 +58,36 @@ def chat_message(turn: ChatTurn) -> dict[str, object]:
     return {"role": "assistant", "content": turn.text or None} | ({"tool_calls": calls} if calls else {})
 
 
-Memo = dict[str, tuple[Sequence[ChatTurn], int, Any]]
-"""For each `fold` by name: the turns that it last saw, how many they were then, and its result."""
+class Memo:
+    """What has been worked out from earlier prompts. They must all have the same system prompt and tools."""
+
+    def __init__(self) -> None:
+        self._folds: dict[str, tuple[Sequence[ChatTurn], int, Any]] = {}
+        """By name: the turns that a fold last saw, how many they were then, and its result."""
+        self._fixed_tokens = 0
+
+    def fold(
+        self, name: str, turns: Sequence[ChatTurn], start: T, add: Callable[[T, Sequence[ChatTurn]], T]
+    ) -> T:
+        """Reduce the turns with `add`, which gets only those that the last fold of that name lacked."""
+        seen, count, total = self._folds.get(name, ((), 0, start))
+        if turns is not seen and turns[:count] != seen:
+            count, total = 0, start
+        total = add(total, turns[count:])
+        self._folds[name] = turns, len(turns), total
+        return total
+
+    def tokens(self, system: str, tools: Sequence[ToolSpec], turns: Sequence[ChatTurn]) -> int:
+        if not self._fixed_tokens:
+            described = (tool.description + " ".join(tool.parameters["properties"]) for tool in tools)
+            self._fixed_tokens = _count_once(system + " ".join(described))
+        return self.fold("tokens", turns, self._fixed_tokens, _add_tokens)
+
+
+def _add_tokens(total: int, turns: Sequence[ChatTurn]) -> int:
+    for turn in turns:
+        total += turn_tokens(turn.text, turn.calls)
+    return total
 
 
 @dataclass(frozen=True)
@@ -72,34 +100,19 @@ class Prompt:
     temperature: float | None = None
     """Used only if the model accepts it, and `settings` has no sampling options."""
     settings: ModelSettings = field(default_factory=lambda: NO_SETTINGS)
-    memo: Memo = field(default_factory=dict, compare=False, repr=False)
-    """Only prompts with the same `system` and `tools` may share one."""
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
 
     @property
     def reply_limit(self) -> int:
         return self.settings.max_tokens or self.max_tokens
 
     def fold(self, name: str, start: T, add: Callable[[T, Sequence[ChatTurn]], T]) -> T:
-        """Reduce the turns with `add`. Prompts that share a `memo` pass it only the turns that are new."""
-        seen, count, total = self.memo.get(name, ((), 0, start))
-        if self.turns is not seen and self.turns[:count] != seen:
-            count, total = 0, start
-        total = add(total, self.turns[count:])
-        self.memo[name] = self.turns, len(self.turns), total
-        return total
+        return self.memo.fold(name, self.turns, start, add)
 
     @cached_property
     def tokens(self) -> int:
         """Our own rough count."""
-        return self.fold("tokens", 0, self._add_tokens)
-
-    def _add_tokens(self, total: int, turns: Sequence[ChatTurn]) -> int:
-        if not total:
-            tools = (tool.description + " ".join(tool.parameters["properties"]) for tool in self.tools)
-            total = _count_once(self.system + " ".join(tools))
-        for turn in turns:
-            total += turn_tokens(turn.text, turn.calls)
-        return total
+        return self.memo.tokens(self.system, self.tools, self.turns)
 
 
 class Reported(NamedTuple):

@@ -37,7 +37,9 @@ def reported_bill(ref: ModelRef, usage: Usage, prices: Mapping[str, Price]) -> B
 def bill_of(ref: ModelRef, prompt: Prompt, completion: Completion, prices: Mapping[str, Price]) -> Bill:
     """A cost that the provider reports wins over any price."""
     usage, reported = completion.usage, completion.reported
-    bill = reported_bill(ref, usage, prices) if usage else estimated_bill(ref, prompt, completion, prices)
+    bill = (
+        reported_bill(ref, usage, prices) if usage else estimated_bill(ref, prompt.tokens, completion, prices)
+    )
     bill.model_version, bill.system_fingerprint = reported.model_version, reported.system_fingerprint
     if reported.cost_usd is not None:
         (bill.estimate or bill).cost_usd = reported.cost_usd
@@ -45,15 +47,14 @@ def bill_of(ref: ModelRef, prompt: Prompt, completion: Completion, prices: Mappi
 
 
 def estimated_bill(
-    ref: ModelRef, prompt: Prompt, completion: Completion | None, prices: Mapping[str, Price]
+    ref: ModelRef, prompt_tokens: int, completion: Completion | None, prices: Mapping[str, Price]
 ) -> Bill:
     """A bill from our own token count. A request that was cut off has no completion to count."""
     written = 0
     if completion:
-        written = turn_tokens(completion.text or "", completion.calls) + count_tokens(
-            completion.thinking or ""
-        )
-    usage = Usage(input_tokens=prompt.tokens, output_tokens=written)
+        written = turn_tokens(completion.text or "", completion.calls)
+        written += count_tokens(completion.thinking) if completion.thinking else 0
+    usage = Usage(input_tokens=prompt_tokens, output_tokens=written)
     estimate = Estimate(usage=usage, cost_usd=cost_of(ref, usage, prices), cut_off=completion is None)
     return Bill(model=ref.model, provider=ref.provider, estimate=estimate)
 

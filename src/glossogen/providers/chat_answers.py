@@ -10,6 +10,7 @@ from glossogen.providers.dialects import THINKING_CHUNK
 from glossogen.providers.failures import CallFailed, Fault
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
+_NOTHING = Reported()
 
 
 def read_completion(answer: dict[str, Any]) -> Completion:
@@ -19,23 +20,33 @@ def read_completion(answer: dict[str, Any]) -> Completion:
     message, finish = choice["message"], choice.get("finish_reason")
     if finish in ("error", "abort"):
         raise CallFailed(Fault.TRANSIENT, f"the server gave up on the reply: {finish}")
-    calls = [
-        read_call(call.get("id"), function.get("name"), function.get("arguments"))
-        for call in message.get("tool_calls") or ()
-        for function in [call.get("function") or {}]
-    ]
+    usage = answer.get("usage") or {}
+    reported = Reported(_text(answer.get("model")), _text(answer.get("system_fingerprint")), _cost(usage))
+    return read_message(message, finish, _usage(usage) if usage else None, reported)
+
+
+def read_message(
+    message: dict[str, Any],
+    finish: str | None = None,
+    usage: Usage | None = None,
+    reported: Reported = _NOTHING,
+) -> Completion:
+    calls = []
+    for call in message.get("tool_calls") or ():
+        function = call.get("function") or {}
+        calls.append(read_call(call.get("id"), function.get("name"), function.get("arguments")))
     text = message.get("content")
     if isinstance(text, list):
         text = "".join(part.get("text", "") for part in text)
-    blocks, usage = _thinking_blocks(message), answer.get("usage") or {}
+    blocks, refusal = _thinking_blocks(message), message.get("refusal")
     return Completion.of(
-        text=text or message.get("refusal"),
+        text=text or refusal,
         thinking=blocks[0].content if blocks else None,
         calls=calls,
         blocks=blocks,
-        finish_reason="content_filter" if message.get("refusal") else finish,
-        usage=_usage(usage) if usage else None,
-        reported=Reported(_text(answer.get("model")), _text(answer.get("system_fingerprint")), _cost(usage)),
+        finish_reason="content_filter" if refusal else finish,
+        usage=usage,
+        reported=reported,
     )
 
 

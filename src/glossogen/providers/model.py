@@ -98,7 +98,7 @@ class Model:
                     value = read(completion)
                     break
                 except asyncio.CancelledError:
-                    attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
+                    attempt.bill = estimated_bill(self.ref, prompt.tokens, None, limits.prices)
                     cancelled = CallFailed(Fault.CANCELLED, "the request was cancelled, and may be charged")
                     watcher.on_failure(FailedAttempt(failures.total() + 1, cancelled, attempt.bill, None))
                     raise
@@ -155,7 +155,7 @@ class Model:
             except Exception as error:
                 failure, latency = as_failure(error), seconds()
                 if timeout.expired() or failure.fault is Fault.MALFORMED_CALL:
-                    attempt.bill = estimated_bill(self.ref, prompt, None, limits.prices)
+                    attempt.bill = estimated_bill(self.ref, prompt.tokens, None, limits.prices)
                 elif bodies and (usage := usage_in(bodies[-1])):
                     attempt.bill = reported_bill(self.ref, usage, limits.prices)
                     if failure.fault is Fault.TRANSIENT:  # It is no outage, and each try costs money.

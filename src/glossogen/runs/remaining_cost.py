@@ -41,7 +41,8 @@ def estimate_resume(
             nothing, nothing, ["This run is complete. A higher round_count extends it."], nothing
         )
     estimate, limits = estimate_from_round(plan, first_round, runs_dir), plan.started.limits
-    spent = Projection(game.spend.calls, game.spend.counted_tokens, game.spend.counted_cost(limits.prices))
+    spend = game.spend
+    spent = Projection(spend.calls, spend.counted_tokens, spend.counted_cost(limits.prices))
     in_all = total([spent, estimate.likely or estimate.low])
     scope = f"This is for rounds {first_round} to {last_round}. A round that was cut off counts in full."
     warnings = [f"Warning: with what is spent already, {each}." for each in caps_below(in_all, limits)]

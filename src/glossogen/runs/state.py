@@ -9,13 +9,10 @@ from typing import Any
 
 from glossogen.authoring.scenario import AnyScenario
 from glossogen.engine.engine import Engine
-from glossogen.journal.conversation import Conversation, newcomers_conversation
+from glossogen.journal.conversation import SAID_OR_HEARD, Conversation, newcomers_conversation
 from glossogen.models.event import (
-    PLATFORM_EVENTS,
-    AgentPrompted,
     AgentRegistered,
     AgentSwappedMidRun,
-    Billed,
     Input,
     LlmResponseReceived,
     MemoryTrimmed,
@@ -23,9 +20,9 @@ from glossogen.models.event import (
     Note,
     Reconfigured,
     RunForked,
+    SettingsChanged,
     SimulationEnded,
     SimulationStarted,
-    ToolResultReceived,
 )
 from glossogen.models.event_base import EventBase
 from glossogen.models.event_log import EventLog, lines_of
@@ -39,13 +36,7 @@ from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
 
 _STAMPS = {"seq", "event_id", "timestamp"}
-_CHANGING_SPEND = Billed, RunForked
-_CHANGING_SEATS = AgentRegistered, AgentSwappedMidRun, AgentPrompted, ToolResultReceived, MemoryTrimmed
-_CHANGING_STATE = {
-    kind
-    for kind in PLATFORM_EVENTS.values()
-    if issubclass(kind, (Reconfigured, *_CHANGING_SPEND, *_CHANGING_SEATS))
-}
+_CHANGING_SETTINGS = {SettingsChanged, RunForked, AgentRegistered, AgentSwappedMidRun, MemoryTrimmed}
 
 
 @dataclass
@@ -70,7 +61,6 @@ class RunState:
     ) -> None:
         self.started = started
         self.limits = started.limits
-        self.spend = Spend()
         self.events = EventLog()
         self.players: dict[str, ModelRef] = {}
         self.programs: dict[str, LocalPlayer] = {}
@@ -83,6 +73,11 @@ class RunState:
         for seat_id, player in started.players.items():
             self._seat(seat_id, player)
         self.programs |= programs or {}
+
+    @property
+    def spend(self) -> Spend:
+        """It is added up afresh each time."""
+        return Spend.of_run(Recording(self.events))
 
     @property
     def judge(self) -> ModelRef | None:
@@ -112,21 +107,21 @@ class RunState:
 
     def observe(self, event: EventBase, line: bytes | None = None) -> None:
         """Call this once for each event, in order. Given the event's `line`, a long log takes less memory."""
-        if type(event) in _CHANGING_STATE:
-            self._take_in(event)
+        if type(event) in _CHANGING_SETTINGS:
+            self._change_settings(event)
+        elif type(event) in SAID_OR_HEARD and (own := self.conversations.get(vars(event)["agent_id"])):
+            own.observe(event)
         self.events.append(event, line)
         if self.on_event:
             self.on_event(event)
 
-    def _take_in(self, event: EventBase) -> None:
-        if isinstance(event, _CHANGING_SPEND):
-            self.spend.add(event)
+    def _change_settings(self, event: EventBase) -> None:
         if isinstance(event, Reconfigured):
             self.limits = event.limits
         elif isinstance(event, AgentSwappedMidRun):
             self._seat(event.agent_id, event.player)
             self.conversations[event.agent_id] = newcomers_conversation(self.events, event)
-        elif conversation := self.conversations.get(event.__dict__.get("agent_id", "")):
+        elif conversation := self.conversations.get(vars(event)["agent_id"]):
             if isinstance(event, MemoryTrimmed):
                 conversation.forget_before(event.first_round, self.events)
             else:
