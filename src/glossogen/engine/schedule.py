@@ -59,6 +59,8 @@ class Schedule:
         in_turns = knobs.take_turns and world.phase.kind == "round"
         if self.in_flight and not self._arrived and (in_turns or not knobs.virtual_clock):
             return None  # In turns, or without the virtual clock, no timer fires until a reply has arrived.
+        if in_turns and world.phase.floor in self.in_flight:
+            return None  # Nothing may come before the reply of the seat that has the floor.
         deadline = self.deadline
         timers, replies = self._timers(deadline), self._replies(deadline)
         if in_turns:
@@ -76,9 +78,9 @@ class Schedule:
     def _next_in_turn(self, timers: list[Due], replies: list[Due]) -> Due | None:
         """The seat that has the floor goes next, or else the one asked first. Reply speed plays no part."""
         floor = self._world.phase.floor
-        queue: list[tuple[bool, int, Due | None]] = [
-            (seat_id != floor, request.number, None) for seat_id, request in self.in_flight.items()
-        ]
+        queue: list[tuple[bool, int, Due | None]] = []
+        for seat_id, request in self.in_flight.items():
+            queue.append((seat_id != floor, request.number, None))
         for reply in replies:
             queue.append((reply.seat_id != floor, self._arrived[reply.seat_id][0].number, reply))
         if not queue:
@@ -87,18 +89,18 @@ class Schedule:
         return min(first, *timers) if first and timers else first
 
     def _replies(self, deadline: float = inf) -> list[Due]:
-        return [
-            due
-            for seat_id, (request, reply) in self._arrived.items()
-            if self._world.is_in_play(seat_id) and (due := self._due(request, reply)).at <= deadline
-        ]
+        replies = []
+        for seat_id, (request, reply) in self._arrived.items():
+            if self._world.is_in_play(seat_id) and (due := self._due(request, reply)).at <= deadline:
+                replies.append(due)
+        return replies
 
     def _timers(self, deadline: float = inf) -> list[Due]:
-        return [
-            Due(timer, False, seat_id)
-            for seat_id, state in self._world.states.items()
-            if (timer := state.timer) is not None and timer <= deadline and self._world.is_in_play(seat_id)
-        ]
+        timers = []
+        for seat_id, state in self._world.states.items():
+            if (timer := state.timer) is not None and timer <= deadline and self._world.is_in_play(seat_id):
+                timers.append(Due(timer, False, seat_id))
+        return timers
 
     def _due(self, request: TurnRequest, reply: LlmResponseReceived | None) -> Due:
         """When the reply takes effect. If it has not arrived, this is the earliest time that it could."""

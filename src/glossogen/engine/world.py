@@ -34,6 +34,7 @@ from glossogen.models.values import DIRECT_PREFIX, Message
 from glossogen.support.text import count_tokens
 
 _WARNING_SHARE = 0.75
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 PhaseKind = Literal["round", "postmortem", "between"]
 
@@ -316,8 +317,8 @@ class World:
 def _require_loggable(event: EventBase) -> None:
     """Raise if the event would not read back from the log unchanged, since a resume compares the two."""
     line = event.__pydantic_serializer__.to_json(event, exclude_none=True)
-    # A number that is not finite is written as null, and one that is too large is read back rounded.
-    if b"null" not in line and orjson.dumps(orjson.loads(line)) == line:
+    # A number that is not finite is written as null, and one of 19 digits or more may be read back rounded.
+    if b"null" not in line and b"0" * 19 not in line.translate(_DIGITS_AS_ZEROS):
         return
     made, logged = event.model_dump(mode="json"), orjson.loads(event.model_dump_json())
     if made != logged:
