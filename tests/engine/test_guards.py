@@ -5,6 +5,8 @@ from typing import Literal
 import pytest
 from pydantic import ValidationError
 
+from glossogen.authoring import tool
+from glossogen.engine.engine import Engine
 from glossogen.engine.repetition import WARNING
 from glossogen.engine.turns import MAX_CALLS_A_REPLY
 from glossogen.journal.conversation import conversation_of
@@ -97,3 +99,20 @@ def test_an_event_that_would_not_read_back_is_refused_where_it_is_made(size):
         scenario.emit(Measured(sizes=[1, size]))
     with pytest.raises(ValueError, match=r"Measured\.largest cannot be logged"):
         scenario.emit(Measured(sizes=[], largest=size))
+
+
+def test_a_copy_that_catches_up_agrees_on_which_calls_are_repeats(monkeypatch):
+    @tool
+    def measure(self, seat):
+        """Its only effect is an event of the scenario's own."""
+        self.emit(Measured(sizes=[]))
+
+    dilemma = type(build("prisoners_dilemma"))
+    monkeypatch.setattr(dilemma, "submit_decision", measure)
+    game = Game(build("prisoners_dilemma"), provider="self-hosted")
+    for _ in range(10):
+        game.call("player_a", "measure")
+
+    copy = Engine(build("prisoners_dilemma"))
+    copy.catch_up(game.inputs)
+    assert copy.turn_requests.keys() == game.engine.turn_requests.keys() == {"player_a", "player_b"}

@@ -45,7 +45,7 @@ def results(events):
 class Game:
     """A run in which the test writes each reply. The rules judge answers at once, unless `judge=False`."""
 
-    def __init__(self, scenario, *, judge=True, max_agent_turns=200):
+    def __init__(self, scenario, *, judge=True, max_agent_turns=200, provider="test"):
         self.scenario = scenario
         self.engine = Engine(scenario)
         self.events = []
@@ -58,7 +58,7 @@ class Game:
                 scenario_name="test",
                 engine_version=ENGINE_VERSION,
                 scenario_config=scenario.knobs.model_dump(mode="json"),
-                players={seat.id: ModelRef(provider="test", model="test") for seat in scenario.seats()},
+                players={seat.id: ModelRef(provider=provider, model="test") for seat in scenario.seats()},
                 limits=RunLimits(max_agent_turns=max_agent_turns),
             )
         )

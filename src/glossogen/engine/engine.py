@@ -32,7 +32,7 @@ class Engine:
     """Plays a game. After each step, `turn_requests` and `verdict_request` say which inputs it needs next.
 
     `verdicts_only` saves work when programs play only to get their results. Prompts are then not rendered,
-    since a program reads a briefing's data and no text, and the scenario's own events are dropped.
+    since a program reads a briefing's data and no text, and the scenario's own events are not checked.
     """
 
     def __init__(self, scenario: AnyScenario, *, verdicts_only: bool = False) -> None:

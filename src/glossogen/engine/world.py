@@ -114,9 +114,7 @@ class World:
         # Setting these fields through Pydantic would take a tenth of the engine's time.
         fields = event.__dict__
         fields["round_number"], fields["timestamp"] = self.scenario.round_number, self.timestamp
-        if fields["event_type"] not in PLATFORM_EVENTS:
-            if self.verdicts_only:
-                return
+        if not (fields["event_type"] in PLATFORM_EVENTS or self.verdicts_only):
             _require_loggable(event)
         self.outputs.append(event)
 
