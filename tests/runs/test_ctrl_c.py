@@ -1,4 +1,4 @@
-"""At a terminal, one Ctrl-C collects the replies in flight and two do not, whatever plays the runs."""
+"""At a terminal, one Ctrl-C collects the replies in flight and two do not, whatever calls the models."""
 
 import json
 import os
@@ -16,6 +16,8 @@ from tests.experiments.conftest import GAME
 from tests.experiments.test_cluster import cluster  # noqa: F401
 from tests.support.brains import cooperator
 from tests.support.server import HANG
+from tests.support.wire import Reply
+from tests.test_caps import JUDGE, answers_anything, probing, rejudging
 
 SEATS_IN_PLAY = 4
 
@@ -24,7 +26,7 @@ SEATS_IN_PLAY = 4
 def press_ctrl_c(server, monkeypatch):
     """Once `in_flight` requests have arrived, Ctrl-C is pressed. Only then are they answered, if at all."""
 
-    def arrange(presses, in_flight):
+    def arrange(presses, in_flight, brain=cooperator):
         was_heard, stop = threading.Event(), ctrl_c.on_first_ctrl_c
 
         def noticing(action):
@@ -40,7 +42,7 @@ def press_ctrl_c(server, monkeypatch):
 
         def holding(request):
             arrived.wait()
-            return HANG if presses == 2 else cooperator(request)
+            return HANG if presses == 2 else brain(request)
 
         monkeypatch.setattr(ctrl_c, "on_first_ctrl_c", noticing)
         monkeypatch.setattr("sys.stderr.isatty", lambda: True)
@@ -93,3 +95,26 @@ def test_an_edited_message(presses, cli, server, run_with_model, press_ctrl_c):
     assert fork.of_type(RunPaused)[0].cause == "interrupted"
     spend = Spend.of_run(fork)
     assert (spend.calls, spend.calls_cut_off) == (len(server.requests), 0 if presses == 1 else 2)
+
+
+def scanning(cli):
+    cli("run", "veyru", "--config", "knobs_default", "round_count=4")
+    return "scan", "--question", "Is it terse?", "--unit", "round", *JUDGE, "--concurrency", 1
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+@pytest.mark.parametrize("command", [probing, rejudging, scanning])
+def test_questions_about_a_run(command, presses, cli, server, press_ctrl_c):
+    def answering(request):
+        labels = [{"id": f"round-{number}", "answer": False} for number in range(1, 5)]
+        return Reply(text=json.dumps({"explanation": "", "match": True, "labels": labels}))
+
+    server.brain = answers_anything
+    words = command(cli)
+    calls = cli(*words, "--dry-run", "--json").json["estimate"]["low"]["calls"]
+    press_ctrl_c(presses, in_flight=1, brain=answering)
+    assert (cli(*words).code, len(server.requests)) == (130, 1)
+
+    server.brain = answering
+    assert cli(*words).code == 0
+    assert len(server.requests) == calls + (presses == 2)

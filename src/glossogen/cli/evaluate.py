@@ -20,6 +20,7 @@ from glossogen.cli.shared.flags import (
     Prices,
     RequestTimeout,
 )
+from glossogen.cli.shared.judges import until_answered
 from glossogen.cli.shared.named_logs import named_logs
 from glossogen.cli.shared.output import print_json, print_table, say
 from glossogen.cli.shared.spending import call_pool, print_estimate, show_spend
@@ -45,7 +46,6 @@ from glossogen.models.recording import Recording
 from glossogen.models.values import ModelRef
 from glossogen.providers.setting_checks import read_settings, require_usable, setting_problems
 from glossogen.support.errors import GlossogenError, InputError
-from glossogen.support.interrupts import until_signalled
 
 _RUNS_AT_ONCE = 16
 
@@ -164,8 +164,7 @@ def _score(logs: Sequence[Path], request: _Request, *, as_json: bool) -> None:
 
     async def score_all() -> None:
         slots = asyncio.Semaphore(_RUNS_AT_ONCE)
-        async with request["pool"]:
-            await asyncio.gather(*(score_one(log, slots) for log in logs))
+        await asyncio.gather(*(score_one(log, slots) for log in logs))
 
     judge = named_judge(request["model"], request["provider_name"], request["inference_provider"])
     check_request(request["metric_names"], request["options"], has_judge=bool(judge))
@@ -175,7 +174,7 @@ def _score(logs: Sequence[Path], request: _Request, *, as_json: bool) -> None:
             with suppress(InputError):
                 called += models_called(read_run(log), request["metric_names"], request["options"], judge)
     pool.require_prices(called)
-    until_signalled(score_all())
+    until_answered(score_all(), pool)
     if pool.planned is not None:
         print_estimate(pool.estimate(), as_json=as_json)
     elif as_json:

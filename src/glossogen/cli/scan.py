@@ -20,7 +20,7 @@ from glossogen.cli.shared.flags import (
     RequestTimeout,
     RunsDir,
 )
-from glossogen.cli.shared.judges import reachable_judge
+from glossogen.cli.shared.judges import reachable_judge, until_answered
 from glossogen.cli.shared.label_agreement import kappa_in_words
 from glossogen.cli.shared.output import command, print_json, print_table, say
 from glossogen.cli.shared.selection import (
@@ -49,7 +49,6 @@ from glossogen.experiments.analysis.scans import (
 )
 from glossogen.models.values import ModelRef
 from glossogen.support.errors import InputError, NoVerdictError, unknown_name
-from glossogen.support.interrupts import until_signalled
 from glossogen.support.text import counted, fingerprint, without_surrogates
 
 _MOST_SHOWN = 10
@@ -118,13 +117,8 @@ def scan(
         whose = " from a newcomer" if wanted.only_newcomers else ""
         raise InputError(f"none of the {counted(len(selected), 'run')} has a {unit} to label{whose}.")
     own = read_own_labels(labels, unit, runs) if labels else None
-
-    async def scanning() -> None:
-        async with pool:
-            await scan_runs(runs, wanted, second, sample)
-
     try:
-        until_signalled(scanning())
+        until_answered(scan_runs(runs, wanted, second, sample), pool)
     finally:
         made = [calls for run in runs for calls in run.all_calls]
         show_spend(

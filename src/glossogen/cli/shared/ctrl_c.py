@@ -1,4 +1,4 @@
-"""Ctrl-C while runs play: the first pauses them with nothing lost, and the second pauses them at once."""
+"""Ctrl-C while models are called: the first stops with nothing lost, and the second stops at once."""
 
 import asyncio
 import sys
@@ -16,13 +16,13 @@ _to_stderr = partial(say, stderr=True)
 
 
 def stopping_at_ctrl_c(
-    stop_requested: asyncio.Event, tell: Callable[[str, str], None] = _to_stderr
+    request_stop: Callable[[], None], tell: Callable[[str, str], None] = _to_stderr
 ) -> AbstractContextManager[None]:
     """Only at a terminal, since a program that sends SIGINT may send only one."""
 
     def stop() -> None:
         tell("\nStopping once the replies in flight are logged. Ctrl-C again abandons them.", "yellow")
-        stop_requested.set()
+        request_stop()
 
     return on_first_ctrl_c(stop) if sys.stderr.isatty() else nullcontext()
 
@@ -31,7 +31,7 @@ def until_stopped(playing: Awaitable[T], stop_requested: asyncio.Event) -> T:
     """Like `until_signalled`, but at a terminal the first Ctrl-C only sets `stop_requested`."""
 
     async def main() -> T:
-        with stopping_at_ctrl_c(stop_requested):
+        with stopping_at_ctrl_c(stop_requested.set):
             return await playing
 
     return until_signalled(main())

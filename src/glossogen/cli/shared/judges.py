@@ -5,12 +5,14 @@ from typing import TypeVar
 
 from typer import Exit
 
+from glossogen.cli.shared.ctrl_c import stopping_at_ctrl_c
 from glossogen.cli.shared.spending import print_estimate, show_spend
 from glossogen.evaluation.calls import CallPool, Calls
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import find_endpoint
 from glossogen.providers.failures import CallFailed
+from glossogen.providers.gate import Gate
 from glossogen.support.errors import InputError
 from glossogen.support.interrupts import until_signalled
 
@@ -25,15 +27,30 @@ def reachable_judge(model: str | None, provider: str | None, pool: CallPool) -> 
     return judge
 
 
-def finish_calls(work: Awaitable[T], calls: Calls, *, as_json: bool) -> T:
-    """Runs `work`, and prints what it spent. In a dry run it prints the estimate and exits."""
+def until_answered(work: Awaitable[T], pool: CallPool) -> T:
+    """Runs `work`. At a terminal, the first Ctrl-C lets the requests in flight finish, and sends no more."""
+    gate = pool.models.gate
+    assert isinstance(gate, Gate)
+
+    def close_the_gate() -> None:
+        gate.closed_because = "Interrupted. Run this again to go on: answers are cached."
 
     async def with_connections() -> T:
-        async with calls.pool:
-            return await work
+        with stopping_at_ctrl_c(close_the_gate):
+            async with pool:
+                return await work
 
     try:
         return until_signalled(with_connections())
+    finally:
+        if gate.closed_because:
+            raise KeyboardInterrupt
+
+
+def finish_calls(work: Awaitable[T], calls: Calls, *, as_json: bool) -> T:
+    """Runs `work`, and prints what it spent. In a dry run it prints the estimate and exits."""
+    try:
+        return until_answered(work, calls.pool)
     except CallFailed:
         if calls.pool.planned is None:
             raise

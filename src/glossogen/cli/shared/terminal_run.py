@@ -138,7 +138,7 @@ async def _shown(run: OpenRun, *, as_json: bool) -> AsyncIterator[Observer]:
             # Stdout stays one JSON document, which programs parse whole.
             view.tell(json.dumps({"type": "seats", "run_dir": str(run.folder), "seats": seats}))
         if run.models_to_call():
-            stack.enter_context(stopping_at_ctrl_c(run.stop_requested, view.tell))
+            stack.enter_context(stopping_at_ctrl_c(run.stop_requested.set, view.tell))
         yield view.show
 
 
