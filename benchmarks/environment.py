@@ -1,7 +1,7 @@
 """Steps a second of `glossogen.env` on `prisoners_dilemma`, by CPU time, early and late in a long game."""
 
 import json
-from statistics import median
+from statistics import median, quantiles
 from time import process_time
 
 import glossogen
@@ -37,9 +37,13 @@ def step_times(rounds, seats, *, reads_messages=False):
 if __name__ == "__main__":
     for seats in (None, ["player_a"]):
         for reads_messages in (False, True):
-            games = [step_times(10, seats, reads_messages=reads_messages) for _ in range(100)]
-            per_second = median(len(times) / sum(times) for times in games)
-            print(f"10 rounds, {seats=}, {reads_messages=}: {per_second:,.0f} steps a second")
+            games = [step_times(10, seats, reads_messages=reads_messages) for _ in range(1000)]
+            rates = [len(times) / sum(times) for times in games]
+            # A virtual core that shares its hardware runs at about half speed for seconds at a time.
+            print(
+                f"10 rounds, {seats=}, {reads_messages=}: {median(rates):,.0f} steps a second in the median "
+                f"game, and {quantiles(rates, n=10)[-1]:,.0f} or more in the fastest tenth"
+            )
     for rounds in (200, 2000, 10_000):
         times = step_times(rounds, None)
         tenth = len(times) // 10
