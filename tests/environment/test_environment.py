@@ -195,6 +195,9 @@ WRITTEN_CALL = '{"name": "submit_decision", "arguments": {"decision": "cooperate
         (f"<think>Trust?</think>I trust.<tool_call>{WRITTEN_CALL}</tool_call>", "Trust?", "I trust."),
         (f'Odds: {{"win": 1}}\n```json\n{WRITTEN_CALL}\n```\nDone.', None, 'Odds: {"win": 1}\nDone.'),
         (f'[TOOL_CALLS][{WRITTEN_CALL}, {{"name": "list_channels"}}]', None, None),
+        (f"Trust?</think>Plan: [{WRITTEN_CALL}, {WRITTEN_CALL}] done", "Trust?", "Plan:\ndone"),
+        (f"```python\nx = [1]\n```\n{WRITTEN_CALL}", None, "```python\nx = [1]\n```"),
+        (WRITTEN_CALL.replace("cooperate", "</think>"), None, None),
     ],
 )
 def test_what_is_written_beside_a_call_is_kept(written, thinking, prose):
@@ -205,6 +208,18 @@ def test_what_is_written_beside_a_call_is_kept(written, thinking, prose):
     assert (said["content"], said["tool_calls"][0]["function"]["name"]) == (prose, "submit_decision")
     (reply,) = (each for each in read_run(env.save()).of_type(LlmResponseReceived) if each.model == "policy")
     assert (reply.thinking, reply.text) == (thinking, prose)
+
+
+@pytest.mark.parametrize(
+    ("written", "thinking", "prose"),
+    [("<think>Plan.</think>I wait.", "Plan.", "I wait."), (f"<think>{WRITTEN_CALL}", WRITTEN_CALL, None)],
+)
+def test_thinking_runs_no_call_and_stays_out_of_the_conversation(written, thinking, prose):
+    env = dilemma(parse_text=True)
+    env.reset(seed=1)
+    env.step({"player_a": written})
+    (reply,) = (each for each in read_run(env.save()).of_type(LlmResponseReceived) if each.model == "policy")
+    assert (reply.thinking, reply.text, reply.tool_calls) == (thinking, prose, [])
 
 
 def test_a_function_can_judge():

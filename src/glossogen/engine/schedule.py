@@ -89,7 +89,7 @@ class Schedule:
         return min(first, *timers) if first and timers else first
 
     def _replies(self, deadline: float = inf) -> list[Due]:
-        replies = []
+        replies = []  # This and `_timers` run at every step, and a loop is quicker than a comprehension.
         for seat_id, (request, reply) in self._arrived.items():
             if self._world.is_in_play(seat_id) and (due := self._due(request, reply)).at <= deadline:
                 replies.append(due)

@@ -315,8 +315,9 @@ class World:
 def _require_loggable(event: EventBase) -> None:
     """Raise if the event would not read back from the log unchanged, since a resume compares the two."""
     line = event.__pydantic_serializer__.to_json(event, exclude_none=True)
-    # A number that is not finite is written as null, and one of 19 digits or more may be read back rounded.
-    if b"null" not in line and b"0" * 19 not in line.translate(_DIGITS_AS_ZEROS):
+    may_be_rounded = b"0" * 19 in line.translate(_DIGITS_AS_ZEROS)  # 2**63 has 19 digits.
+    may_not_be_finite = b"null" in line or b"Infinity" in line or b"NaN" in line
+    if not (may_be_rounded or may_not_be_finite):
         return
     made, logged = event.model_dump(mode="json"), orjson.loads(event.model_dump_json())
     if made != logged:

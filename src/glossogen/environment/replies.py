@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from glossogen.models.conversation import Completion
+from glossogen.models.values import ToolCall
 from glossogen.providers.arguments import read_call
 from glossogen.providers.chat_answers import read_message
 from glossogen.support.errors import InputError
@@ -16,7 +16,18 @@ from glossogen.support.text import placed_json_objects, without_surrogates
 
 Reply = Mapping[str, Any] | BaseModel | str
 
-_AROUND_A_CALL = re.compile(r"</?tool_call>|<\|python_tag\|>|\[TOOL_CALLS\]|```(json)?")
+_CALL = "\ud800"
+"""It marks where a call was cut out. A reply has been cleared of surrogates, so it cannot hold one."""
+_WRAPPED_CALLS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_CALL}(?:[\s,;]*{_CALL})+",
+        rf"\[\s*{_CALL}\s*\]",
+        rf"```(?:json)?\s*{_CALL}\s*```",
+        rf"(?:<tool_call>|<\|python_tag\|>|\[TOOL_CALLS\])\s*{_CALL}(?:\s*</tool_call>)?",
+    )
+]
+"""How models wrap the calls that they write, from the inside out."""
 
 
 def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Completion:
@@ -27,27 +38,40 @@ def completion_of(seat_id: str, reply: Reply, *, parse_text: bool = False) -> Co
         raise InputError(
             f"the reply of {seat_id} is neither text nor an assistant message: {error}."
         ) from error
-    return _with_written_calls(completion) if parse_text and not completion.calls else completion
+    if not (parse_text and completion.text):
+        return completion
+    thinking, answer = _split_off_thinking(completion.text)
+    calls, prose = (completion.calls, answer) if completion.calls else _split_off_calls(answer)
+    return completion._replace(
+        text=prose.strip() or None,
+        thinking=completion.thinking or thinking.strip() or None,
+        calls=calls,
+        stop_reason="tool_use" if calls else completion.stop_reason,
+    )
 
 
-def _with_written_calls(completion: Completion) -> Completion:
-    """Split a reply's text into its thinking, its calls and its prose, as a server would."""
-    thinking, _, answer = (completion.text or "").rpartition("</think>")
-    calls, prose, position = [], [], 0
-    for written, span in placed_json_objects(answer):
+def _split_off_thinking(text: str) -> tuple[str, str]:
+    """A chat template may have written the opening tag, and a length limit may cut off the closing one."""
+    if text.lstrip().startswith("<think>"):
+        thinking, _, answer = text.lstrip().removeprefix("<think>").partition("</think>")
+        return thinking, answer
+    thinking, closing, answer = text.partition("</think>")
+    if not closing or any(len(thinking) in span for _, span in placed_json_objects(text)):
+        return "", text  # A tag inside a call is part of its arguments.
+    return thinking, answer
+
+
+def _split_off_calls(text: str) -> tuple[list[ToolCall], str]:
+    calls, marked, position = [], "", 0
+    for written, span in placed_json_objects(text):
         if written.keys() & {"name", "tool"}:
             calls.append(read_call(None, written.get("name") or written.get("tool"), _arguments_of(written)))
-            prose.append(answer[position : span.start])
+            marked += text[position : span.start] + _CALL
             position = span.stop
-    if not calls:
-        return completion
-    parts = (_AROUND_A_CALL.sub("", part).strip() for part in (*prose, answer[position:]))
-    return completion._replace(
-        text="\n".join(part for part in parts if part.strip("[],; \n")) or None,
-        thinking=completion.thinking or thinking.strip().removeprefix("<think>").strip() or None,
-        calls=calls,
-        stop_reason="tool_use",
-    )
+    marked += text[position:]
+    for wrapped in _WRAPPED_CALLS:
+        marked = wrapped.sub(_CALL, marked)
+    return calls, "\n".join(filter(None, map(str.strip, marked.split(_CALL))))
 
 
 def _arguments_of(written: dict[str, Any]) -> object:
@@ -57,7 +81,7 @@ def _arguments_of(written: dict[str, Any]) -> object:
 def _as_message(reply: Reply) -> dict[str, Any]:
     """The reply goes through JSON, as a server's does, so that the log can hold all of it."""
     given = {"content": reply} if isinstance(reply, str) else reply
-    message = from_json(without_surrogates(_ENCODER.encode(given)))
+    message = json.loads(without_surrogates(_ENCODER.encode(given)))
     if not (isinstance(message, dict) and message.keys() & {"content", "tool_calls"}):
         raise TypeError("it has neither content nor tool_calls")
     if message.get("role", "assistant") != "assistant":

@@ -78,6 +78,7 @@ class Memo:
         return total
 
     def tokens(self, system: str, tools: Sequence[ToolSpec], turns: Sequence[ChatTurn]) -> int:
+        """The tokens of a prompt. The system prompt and tools are counted only the first time."""
         if not self._fixed_tokens:
             described = (tool.description + " ".join(tool.parameters["properties"]) for tool in tools)
             self._fixed_tokens = _count_once(system + " ".join(described))

@@ -10,7 +10,7 @@ from glossogen.providers.dialects import THINKING_CHUNK
 from glossogen.providers.failures import CallFailed, Fault
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
-_NOTHING = Reported()
+_NOTHING_REPORTED = Reported()
 
 
 def read_completion(answer: dict[str, Any]) -> Completion:
@@ -29,7 +29,7 @@ def read_message(
     message: dict[str, Any],
     finish: str | None = None,
     usage: Usage | None = None,
-    reported: Reported = _NOTHING,
+    reported: Reported = _NOTHING_REPORTED,
 ) -> Completion:
     calls = []
     for call in message.get("tool_calls") or ():

@@ -156,7 +156,7 @@ class Driver:
             SimulationEnded(
                 reason="scenario_complete",
                 total_messages=self.game.engine.message_count,
-                total_cost_usd=self.game.spend.cost,
+                total_cost_usd=self.game.total_spend().cost,
             )
         )
         self._log.flush(durable=True)

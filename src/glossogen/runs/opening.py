@@ -83,7 +83,7 @@ class OpenRun:
 
     @property
     def own_spend(self) -> Spend:
-        return Spend() if isinstance(self.first_input, RunForked) else self.game.spend
+        return Spend() if isinstance(self.first_input, RunForked) else self.game.total_spend()
 
     def scenario_to_come(self) -> AnyScenario:
         played = self.game.engine.scenario

@@ -41,7 +41,7 @@ def estimate_resume(
             nothing, nothing, ["This run is complete. A higher round_count extends it."], nothing
         )
     estimate, limits = estimate_from_round(plan, first_round, runs_dir), plan.started.limits
-    spend = game.spend
+    spend = game.total_spend()
     spent = Projection(spend.calls, spend.counted_tokens, spend.counted_cost(limits.prices))
     in_all = total([spent, estimate.likely or estimate.low])
     scope = f"This is for rounds {first_round} to {last_round}. A round that was cut off counts in full."

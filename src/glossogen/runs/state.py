@@ -19,8 +19,6 @@ from glossogen.models.event import (
     MessageEdited,
     Note,
     Reconfigured,
-    RunForked,
-    SettingsChanged,
     SimulationEnded,
     SimulationStarted,
 )
@@ -36,7 +34,12 @@ from glossogen.runs.scenario_errors import scenario_code
 from glossogen.support.errors import GlossogenError
 
 _STAMPS = {"seq", "event_id", "timestamp"}
-_CHANGING_SETTINGS = {SettingsChanged, RunForked, AgentRegistered, AgentSwappedMidRun, MemoryTrimmed}
+_CHANGING_SEATS_OR_LIMITS = {
+    AgentRegistered,
+    AgentSwappedMidRun,
+    MemoryTrimmed,
+    *Reconfigured.__subclasses__(),
+}
 
 
 @dataclass
@@ -74,9 +77,7 @@ class RunState:
             self._seat(seat_id, player)
         self.programs |= programs or {}
 
-    @property
-    def spend(self) -> Spend:
-        """It is added up afresh each time."""
+    def total_spend(self) -> Spend:
         return Spend.of_run(Recording(self.events))
 
     @property
@@ -107,15 +108,15 @@ class RunState:
 
     def observe(self, event: EventBase, line: bytes | None = None) -> None:
         """Call this once for each event, in order. Given the event's `line`, a long log takes less memory."""
-        if type(event) in _CHANGING_SETTINGS:
-            self._change_settings(event)
+        if type(event) in _CHANGING_SEATS_OR_LIMITS:
+            self._apply_change(event)
         elif type(event) in SAID_OR_HEARD and (own := self.conversations.get(vars(event)["agent_id"])):
             own.observe(event)
         self.events.append(event, line)
         if self.on_event:
             self.on_event(event)
 
-    def _change_settings(self, event: EventBase) -> None:
+    def _apply_change(self, event: EventBase) -> None:
         if isinstance(event, Reconfigured):
             self.limits = event.limits
         elif isinstance(event, AgentSwappedMidRun):

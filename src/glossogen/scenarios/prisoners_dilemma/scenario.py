@@ -114,6 +114,7 @@ class PrisonersDilemma(Scenario[Knobs, Round]):
         return [Result(success=a.decision == b.decision == "cooperate", reason="; ".join(moves))]
 
     def _settle(self) -> None:
+        """Work out the round's outcomes, and the report of them that both players are given."""
         moves = {seat_id: self.round.decisions.get(seat_id, "defect") for seat_id in NAMES}
         outcomes = self.round.outcomes
         for seat_id, name in NAMES.items():
