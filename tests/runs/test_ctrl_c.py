@@ -1,5 +1,6 @@
 """At a terminal, one Ctrl-C collects the replies in flight and two do not, whatever calls the models."""
 
+import asyncio
 import json
 import os
 import signal
@@ -12,6 +13,8 @@ from glossogen.cli.shared import ctrl_c
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentRunCycleFailed, LlmResponseReceived, RunPaused
 from glossogen.models.spend import Spend
+from glossogen.models.values import ModelRef
+from glossogen.providers.gate import Gate
 from tests.experiments.conftest import GAME
 from tests.experiments.test_cluster import cluster  # noqa: F401
 from tests.support.brains import cooperator
@@ -118,3 +121,28 @@ def test_questions_about_a_run(command, presses, cli, server, press_ctrl_c):
     server.brain = answering
     assert cli(*words).code == 0
     assert len(server.requests) == calls + (presses == 2)
+
+
+def test_runs_that_a_new_judge_did_not_reach_keep_their_cost(cli, server, press_ctrl_c):
+    runs = [cli("run", "veyru", "--config", "knobs_default", "round_count=1").folder for _ in range(3)]
+    for folder in runs:
+        cli("evaluate", folder, "--metrics", "round_success")
+        report = json.loads((folder / "veyru_report.json").read_text())
+        report["evaluation_cost"] |= {"model": "earlier", "estimated_cost_usd": 1.0}
+        (folder / "veyru_report.json").write_text(json.dumps(report))
+    press_ctrl_c(1, in_flight=1, brain=lambda request: Reply(text='{"labels": []}'))
+    stopped = cli("evaluate", *runs, "--metrics", "neologism", *JUDGE, "--concurrency", 1)
+    assert (stopped.code, len(server.requests)) == (130, 1)
+    costs = [json.loads((folder / "veyru_report.json").read_text())["evaluation_cost"] for folder in runs]
+    assert sorted(each["model"] for each in costs) == ["earlier", "earlier", "local-model"]
+
+
+def test_a_gate_with_nothing_in_flight_is_drained_at_once_and_lets_nothing_through():
+    async def drain():
+        gate = Gate()
+        assert gate.drain().done()
+        entering = asyncio.create_task(gate.enter("late", ModelRef(provider="self-hosted", model="m")))
+        await asyncio.sleep(0)
+        assert not entering.done()
+
+    asyncio.run(drain())

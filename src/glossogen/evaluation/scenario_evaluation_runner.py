@@ -143,7 +143,8 @@ async def measure_into_report(
         # it.
         report = open_report(report_path, run)
         report.merge(done.measured, run)
-        report.charge(calls.judge_ref, calls.spend)
+        if done.measured or calls.spend.calls:  # A judge that did nothing must not reset another's total.
+            report.charge(calls.judge_ref, calls.spend)
         write_atomically(report_path, report.model_dump_json(indent=2))
     done.reused_answers = calls.reused
     if on_evaluated:

@@ -59,12 +59,13 @@ class _Lane:
 
     ceiling: int
     limit: float
+    is_held: bool = False
     in_flight: set[str] = field(default_factory=set)
     sent_before_halving: set[str] = field(default_factory=set)
     waiting: dict[str, asyncio.Event] = field(default_factory=dict)
 
     def admit(self) -> None:
-        while self.waiting and len(self.in_flight) < int(self.limit):
+        while self.waiting and not self.is_held and len(self.in_flight) < int(self.limit):
             ticket = next(iter(self.waiting))
             self.in_flight.add(ticket)
             self.waiting.pop(ticket).set()
@@ -108,6 +109,7 @@ class Gate:
         self._lanes: dict[tuple[str, str], _Lane] = {}
         self._outages: dict[ModelRef, Admission] = {}
         self._crowding: defaultdict[ModelRef, Crowding] = defaultdict(Crowding)
+        self._drained: asyncio.Future[None] | None = None
 
     @property
     def cap_reached(self) -> str | None:
@@ -146,14 +148,29 @@ class Gate:
                 self._outages.setdefault(ref, Admission(fault=passage.fault, reason=passage.reason))
             self._lane(ref).release(ticket, passage)
             others = self._crowding[ref].ended(ticket, passage.seconds, passage.output_tokens)
+            self._note_if_drained()
         queued_behind: asyncio.Future[int] = asyncio.Future()
         queued_behind.set_result(others)
         return queued_behind
 
+    def drain(self) -> asyncio.Future[None]:
+        """Keep every further request waiting. The result is ready once those in flight have ended."""
+        drained = self._drained = asyncio.Future()
+        for lane in self._lanes.values():
+            lane.is_held = True
+        self._note_if_drained()
+        return drained
+
+    def _note_if_drained(self) -> None:
+        if not self._drained or self._drained.done():
+            return
+        if not any(lane.in_flight for lane in self._lanes.values()):
+            self._drained.set_result(None)
+
     def _lane(self, ref: ModelRef) -> _Lane:
         if (server := server_of(ref)) not in self._lanes:
             ceiling = self._in_flight.get(ref.provider, self._default_in_flight)
-            self._lanes[server] = _Lane(ceiling, ceiling)
+            self._lanes[server] = _Lane(ceiling, ceiling, is_held=bool(self._drained))
         return self._lanes[server]
 
 

@@ -16,7 +16,7 @@ _to_stderr = partial(say, stderr=True)
 
 
 def stopping_at_ctrl_c(
-    request_stop: Callable[[], None], tell: Callable[[str, str], None] = _to_stderr
+    request_stop: Callable[[], object], tell: Callable[[str, str], None] = _to_stderr
 ) -> AbstractContextManager[None]:
     """Only at a terminal, since a program that sends SIGINT may send only one."""
 

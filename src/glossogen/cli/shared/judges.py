@@ -1,5 +1,6 @@
 """Choosing a model and awaiting its calls, for the commands that ask one about recorded runs."""
 
+import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
 
@@ -28,23 +29,17 @@ def reachable_judge(model: str | None, provider: str | None, pool: CallPool) -> 
 
 
 def until_answered(work: Awaitable[T], pool: CallPool) -> T:
-    """Runs `work`. At a terminal, the first Ctrl-C lets the requests in flight finish, and sends no more."""
-    gate = pool.models.gate
-    assert isinstance(gate, Gate)
-
-    def close_the_gate() -> None:
-        gate.closed_because = "Interrupted. Run this again to go on: answers are cached."
+    """Like `until_signalled`, but at a terminal the first Ctrl-C waits for the requests in flight."""
 
     async def with_connections() -> T:
-        with stopping_at_ctrl_c(close_the_gate):
+        gate, task = pool.models.gate, asyncio.current_task()
+        assert isinstance(gate, Gate)
+        assert task
+        with stopping_at_ctrl_c(lambda: gate.drain().add_done_callback(lambda _: task.cancel())):
             async with pool:
                 return await work
 
-    try:
-        return until_signalled(with_connections())
-    finally:
-        if gate.closed_because:
-            raise KeyboardInterrupt
+    return until_signalled(with_connections())
 
 
 def finish_calls(work: Awaitable[T], calls: Calls, *, as_json: bool) -> T:

@@ -106,6 +106,8 @@ async def scan_runs(
 
 
 def _record(run: ScannedRun, scan: Scan) -> None:
+    if not (run.labels or run.calls.spend.calls):
+        return  # A judge that did nothing must not reset another's total.
     recording = read_run(run.calls.folder)
     report = open_report(run.report_path, recording)
     if run.labels:
