@@ -46,10 +46,12 @@ from glossogen.runs.play import play
 from glossogen.runs.opening import new_run
 from glossogen.runs.options import RunOptions
 from glossogen.runs.plan import plan_run
-marks = []
+marks, calls = [], 0
 def observe(event):
+    global calls
+    calls += event.event_type == "llm_response_received"
     if event.event_type == "round_advanced":
-        marks.append((time.process_time(), run.game.spend.calls))
+        marks.append((time.process_time(), calls))
 options = RunOptions("prisoners_dilemma", "knobs_default", ["round_count=101"], "local-model", "self-hosted")
 with new_run(plan_run(options, os.environ), Path("runs")) as run:
     asyncio.run(play(nullcontext(run), lambda run: nullcontext(observe)))
