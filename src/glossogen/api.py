@@ -2,12 +2,11 @@
 
 import asyncio
 import warnings
-from collections.abc import AsyncIterator, Coroutine, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from glossogen.evaluation.summary import RunSummary, summarise
 from glossogen.experiments.analysis.index import load_index
@@ -24,11 +23,11 @@ from glossogen.runs.plan import plan_run
 from glossogen.runs.play import play
 from glossogen.runs.resume_hints import resume_command
 from glossogen.support.errors import InputError, NoVerdictError
+from glossogen.support.interrupts import on_own_thread
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-T = TypeVar("T")
 Location = str | PathLike[str]
 
 
@@ -65,16 +64,19 @@ def run(
     if any(player.is_outside for player in plan.started.players.values()):
         raise InputError("a run with an external player is started from the command line: glossogen run.")
 
+    stop_requested = asyncio.Event()
+
     @asynccontextmanager
-    async def saying_how_to_resume(opened: OpenRun) -> AsyncIterator[None]:
+    async def accompanying(opened: OpenRun) -> AsyncIterator[None]:
+        opened.stop_requested = stop_requested
         try:
             yield
         except NoVerdictError as paused:
             command = resume_command(opened.folder, Recording(opened.game.events))
             raise NoVerdictError(f"the run is paused. {paused} To go on: {command}") from paused
 
-    played = _to_completion(play(new_run(plan, Path(runs_dir)), saying_how_to_resume, labels=_listed(labels)))
-    return summarise(Recording(played.game.events))
+    playing = play(new_run(plan, Path(runs_dir)), accompanying, labels=_listed(labels))
+    return summarise(Recording(on_own_thread(playing, stop_requested).game.events))
 
 
 def sweep(
@@ -102,7 +104,9 @@ def sweep(
     plan = plan_sweep(request, load_index(request.runs_dir).runs, read_environment())
     for warning in plan.warnings:
         warnings.warn(warning, stacklevel=2)
-    return conclude(plan, _to_completion(run_sweep(plan, request, scheduler)), request.runs_dir, None)
+    stop_requested = asyncio.Event()
+    playing = run_sweep(plan, request, scheduler, stop_requested=stop_requested)
+    return conclude(plan, on_own_thread(playing, stop_requested), request.runs_dir, None)
 
 
 def load_table(
@@ -140,23 +144,3 @@ def load_table(
 
 def _listed(texts: Sequence[str]) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)
-
-
-def _to_completion(work: Coroutine[Any, Any, T]) -> T:
-    """Run a coroutine on its own thread and event loop. Ctrl-C cancels it, so that it stops spending."""
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-
-    def drive() -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(asyncio.wait([task]))
-
-    with ThreadPoolExecutor(1) as thread:
-        driving = thread.submit(drive)
-        try:
-            driving.result()
-        except KeyboardInterrupt:
-            if not driving.done():
-                loop.call_soon_threadsafe(task.cancel)
-            raise
-    return task.result()

@@ -1,6 +1,7 @@
 """At a terminal, one Ctrl-C collects the replies in flight and two do not, whatever calls the models."""
 
 import asyncio
+import gc
 import json
 import os
 import signal
@@ -9,14 +10,19 @@ from pathlib import Path
 
 import pytest
 
+import glossogen
 from glossogen.cli.shared import ctrl_c
 from glossogen.journal.reader import read_run
 from glossogen.models.event import AgentRunCycleFailed, LlmResponseReceived, RunPaused
 from glossogen.models.spend import Spend
 from glossogen.models.values import ModelRef
 from glossogen.providers.gate import Gate
+from glossogen.support import interrupts
 from tests.experiments.conftest import GAME
 from tests.experiments.test_cluster import cluster  # noqa: F401
+from tests.gym import support as gym
+from tests.gym.test_regrading import RULING, regrade
+from tests.gym.test_spending import TWO_TURNS
 from tests.support.brains import cooperator
 from tests.support.server import HANG
 from tests.support.wire import Reply
@@ -48,6 +54,7 @@ def press_ctrl_c(server, monkeypatch):
             return HANG if presses == 2 else brain(request)
 
         monkeypatch.setattr(ctrl_c, "on_first_ctrl_c", noticing)
+        monkeypatch.setattr(interrupts, "stopping_notice", was_heard.set)  # The Python API's way to stop.
         monkeypatch.setattr("sys.stderr.isatty", lambda: True)
         server.brain = holding
         server.requests.clear()
@@ -98,6 +105,66 @@ def test_an_edited_message(presses, cli, server, run_with_model, press_ctrl_c):
     assert fork.of_type(RunPaused)[0].cause == "interrupted"
     spend = Spend.of_run(fork)
     assert (spend.calls, spend.calls_cut_off) == (len(server.requests), 0 if presses == 1 else 2)
+
+
+def one_run():
+    glossogen.run("prisoners_dilemma", provider="self-hosted", model="local-model")
+
+
+def one_sweep():
+    glossogen.sweep(GAME | {"provider": "self-hosted", "model": "local-model", "seeds": [1]})
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+@pytest.mark.parametrize("playing", [one_run, one_sweep])
+def test_the_python_api(playing, presses, server, press_ctrl_c, caplog):
+    press_ctrl_c(presses, in_flight=2)
+    with pytest.raises(KeyboardInterrupt):
+        playing()
+    (run,) = runs_in("runs")
+    spend = Spend.of_run(run)
+    assert (run.status, len(server.requests)) == ("paused", 2)
+    assert (spend.calls, spend.calls_cut_off) == (2, 0 if presses == 1 else 2)
+    gc.collect()
+    assert [record for record in caplog.records if record.name == "asyncio"] == []
+
+
+def test_one_interrupt_is_enough_when_no_person_is_there(server):
+    def interrupting(request):
+        if len(server.requests) == 1:
+            os.kill(os.getpid(), signal.SIGINT)
+        return HANG
+
+    server.brain = interrupting
+    with pytest.raises(KeyboardInterrupt):
+        one_run()
+    assert [run.status for run in runs_in("runs")] == ["paused"]
+
+
+@pytest.mark.parametrize(("presses", "outcome"), [(1, "pass"), (2, "error")])
+def test_a_gym_batch(presses, outcome, cli, server, press_ctrl_c):
+    press_ctrl_c(presses, in_flight=1, brain=lambda request: Reply(text=gym.RIGHT))
+    stopped = cli("gym", "run", "--scenario", gym.written(), "--target", gym.MODEL, "--trials", 3)
+    assert (stopped.code, "1 of 3 trials are kept" in stopped.err) == (130, True)
+    assert ([trial.outcome for trial in gym.stored()], len(server.requests)) == ([outcome], 1)
+
+
+def test_a_search_for_sizes(cli, server, press_ctrl_c):
+    press_ctrl_c(1, in_flight=1, brain=lambda request: Reply(text="No idea."))
+    stopped = cli("gym", "calibrate", "--search", "--target", gym.MODEL)
+    assert (stopped.code, len(server.requests)) == (130, 1)
+    assert [trial.outcome for trial in gym.stored()] == ["fail"]
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_a_regrade(presses, cli, server, press_ctrl_c):
+    cli("gym", "run", "--scenario", gym.written(TWO_TURNS), "--target", gym.says("Five."))
+    press_ctrl_c(presses, in_flight=1, brain=lambda request: RULING)
+    assert (regrade(cli, TWO_TURNS, *gym.JUDGE).code, len(server.requests)) == (130, 1)
+
+    server.brain = lambda request: RULING
+    assert (regrade(cli, TWO_TURNS, *gym.JUDGE).code, gym.stored()[0].outcome) == (0, "pass")
+    assert len(server.requests) == 2 + (presses == 2)
 
 
 def scanning(cli):

@@ -46,6 +46,8 @@ class Batch:
     are_probes: bool = False
     id: str = field(default_factory=_new_batch_id)
     finished: list[Trial] = field(default_factory=list)
+    stop_requested: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set it to begin no more trials. Those under way are finished."""
 
     def __post_init__(self) -> None:
         if self.seed is None:
@@ -94,10 +96,16 @@ class Batch:
         return self.trials * sum(len(self.lineup.teams_for(each.roles)) for each in self.scenarios)
 
     @property
+    def reason_to_stop(self) -> str | None:
+        return (
+            "It was asked to stop." if self.stop_requested.is_set() else self.lineup.models.gate.cap_reached
+        )
+
+    @property
     def stopped_because(self) -> str | None:
-        """The cap, if it kept any trial from its verdict."""
+        """The cap or the request to stop, if it kept any trial from its verdict."""
         is_whole = len(self.finished) == self.size and all(trial.has_verdict for trial in self.finished)
-        return None if is_whole else self.lineup.models.gate.cap_reached
+        return None if is_whole else self.reason_to_stop
 
     @property
     def exit_code(self) -> int:
@@ -117,7 +125,7 @@ class Batch:
     async def _run_trials(self, on_trial: Callable[[Trial], None]) -> None:
         async def work_through(cases: Iterator[tuple[GymScenario, int, Team]]) -> None:
             for scenario, seed, team in cases:
-                if self.lineup.models.gate.cap_reached:
+                if self.reason_to_stop:
                     return
                 on_trial(await self._try(scenario, seed, team))
 

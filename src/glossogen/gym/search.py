@@ -72,7 +72,7 @@ class Search(Batch):
         lost_running = dict.fromkeys(targets, 0)
         stopped_because = None
         for probe in staircase.probes(self.trials):
-            if stopped_because := self.lineup.models.gate.cap_reached:
+            if stopped_because := self.reason_to_stop:
                 break
             seed = Random(f"{self.seed} {scenario.id} {len(earlier)} {len(self.finished)}").randrange(SEEDS)
             sized = scenario.at_rung(probe.tier, probe.size)

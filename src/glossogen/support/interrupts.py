@@ -2,11 +2,24 @@
 
 import asyncio
 import signal
+import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from types import FrameType
-from typing import TypeVar
+from typing import Any, TypeVar
+
+REPLIES_ARE_LOGGED = "the replies in flight are logged"
+
+
+def is_attended() -> bool:
+    """Whether a person is there to interrupt a second time. A program that sends SIGINT may send only one."""
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+def stopping_notice(awaited: str = REPLIES_ARE_LOGGED) -> str:
+    return f"\nStopping once {awaited}. Ctrl-C again abandons them."
 
 
 @contextmanager
@@ -62,3 +75,34 @@ def until_signalled(work: Awaitable[T]) -> T:
         return asyncio.run(main())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+
+
+def on_own_thread(work: Coroutine[Any, Any, T], stop_requested: asyncio.Event) -> T:
+    """Runs `work` to its end, even inside a running event loop.
+
+    A person's first interrupt sets `stop_requested`, and is raised when `work` ends. Any other cancels it.
+    """
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+
+    def drive() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(asyncio.wait([asyncio.gather(task, return_exceptions=True)]))
+
+    def unless_ended(action: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(action)
+
+    with ThreadPoolExecutor(1) as thread:
+        driving = thread.submit(drive)
+        try:
+            driving.result()
+        except KeyboardInterrupt:
+            if is_attended():
+                unless_ended(stop_requested.set)
+                print(stopping_notice(), file=sys.stderr)
+                driving.result()
+            raise
+        finally:
+            unless_ended(task.cancel)
+    return task.result()

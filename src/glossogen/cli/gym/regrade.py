@@ -26,6 +26,7 @@ def regrade(
     """Verify stored replies again, after a check is mended or a judge added."""
     from glossogen.cli.gym.running import models_of, reader_of
     from glossogen.cli.gym.stored import stored_trials
+    from glossogen.cli.shared.ctrl_c import until_drained
     from glossogen.cli.shared.output import print_json
     from glossogen.cli.shared.spending import print_estimate
     from glossogen.gym import regrading
@@ -33,7 +34,6 @@ def regrade(
     from glossogen.gym.library import load_scenarios
     from glossogen.gym.results import Results
     from glossogen.providers.projection import estimate_requests
-    from glossogen.support.interrupts import until_signalled
 
     models, results = models_of(locals()), Results(results_dir)
     loaded, trials = load_scenarios(scenarios), stored_trials(results_dir, label)
@@ -47,7 +47,7 @@ def regrade(
             )
 
     try:
-        found = until_signalled(work())
+        found = until_drained(work(), models.gate)
     finally:
         if not dry_run:
             results.rewrite_sheet()

@@ -9,6 +9,7 @@ from typing import Any, NoReturn, get_args
 from typer import Exit
 
 from glossogen.cli.gym import tables
+from glossogen.cli.shared.ctrl_c import until_stopped
 from glossogen.cli.shared.output import command, print_json, print_table, say
 from glossogen.cli.shared.spending import asked_limits, print_estimate, spending_limits
 from glossogen.gym.batch import Batch
@@ -26,7 +27,6 @@ from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import read_environment
 from glossogen.providers.model import Models
 from glossogen.support.errors import INTERRUPTED, InputError
-from glossogen.support.interrupts import until_signalled
 from glossogen.support.storage import write_atomically
 from glossogen.support.text import counted, dollars
 from glossogen.support.user_files import read_prompt
@@ -88,7 +88,9 @@ def run_batch(batch: Batch, junit: Path | None) -> None:
 
     try:
         with _junit_afterwards(junit, batch):
-            until_signalled(work())
+            until_stopped(work(), batch.stop_requested, "the trials under way have ended")
+            if batch.stop_requested.is_set():
+                raise KeyboardInterrupt
     except KeyboardInterrupt:
         kept = f"{len(batch.finished)} of {batch.size} trials are kept in {batch.results.csv_path}."
         say(f"\nInterrupted. {kept}", stderr=True)

@@ -1,21 +1,18 @@
 """Choosing a model and awaiting its calls, for the commands that ask one about recorded runs."""
 
-import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
 
 from typer import Exit
 
-from glossogen.cli.shared.ctrl_c import stopping_at_ctrl_c
+from glossogen.cli.shared.ctrl_c import until_drained
 from glossogen.cli.shared.spending import print_estimate, show_spend
 from glossogen.evaluation.calls import CallPool, Calls
 from glossogen.evaluation.scenario_evaluation_runner import named_judge
 from glossogen.models.values import ModelRef
 from glossogen.providers.endpoints import find_endpoint
 from glossogen.providers.failures import CallFailed
-from glossogen.providers.gate import Gate
 from glossogen.support.errors import InputError
-from glossogen.support.interrupts import until_signalled
 
 T = TypeVar("T")
 
@@ -29,17 +26,11 @@ def reachable_judge(model: str | None, provider: str | None, pool: CallPool) -> 
 
 
 def until_answered(work: Awaitable[T], pool: CallPool) -> T:
-    """Like `until_signalled`, but at a terminal the first Ctrl-C waits for the requests in flight."""
-
     async def with_connections() -> T:
-        gate, task = pool.models.gate, asyncio.current_task()
-        assert isinstance(gate, Gate)
-        assert task
-        with stopping_at_ctrl_c(lambda: gate.drain().add_done_callback(lambda _: task.cancel())):
-            async with pool:
-                return await work
+        async with pool:
+            return await work
 
-    return until_signalled(with_connections())
+    return until_drained(with_connections(), pool.models.gate)
 
 
 def finish_calls(work: Awaitable[T], calls: Calls, *, as_json: bool) -> T:
