@@ -87,6 +87,7 @@ def on_own_thread(work: Coroutine[Any, Any, T], stop_requested: asyncio.Event) -
 
     def drive() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            # Gathering takes the error of stopped work, which asyncio would otherwise print as unhandled.
             runner.run(asyncio.wait([asyncio.gather(task, return_exceptions=True)]))
 
     def unless_ended(action: Callable[[], object]) -> None:
